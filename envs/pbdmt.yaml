@@ -1,0 +1,9 @@
+# The jobs' environment under `--sdm conda`. rules/common.smk sets PBDMT_ROOT to the checkout.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --constraint "${PBDMT_ROOT}/constraints.txt"
+      - --editable "${PBDMT_ROOT}"

@@ -1,0 +1,6 @@
+# Snakemake applies this to every run.
+
+# Keys decide what is stale. Edited scripts, moved files and reinstalled packages do not.
+rerun-triggers: [mtime, params]
+# Outputs get their names by rename, so one that exists is whole, even after a kill.
+ignore-incomplete: true

@@ -1,0 +1,33 @@
+import os
+
+from pbdmt.errors import exit_on_error
+from pbdmt.study.specs import ModelSpec
+from pbdmt.workflow.project import Project, one_of
+
+with exit_on_error():
+    project = Project.load(config)
+
+os.environ["PBDMT_ROOT"] = str(workflow.basedir)  # for envs/pbdmt.yaml
+
+RESULTS = project.results.as_posix()
+ENTRY = RESULTS + "/store/{entry}"
+ENVIRONMENT = "../envs/pbdmt.yaml"
+# Small models gain little from threads, so jobs run side by side. --set-threads overrides this.
+TORCH_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)
+
+
+def log_of(rule, name="{entry}"):
+    return f"{RESULTS}/logs/{rule}/{name}.log"
+
+
+def benchmark_of(rule, name="{entry}"):
+    return f"{RESULTS}/benchmarks/{rule}/{name}.tsv"
+
+
+def stored_inputs(wildcards):
+    return project.inputs_of(wildcards.entry)
+
+
+def keyed_inputs(wildcards):
+    """An input with the same key has the same content, so its age must not cause a rerun."""
+    return [ancient(str(folder)) for folder in stored_inputs(wildcards)]

@@ -1,0 +1,62 @@
+rule train_model:
+    """Train one model, going on from its last checkpoint if there is one."""
+    input:
+        keyed_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("train_model"),
+    benchmark:
+        benchmark_of("train_model")
+    wildcard_constraints:
+        entry=project.entries("train_model"),
+    conda:
+        ENVIRONMENT
+    threads: TORCH_THREADS
+    priority: 1
+    script:
+        "../scripts/train_model.py"
+
+
+rule cache_teacher:
+    """Run a teacher once over its students' data."""
+    input:
+        keyed_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("cache_teacher"),
+    benchmark:
+        benchmark_of("cache_teacher")
+    wildcard_constraints:
+        entry=project.entries("cache_teacher"),
+    conda:
+        ENVIRONMENT
+    threads: TORCH_THREADS
+    priority: 2
+    script:
+        "../scripts/cache_teacher.py"
+
+
+rule publish_model:
+    """Link a model's public name to its folder in the store."""
+    input:
+        lambda wildcards: project.store[wildcards.model],
+    output:
+        directory(RESULTS + "/models/{model}"),
+        RESULTS + "/models/{model}/model.safetensors",
+        RESULTS + "/models/{model}/config.json",
+    log:
+        log_of("publish_model", "{model}"),
+    benchmark:
+        benchmark_of("publish_model", "{model}")
+    wildcard_constraints:
+        model=one_of(project.plan.names(ModelSpec)),
+    localrule: True
+    priority: 3
+    conda:
+        ENVIRONMENT
+    params:
+        key=lambda wildcards: project.plan.keys[wildcards.model],
+    script:
+        "../scripts/publish_model.py"

@@ -1,0 +1,80 @@
+"""The order of batches: a pure function of the seed and a cursor, so resuming rereads nothing."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pbdmt.batching.examples import Batch, Examples
+from pbdmt.corpus.token_store import Integers
+
+WINDOW = 2**17
+"""Examples that are sorted by length together. It bounds memory, whatever the corpus's size."""
+
+
+def permuted(places: Integers, size: int, seed: tuple[int, ...]) -> Integers:
+    """Entries `places` of a random permutation of range(size), without building the rest.
+
+    A Feistel network permutes the next power of four. A value that falls outside the range goes
+    through again, which keeps the map one to one.
+    """
+    half = np.uint64(max(1, ((size - 1).bit_length() + 1) // 2))
+    low = (np.uint64(1) << half) - np.uint64(1)
+    keys = np.random.SeedSequence(seed).generate_state(6, np.uint64)
+    values, pending = places.astype(np.uint64), np.ones(len(places), dtype=bool)
+    while pending.any():
+        left, right = values[pending] >> half, values[pending] & low
+        for key in keys:
+            mixed = (right + key) * np.uint64(0x9E3779B97F4A7C15)
+            mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+            left, right = right, left ^ (mixed >> np.uint64(32)) & low
+        values[pending] = left << half | right
+        pending = values >= size
+    return values.astype(np.int64)
+
+
+def cut(longest: Integers, tokens: int) -> list[slice]:
+    """Cut items, sorted by length, into runs of at most `tokens` tokens with padding."""
+    runs, start = [], 0
+    while start < len(longest):
+        ahead = longest[start : start + tokens]
+        fitting = int((ahead * np.arange(1, len(ahead) + 1) <= tokens).sum())
+        runs.append(slice(start, start + max(1, fitting)))
+        start = runs[-1].stop
+    return runs
+
+
+def by_length(examples: Examples, numbers: Integers, tokens: int) -> list[Integers]:
+    """Group examples of like length. The budget holds for the longer side, padding included."""
+    longest = examples.lengths(numbers).max(axis=1)
+    order = longest.argsort(kind="stable")
+    return [numbers[order[run]] for run in cut(longest[order], tokens)]
+
+
+def every_batch(examples: Examples, tokens: int) -> Iterator[Batch]:
+    """One pass, unshuffled."""
+    for start in range(0, len(examples), WINDOW):
+        numbers = np.arange(start, min(start + WINDOW, len(examples)))
+        yield from map(examples.batch, by_length(examples, numbers, tokens))
+
+
+class Cursor(NamedTuple):
+    epoch: int = 0
+    window: int = 0
+    batch: int = 0
+
+
+def shuffled(
+    examples: Examples, tokens: int, seed: int, start: Cursor
+) -> Iterator[tuple[Integers, Cursor]]:
+    """Batches without end, each with the cursor from which the rest follow."""
+    epoch, window, done = start
+    while True:
+        places = np.arange(window * WINDOW, min((window + 1) * WINDOW, len(examples)))
+        groups = by_length(examples, permuted(places, len(examples), (seed, epoch)), tokens)
+        order = permuted(np.arange(len(groups)), len(groups), (seed, epoch, window + 1))
+        for index in range(done, len(groups)):
+            yield groups[order[index]], Cursor(epoch, window, index + 1)
+        window, done = window + 1, 0
+        if window * WINDOW >= len(examples):
+            epoch, window = epoch + 1, 0

@@ -1,0 +1,1 @@
+"""The demo corpus: English and four invented languages, generated from shared meanings."""

@@ -1,0 +1,113 @@
+"""Lines of text. Only LF ends a line: CR, U+2028 and their kind are content."""
+
+import bz2
+import gzip
+import hashlib
+import lzma
+import re
+import unicodedata
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pbdmt.errors import PbdmtError
+
+T = TypeVar("T")
+
+_OPENERS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+# Joiners (U+200C, U+200D) are spelling in Persian and Indic scripts, so they stay.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
+
+
+def decode_lines(raw: Iterable[bytes], name: object) -> Iterator[str]:
+    for number, line in enumerate(raw, 1):
+        try:
+            text = line.decode("utf-8-sig" if number == 1 else "utf-8")
+        except UnicodeDecodeError as error:
+            raise PbdmtError(
+                f"{name}, line {number}: byte {line[error.start]:#04x} is not valid UTF-8. "
+                "Save the text as UTF-8, for example with iconv."
+            ) from None
+        if "\0" in text:
+            raise PbdmtError(
+                f"{name}, line {number} has a NUL byte, so it is binary or UTF-16. "
+                "Save the text as UTF-8, for example with iconv."
+            )
+        yield text.removesuffix("\n").removesuffix("\r")
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a plain or compressed UTF-8 file, or of a pipe."""
+    with path.open("rb") as file:
+        start = file.peek(10)
+        opener = next((o for magic, o in _OPENERS.items() if re.match(magic, start)), None)
+        try:
+            yield from decode_lines(opener(file) if opener else file, path)
+        except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+            raise PbdmtError(f"{path} is a damaged archive ({error}). Fetch it again.") from None
+
+
+def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
+    """Line i of every file, together. Unequal files are an error."""
+    readers = [read_lines(path) for path in paths]
+    for done, row in enumerate(zip_longest(*readers)):
+        if None in row:
+            sizes = [
+                f"{path} has {done + (line is not None) + sum(1 for _ in reader)} lines"
+                for path, line, reader in zip(paths, row, readers, strict=True)
+            ]
+            raise PbdmtError(f"{', but '.join(sizes)}. Line i must be the same sentence in each.")
+        yield row
+
+
+def write_aligned(paths: Sequence[Path], rows: Iterable[Sequence[str]]) -> int:
+    """Write column i to file i, and count the rows."""
+    count = 0
+    with ExitStack() as stack:
+        files = [stack.enter_context(path.open("wb")) for path in paths]
+        for row in rows:
+            for file, line in zip(files, row, strict=True):
+                file.write(line.encode() + b"\n")
+            count += 1
+    return count
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    write_aligned([path], ([line] for line in lines))
+
+
+def text_file(folder: Path, language: str) -> Path:
+    """Where a corpus in the store keeps one language."""
+    return folder / f"{language}.txt"
+
+
+def text_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.txt"))
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def normalise(line: str) -> str:
+    """A sentence as models see it. NFC, since NFKC would turn Chinese punctuation into ASCII."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line)).split())
+
+
+def content(line: str) -> str:
+    """What is left of a sentence without case, spacing and punctuation."""
+    folded = unicodedata.normalize("NFKC", line).casefold()
+    return "".join(c for c in folded if unicodedata.category(c)[0] in "LMN")
+
+
+def digest(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())

@@ -1,0 +1,88 @@
+"""Encoded text on disk, memory-mapped.
+
+For each language, `<language>.tokens` holds the ids of all sentences, each with its end mark,
+and `<language>.offsets` where each starts (int64, one more entry than there are sentences).
+"""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pbdmt.corpus.text import chunks, read_aligned, text_file
+from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.errors import PbdmtError
+from pbdmt.files import Inputs, read_json, write_json
+from pbdmt.study.specs import TokensSpec
+
+Integers = NDArray[np.int64]
+
+
+def id_type(vocabulary_size: int) -> str:
+    return "<u2" if vocabulary_size <= 2**16 else "<u4"
+
+
+def spans(starts: Integers, lengths: Integers) -> Integers:
+    """The ranges [start, start + length), one after another."""
+    return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """One language of a token store."""
+
+    tokens: NDArray[Any]
+    offsets: Integers
+    vocabulary_hash: str
+
+    @classmethod
+    def open(cls, folder: Path, language: str) -> "Sentences":
+        side = read_json(folder / "tokens.json")["languages"][language]
+        tokens = np.memmap(folder / f"{language}.tokens", dtype=side["type"], mode="r")
+        offsets = np.memmap(folder / f"{language}.offsets", dtype="<i8", mode="r")
+        return cls(np.asarray(tokens), np.asarray(offsets), side["vocabulary"])
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, line: int) -> list[int]:
+        return list(self.tokens[self.offsets[line] : self.offsets[line + 1]].tolist())
+
+    def lengths(self, lines: Integers) -> Integers:
+        return self.offsets[lines + 1] - self.offsets[lines]
+
+
+def encode(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
+    """Encode a text, dropping and counting the lines with a side over `max_tokens`."""
+    vocabularies = {code: Vocabulary.load(inputs[name]) for code, name in spec.vocabularies.items()}
+    totals, read, kept = dict.fromkeys(vocabularies, 0), 0, 0
+    with ExitStack() as stack:
+        files = {
+            (code, kind): stack.enter_context((out / f"{code}.{kind}").open("wb"))
+            for code in vocabularies
+            for kind in ("tokens", "offsets")
+        }
+        for code in vocabularies:
+            files[code, "offsets"].write(bytes(8))
+        rows = read_aligned([text_file(inputs[spec.text], code) for code in vocabularies])
+        for chunk in chunks(rows, 10_000):
+            encoded = [list(map(Vocabulary.encode, vocabularies.values(), row)) for row in chunk]
+            fitting = [row for row in encoded if max(map(len, row)) <= spec.max_tokens]
+            read, kept = read + len(chunk), kept + len(fitting)
+            for side, (code, vocabulary) in enumerate(vocabularies.items()):
+                ids = np.array([i for row in fitting for i in row[side]], id_type(len(vocabulary)))
+                ends = totals[code] + np.cumsum([len(row[side]) for row in fitting])
+                files[code, "tokens"].write(ids.tobytes())
+                files[code, "offsets"].write(ends.astype("<i8").tobytes())
+                totals[code] += len(ids)
+    if not kept:
+        raise PbdmtError(f"every line is over {spec.max_tokens} tokens. Raise cleaning.max_tokens.")
+    languages = {
+        code: {"type": id_type(len(v)), "vocabulary": v.hash, "tokens": totals[code]}
+        for code, v in vocabularies.items()
+    }
+    write_json(out / "tokens.json", {"languages": languages})
+    write_json(out / "counts.json", {"read": read, "too_many_tokens": read - kept, "kept": kept})

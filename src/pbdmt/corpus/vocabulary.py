@@ -1,0 +1,129 @@
+"""A vocabulary: a list of tokens, and the segmenter that cuts text into them."""
+
+import hashlib
+import io
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import sentencepiece
+
+from pbdmt.corpus.text import normalise, read_lines, text_files
+from pbdmt.errors import PbdmtError, unknown
+from pbdmt.files import Inputs, read_json, write_json
+from pbdmt.study.specs import VocabularySpec
+
+# fairseq's order, so that embeddings pass between the two unchanged.
+SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
+BOS, PAD, EOS, UNK = range(4)
+MASK, BLANK = "<mask>", "<blank>"
+_RESERVED = re.compile(r"<s>|<pad>|<mask>|<blank>|<lang:\w+>|madeupword\d{4}")
+
+
+class Segmenter(Protocol):
+    kind: str
+
+    def split(self, text: str) -> list[str]: ...
+    def join(self, pieces: Sequence[str]) -> str: ...
+    def save(self, folder: Path) -> None: ...
+
+
+class SentencePiece:
+    kind = "sentencepiece"
+    FILE = "sentencepiece.model"
+
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+        try:
+            self.processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        except RuntimeError:
+            raise PbdmtError("this is not a SentencePiece model.") from None
+
+    def split(self, text: str) -> list[str]:
+        return list(self.processor.encode(text, out_type=str))
+
+    def join(self, pieces: Sequence[str]) -> str:
+        return " ".join(self.processor.decode_pieces(list(pieces)).split()) if pieces else ""
+
+    def save(self, folder: Path) -> None:
+        (folder / self.FILE).write_bytes(self.model)
+
+
+class Vocabulary:
+    def __init__(self, tokens: Sequence[str], segmenter: Segmenter) -> None:
+        self.tokens = tuple(tokens)
+        self.segmenter = segmenter
+        self.ids = {token: number for number, token in enumerate(self.tokens)}
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @cached_property
+    def hash(self) -> str:
+        """Equal exactly when row i of two embedding matrices means the same token."""
+        return hashlib.sha256("\n".join(self.tokens).encode()).hexdigest()[:16]
+
+    @cached_property
+    def reserved(self) -> tuple[int, ...]:
+        """Ids that no translation may contain."""
+        return tuple(i for i, token in enumerate(self.tokens) if _RESERVED.fullmatch(token))
+
+    def encode(self, text: str) -> list[int]:
+        """A sentence's ids and the end mark. Training and decoding both build inputs here."""
+        return [*(self.ids.get(piece, UNK) for piece in self.segmenter.split(normalise(text))), EOS]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return self.segmenter.join([self.tokens[i] for i in ids if i != EOS])
+
+    def require(self, other_hash: str, owner: object) -> None:
+        if other_hash != self.hash:
+            raise PbdmtError(
+                f"{owner} has vocabulary {other_hash}, and this model has {self.hash}, so their "
+                "ids mean different tokens. Give both the same vocabulary."
+            )
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        self.segmenter.save(folder)
+        content = {"segmenter": self.segmenter.kind, "tokens": self.tokens}
+        write_json(folder / "vocabulary.json", content)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Vocabulary":
+        content = read_json(folder / "vocabulary.json")
+        if content["segmenter"] != SentencePiece.kind:
+            raise unknown("segmenter", content["segmenter"], [SentencePiece.kind])
+        return cls(content["tokens"], SentencePiece((folder / SentencePiece.FILE).read_bytes()))
+
+
+def learn_vocabulary(spec: VocabularySpec, inputs: Inputs, out: Path) -> None:
+    paths = [path for name in spec.texts for path in text_files(inputs[name])]
+    model = io.BytesIO()
+    sentencepiece.set_random_generator_seed(1)
+    try:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(line for path in paths for line in read_lines(path)),
+            model_writer=model,
+            model_type=spec.algorithm,
+            vocab_size=spec.size,
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            normalization_rule_name="identity",  # see text.normalise
+            input_sentence_size=10_000_000,  # a sample, so that memory is bounded
+            bos_id=BOS,
+            pad_id=PAD,
+            eos_id=EOS,
+            unk_id=UNK,
+            control_symbols=[MASK, BLANK, *(f"<lang:{code}>" for code in spec.languages)],
+            num_threads=1,  # the result must not depend on the number of cores
+            minloglevel=2,
+        )
+    except RuntimeError as error:
+        needed = re.search(r"required_chars\. \d+ vs (\d+)", str(error))
+        reason = f"the text's alphabet alone needs {needed[1]}" if needed else error
+        raise PbdmtError(f"vocabulary.size {spec.size} does not fit: {reason}.") from None
+    segmenter = SentencePiece(model.getvalue())
+    pieces = segmenter.processor.id_to_piece(list(range(segmenter.processor.get_piece_size())))
+    Vocabulary(pieces, segmenter).save(out)

@@ -1,0 +1,52 @@
+"""Errors that the user can fix, and how they are shown."""
+
+import difflib
+import errno
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class PbdmtError(ValueError):
+    """Bad input or a bad environment. The message names the cause and the fix."""
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> PbdmtError:
+    """The error for a name that is not among the valid ones."""
+    names = sorted(valid)
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return PbdmtError(f"unknown {what} {name!r}.{hint} Valid: {', '.join(names) or 'none'}.")
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Put the file or key that an error belongs to before its message."""
+    try:
+        yield
+    except PbdmtError as error:
+        raise PbdmtError(f"{place}: {error}") from None
+
+
+def describe(error: PbdmtError | OSError) -> str:
+    if isinstance(error, PbdmtError):
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"{place}the disk or your quota is full ({error.strerror}). Free some space "
+            "(`pbdmt store --prune` helps) and run the same command again; finished work is kept."
+        )
+    return f"{place}{error.strerror or error}"
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """End the process with one line, and no traceback, on an error that is not a bug of ours."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (PbdmtError, OSError) as error:
+        print(f"Error: {describe(error)}", file=sys.stderr)
+        raise SystemExit(1) from None

@@ -1,0 +1,1 @@
+"""Metrics, significance and claims. Imports no torch."""

@@ -1,0 +1,58 @@
+"""From `--config` to the plan: find the study, read it, and run its experiments."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pbdmt.errors import PbdmtError, at, unknown
+from pbdmt.experiments.ablation import ablation
+from pbdmt.experiments.data import Specs
+from pbdmt.study.base import read_yaml
+from pbdmt.study.plan import Plan, make_plan
+from pbdmt.study.settings import Corpus, Run, Study
+from pbdmt.study.tables import Table
+
+CONFIG = Path(__file__).parents[3] / "config"
+
+EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {"ablation": ablation}
+"""One for each field of `settings.Tables`."""
+
+
+def study_file(study: str) -> Path:
+    shipped = {path.stem: path for path in (CONFIG / "studies").glob("*.yaml")}
+    if study in shipped:
+        return shipped[study]
+    if not (path := Path(study).expanduser()).is_file():
+        raise PbdmtError(f"{unknown('study', study, shipped)} Or give the path of a study file.")
+    return path.absolute()
+
+
+def _study_name(path: Path) -> str:
+    """The folder under results/."""
+    name = path.resolve().parent.name if path.stem == "study" else path.stem
+    if name == "recorded" or name.startswith(".") or set(name) & set("{}"):
+        raise PbdmtError(f"a study cannot be called {name!r}. Rename it.")
+    return name
+
+
+def read_study(path: Path) -> Study:
+    """The study, with the catalogue's corpora beside its own."""
+    with at(catalogue := CONFIG / "corpora.yaml"):
+        shipped = {name: Corpus.parse(entry) for name, entry in read_yaml(catalogue).items()}
+    with at(path):
+        study = Study.parse(read_yaml(path))
+    return study.model_copy(update={"corpora": shipped | study.corpora})
+
+
+def plan_run(run: Run) -> Plan:
+    path = study_file(run.study)
+    study = read_study(path)
+    specs, tables = Specs(study, path.parent), []
+    with at(path):
+        for name, settings in study.tables:
+            if settings is not None:
+                with at(f"tables.{name}"):
+                    tables.append(EXPERIMENTS[name](specs, settings))
+        if not tables:
+            raise PbdmtError(f"tables: name at least one of {', '.join(EXPERIMENTS)}.")
+        return make_plan(_study_name(path), study, run, specs.named, tables)

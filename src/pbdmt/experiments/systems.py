@@ -1,0 +1,66 @@
+"""The systems that tables share, as specs."""
+
+from typing import Literal
+
+from pbdmt.errors import PbdmtError
+from pbdmt.experiments.data import Bitext, Specs
+from pbdmt.study.settings import Study
+from pbdmt.study.specs import (
+    BidirectionalDistillation,
+    CrossEntropy,
+    Hop,
+    ModelSpec,
+    Objective,
+    Ref,
+    SelfDistilledMasking,
+    TeacherCacheSpec,
+)
+from pbdmt.study.tables import Row
+
+
+def transformer(study: Study, data: Bitext, **further: Objective) -> ModelSpec:
+    settings = study.translator
+    return ModelSpec(
+        network=settings.network,
+        vocabularies={"source": data.vocabulary, "target": data.vocabulary},
+        data=(data.train,),
+        dev=(data.dev,),
+        objectives={
+            "translation": CrossEntropy(label_smoothing=settings.label_smoothing),
+            **further,
+        },
+        training=settings.training,
+    )
+
+
+def bilingual_teacher(specs: Specs, data: Bitext) -> Ref:
+    """A self-distilled LM of the students' own training pairs, or its cache if the study has one."""
+    if (settings := specs.study.language_model) is None:
+        raise PbdmtError("the PBD rows need a teacher: add `language_model` to the study.")
+    masking = SelfDistilledMasking(
+        mask_ratio=settings.mask_ratio, self_distillation_weight=settings.self_distillation_weight
+    )
+    spec = ModelSpec(
+        network=settings.network,
+        vocabularies={"source": data.vocabulary, "target": data.vocabulary},
+        data=(data.train,),
+        dev=(data.dev.but({"text": None}),),
+        objectives={"masking": masking},
+        training=settings.training,
+    )
+    lm = specs.add(f"lm-{data.direction}", spec)
+    if (cache := specs.study.distillation.cache) is None:
+        return lm
+    return specs.add(f"{lm}.cache", TeacherCacheSpec(teacher=lm, data=(data.train,), cache=cache))
+
+
+def pbd(
+    study: Study, teacher: Ref, stack: Literal["encoder", "decoder"]
+) -> BidirectionalDistillation:
+    settings = study.distillation.model_dump(exclude={"cache"})
+    return BidirectionalDistillation(stack=stack, teacher=teacher, **settings)
+
+
+def bilingual_row(specs: Specs, data: Bitext, system: str, name: str, model: ModelSpec) -> Row:
+    hop = Hop(model=specs.add(f"{name}-{data.direction}", model), direction=data.direction)
+    return Row(system=system, chains={data.direction: (hop,)})

@@ -1,0 +1,84 @@
+"""Writing files so that a kill leaves the old state or the new, and reading versioned ones."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pbdmt.errors import PbdmtError
+
+Inputs = Mapping[str, Path]
+"""The store folder of each spec that a job may read, by the spec's name."""
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def atomic(final: Path, *, folder: bool = False) -> Iterator[Path]:
+    """Yield a temporary path, which gets the final name by rename once it is whole and on disk."""
+    final.parent.mkdir(parents=True, exist_ok=True)
+    partial = final.with_name(f".{final.name}.{os.getpid()}.partial")
+    remove(partial)
+    try:
+        if folder:
+            partial.mkdir()
+        yield partial
+        for path in [*partial.rglob("*"), partial] if folder else [partial]:
+            _sync(path)
+        if folder:
+            remove(final)
+        partial.replace(final)
+    finally:
+        remove(partial)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(text.encode())
+
+
+def write_json(path: Path, content: Mapping[str, Any], version: int = 1) -> None:
+    stamped = {"format_version": version, **content}
+    write_text(path, json.dumps(stamped, indent=1, ensure_ascii=False) + "\n")
+
+
+def check_version(content: dict[str, Any], source: Path, version: int = 1) -> dict[str, Any]:
+    """The content without its version stamp, provided that this release can read it."""
+    found = content.pop("format_version", None)
+    if found is None:
+        raise PbdmtError(f"{source} has no format_version, so pbdmt did not write it.")
+    if found != version:
+        raise PbdmtError(
+            f"{source} has format version {found}, and this pbdmt reads {version}. Upgrade pbdmt."
+        )
+    return content
+
+
+def read_json(path: Path, version: int = 1) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise PbdmtError(f"{path} is damaged ({error}). Restore it or make it again.") from None
+    return check_version(content if isinstance(content, dict) else {}, path, version)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Layers, the two kinds of network, and the stored model."""

@@ -1,0 +1,164 @@
+"""Transformer layers over packed tokens. They compute what fairseq's do."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pbdmt.networks.dropout import dropout
+from pbdmt.networks.packing import Layout
+from pbdmt.study.recipes import Network
+
+
+def attend(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None, rate: float = 0.0) -> Tensor:
+    """softmax(q k' / sqrt(d)) v over grids [B, H, T, d], where `visible` allows."""
+    if q.device.type != "cpu":
+        return F.scaled_dot_product_attention(q, k, v, visible, dropout_p=rate)
+    # At sentence lengths this beats the CPU's fused kernel, tenfold in bf16.
+    scores = (q @ k.transpose(-1, -2)).mul_(q.shape[-1] ** -0.5)
+    if visible is not None:
+        scores.add_(torch.where(visible, 0.0, -math.inf).to(scores.dtype))
+    return dropout(scores.softmax(-1), rate, training=True) @ v
+
+
+def linear(inputs: int, outputs: int, fused: int = 1, gain: float = 1.0) -> nn.Linear:
+    """`fused` projections in one matrix, each initialised as if it stood alone."""
+    layer = nn.Linear(inputs, outputs * fused)
+    bound = gain * math.sqrt(6 / (inputs + outputs))
+    nn.init.uniform_(layer.weight, -bound, bound)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+def embedding_table(rows: int, width: int) -> nn.Parameter:
+    return nn.Parameter(torch.randn(rows, width) * width**-0.5)
+
+
+def sinusoids(count: int, width: int) -> Tensor:
+    """fairseq's table: all sines, then all cosines, and the first token at position 2."""
+    half = width // 2
+    frequencies = torch.exp(torch.arange(half) * -(math.log(10000) / max(1, half - 1)))
+    angles = torch.arange(2, count + 2)[:, None] * frequencies
+    return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A stack's states for a batch."""
+
+    output: Tensor  # [N, D], after the final norm
+    layers: list[Tensor]  # each layer's output [N, D], before any final norm
+    layout: Layout
+
+
+class Block(nn.Module):
+    """The residual connection, norm and dropout around a sub-layer."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+        self.norm = nn.LayerNorm(network.width)
+
+    def enter(self, x: Tensor) -> Tensor:
+        return self.norm(x) if self.network.norm == "pre" else x
+
+    def leave(self, x: Tensor, update: Tensor) -> Tensor:
+        x = x + dropout(update, self.network.dropout, self.training)
+        return x if self.network.norm == "pre" else self.norm(x)
+
+    @property
+    def attention_dropout(self) -> float:
+        return self.network.attention_dropout if self.training else 0.0
+
+
+class SelfAttention(Block):
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        self.qkv = linear(network.width, network.width, fused=3, gain=2**-0.5)
+        self.out = linear(network.width, network.width)
+
+    def forward(self, x: Tensor, layout: Layout, visible: Tensor) -> Tensor:
+        q, k, v = layout.split_heads(self.qkv(self.enter(x)), 3, self.network.heads)
+        mixed = attend(q, k, v, visible, self.attention_dropout)
+        return self.leave(x, self.out(layout.merge_heads(mixed)))
+
+
+class CrossAttention(Block):
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        self.q = linear(network.width, network.width, gain=2**-0.5)
+        self.kv = linear(network.width, network.width, fused=2, gain=2**-0.5)
+        self.out = linear(network.width, network.width)
+
+    def keys_and_values(self, source: Encoded) -> tuple[Tensor, ...]:
+        return source.layout.split_heads(self.kv(source.output), 2, self.network.heads)
+
+    def forward(self, x: Tensor, layout: Layout, source: Encoded) -> Tensor:
+        (q,) = layout.split_heads(self.q(self.enter(x)), 1, self.network.heads)
+        k, v = self.keys_and_values(source)
+        mixed = attend(q, k, v, source.layout.keys, self.attention_dropout)
+        return self.leave(x, self.out(layout.merge_heads(mixed)))
+
+
+class FeedForward(Block):
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        # fairseq keeps torch's default initialisation here, which is smaller than Xavier's.
+        self.up = nn.Linear(network.width, network.feed_forward)
+        self.down = nn.Linear(network.feed_forward, network.width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        inner = self.up(self.enter(x))
+        inner = inner.relu_() if self.network.activation == "relu" else F.gelu(inner)
+        inner = dropout(inner, self.network.activation_dropout, self.training)
+        return self.leave(x, self.down(inner))
+
+
+class Layer(nn.Module):
+    def __init__(self, network: Network, reads_source: bool) -> None:
+        super().__init__()
+        self.self_attention = SelfAttention(network)
+        self.cross_attention = CrossAttention(network) if reads_source else None
+        self.feed_forward = FeedForward(network)
+
+    def forward(self, x: Tensor, layout: Layout, visible: Tensor, source: Encoded | None) -> Tensor:
+        x = self.self_attention(x, layout, visible)
+        if self.cross_attention is not None:
+            x = self.cross_attention(x, layout, source)
+        x = self.feed_forward(x)
+        return x
+
+
+class Stack(nn.Module):
+    """Positions, layers and norms. The token embeddings belong to the network, which may tie them."""
+
+    positions: Tensor
+
+    def __init__(self, network: Network, layers: int, reads_source: bool = False) -> None:
+        super().__init__()
+        self.network = network
+        if network.positions == "learned":
+            self.positions = embedding_table(network.max_positions, network.width)
+        else:
+            table = sinusoids(network.max_positions, network.width)
+            self.register_buffer("positions", table, persistent=False)
+        self.input_norm = nn.LayerNorm(network.width) if network.embedding_norm else nn.Identity()
+        self.layers = nn.ModuleList(Layer(network, reads_source) for _ in range(layers))
+        self.output_norm = nn.LayerNorm(network.width) if network.norm == "pre" else nn.Identity()
+
+    def inputs(self, embedded: Tensor, positions: Tensor) -> Tensor:
+        """The first layer's input, from token embeddings [N, D] and position ids [N]."""
+        scale = self.network.width**0.5 if self.network.scale_embedding else 1.0
+        x = self.input_norm(F.embedding(positions, self.positions).add(embedded, alpha=scale))
+        return dropout(x, self.network.dropout, self.training)
+
+    def forward(
+        self, x: Tensor, layout: Layout, visible: Tensor, source: Encoded | None = None
+    ) -> Encoded:
+        layers = []
+        for layer in self.layers:
+            x = layer(x, layout, visible, source)
+            layers.append(x)
+        return Encoded(self.output_norm(x), layers, layout)

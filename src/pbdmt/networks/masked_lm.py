@@ -1,0 +1,108 @@
+"""The self-distilled masked language model (section 2.1 of the paper).
+
+Real tokens stay in place. A chosen position, a *target*, gets a [MASK] appended to its sequence,
+with the same position and language. Every other real token is *context*.
+"""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pbdmt.networks.layers import Stack, embedding_table, linear
+from pbdmt.networks.packing import Layout, Packed
+from pbdmt.study.recipes import Network
+
+
+def _interleaving(first: Tensor, second: Tensor) -> Tensor:
+    """Given two lists' sentence numbers, the order that appends the second within each sentence."""
+    return torch.cat([first, second]).argsort(stable=True)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A batch of sequences S = {X} or {X, Y}. Positions restart at Y, as in XLM."""
+
+    tokens: Tensor  # [N]
+    positions: Tensor  # [N]
+    languages: Tensor  # [N]
+    in_source: Tensor  # [N], true within X
+    layout: Layout
+
+    @classmethod
+    def of(cls, source: Packed, target: Packed, languages: Tensor) -> "Text":
+        """`languages` is [B, 2]. A monolingual sequence has a target of length 0."""
+        x, y = source.layout, target.layout
+        order = _interleaving(x.sentences, y.sentences)
+        return cls(
+            tokens=torch.cat([source.tokens, target.tokens])[order],
+            positions=torch.cat([x.positions, y.positions])[order],
+            languages=torch.cat([languages[x.sentences, 0], languages[y.sentences, 1]])[order],
+            in_source=order < len(source.tokens),
+            layout=Layout(x.lengths + y.lengths, order.device),
+        )
+
+
+def contextual_mask(context: Tensor) -> Tensor:
+    """Section 2.1.2: a token sees itself and the context. [B, T] to [B, query, key]."""
+    itself = torch.eye(context.shape[1], dtype=torch.bool, device=context.device)
+    return context[:, None, :] | itself
+
+
+class MaskedLM(nn.Module):
+    def __init__(self, network: Network, size: int, languages: int, mask_id: int) -> None:
+        super().__init__()
+        self.mask_id = mask_id
+        self.embeddings = nn.ParameterDict({"shared": embedding_table(size, network.width)})
+        self.languages = embedding_table(languages, network.width)
+        self.encoder = Stack(network, network.layers["encoder"])
+        self.theta = linear(network.width, network.width)
+        self.omega = linear(network.width, network.width)
+
+    @property
+    def embedding(self) -> Tensor:
+        table: Tensor = self.embeddings["shared"]
+        return table
+
+    def _encode(
+        self, tokens: Tensor, positions: Tensor, languages: Tensor, layout: Layout, visible: Tensor
+    ) -> Tensor:
+        embedded = F.embedding(tokens, self.embedding) + F.embedding(languages, self.languages)
+        output: Tensor = self.encoder(
+            self.encoder.inputs(embedded, positions), layout, visible
+        ).output
+        return output
+
+    def hidden(self, text: Text, is_target: Tensor) -> tuple[Tensor, Tensor]:
+        """The last layer at the N real tokens, and at the M masks appended for the targets."""
+        owners = text.layout.sentences[is_target]  # [M]
+        order = _interleaving(text.layout.sentences, owners)
+
+        def appended(real: Tensor, masks: Tensor) -> Tensor:
+            return torch.cat([real, masks])[order]
+
+        masks = owners.bincount(minlength=len(text.layout.lengths)).cpu()
+        layout = Layout(text.layout.lengths + masks, order.device)
+        context = torch.zeros_like(layout.real)
+        context[layout.real] = appended(~is_target, torch.zeros_like(owners, dtype=torch.bool))
+        states = self._encode(
+            appended(text.tokens, torch.full_like(owners, self.mask_id)),
+            appended(text.positions, text.positions[is_target]),
+            appended(text.languages, text.languages[is_target]),
+            layout,
+            contextual_mask(context)[:, None],
+        ).index_select(0, order.argsort())
+        return states[: len(is_target)], states[len(is_target) :]
+
+    def masked_pass(self, text: Text, is_target: Tensor) -> tuple[Tensor, Tensor]:
+        """h^Theta at the masks (equation 3) and h^Omega at their targets (equation 6). [M, D]"""
+        real, masks = self.hidden(text, is_target)
+        return F.gelu(self.theta(masks)), F.gelu(self.omega(real[is_target]))
+
+    def one_pass(self, text: Text) -> Tensor:
+        """Section 2.1.4: h^Omega at every position, with no mask. P_Omega = softmax(h E'). [N, D]"""
+        states = self._encode(
+            text.tokens, text.positions, text.languages, text.layout, text.layout.keys
+        )
+        return F.gelu(self.omega(states))

@@ -1,0 +1,91 @@
+"""Sentences without padding.
+
+Token states are one matrix [N, D] of all N real tokens, so embeddings, projections, norms and
+losses do no work on padding. Only attention needs the padded grid of B sentences by T positions.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+class _Gather(torch.autograd.Function):
+    """Rows `index` of x. The gradient is a gather too, which is far cheaper than a scatter-add."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, x: Tensor, index: Tensor, inverse: Tensor, unused: Tensor | None
+    ) -> Tensor:
+        ctx.inverse, ctx.unused = inverse, unused
+        return x.index_select(0, index)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, None]:
+        grad = grad.index_select(0, ctx.inverse)
+        return grad if ctx.unused is None else grad.index_fill_(0, ctx.unused, 0), None, None, None
+
+
+class Layout:
+    """Where each token of a batch lies in the padded grid."""
+
+    def __init__(self, lengths: Tensor, device: torch.device | None = None) -> None:
+        # Built from lengths on the CPU, so that a GPU is never waited for.
+        real = torch.arange(int(lengths.max())) < lengths[:, None]
+        sentences, positions = real.nonzero(as_tuple=True)
+        self.lengths = lengths  # [B]
+        self.real = real.to(device)  # [B, T]
+        self.sentences, self.positions = sentences.to(device), positions.to(device)  # [N]
+        self._maps: dict[tuple[int, int], tuple[Tensor, Tensor, Tensor]] = {}
+
+    @cached_property
+    def keys(self) -> Tensor:
+        """Which positions may be attended to. [B, 1, 1, T]"""
+        return self.real[:, None, None, :]
+
+    def _map(self, parts: int, heads: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Index maps between rows [N, parts, heads] and cells [parts, B, heads, T]."""
+        if (parts, heads) not in self._maps:
+            (size, width), device = self.real.shape, self.real.device
+            cells = torch.arange(parts * size * heads * width, device=device)
+            cell = cells.view(parts, size, heads, width)[
+                :, self.sentences, :, self.positions
+            ].flatten()
+            row = torch.full_like(cells, -1).index_copy_(0, cell, cells[: len(cell)])
+            self._maps[parts, heads] = row.clamp(min=0), cell, (row < 0).nonzero().flatten()
+        return self._maps[parts, heads]
+
+    def split_heads(self, x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
+        """[N, parts * D] to `parts` grids [B, heads, T, D / heads].
+
+        Padding cells repeat row 0. They are masked as keys and dropped as queries, so they
+        neither affect a result nor receive a gradient.
+        """
+        row, cell, _ = self._map(parts, heads)
+        size, width = self.real.shape
+        grid: Tensor = _Gather.apply(x.reshape(len(cell), -1), row, cell, None)
+        if parts == 1:
+            return (grid.view(size, heads, width, -1),)
+        return grid.view(parts, size, heads, width, -1).unbind()
+
+    def merge_heads(self, grid: Tensor) -> Tensor:
+        """[B, heads, T, D / heads] to [N, D]."""
+        row, cell, padding = self._map(1, grid.shape[1])
+        x: Tensor = _Gather.apply(grid.reshape(len(row), -1), cell, row, padding)
+        return x.view(len(self.positions), -1)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A batch of sentences."""
+
+    tokens: Tensor  # [N]
+    layout: Layout
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[int]], device: torch.device | None = None) -> "Packed":
+        tokens = torch.tensor([i for s in sentences for i in s], dtype=torch.long, device=device)
+        return cls(tokens, Layout(torch.tensor([len(s) for s in sentences]), device))

@@ -1,0 +1,99 @@
+"""A model with its vocabularies, and the folder that stores it."""
+
+import errno
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from pbdmt.corpus.vocabulary import MASK, Vocabulary
+from pbdmt.errors import PbdmtError, at
+from pbdmt.files import read_json, write_json
+from pbdmt.networks.encoder_decoder import EncoderDecoder
+from pbdmt.networks.masked_lm import MaskedLM
+from pbdmt.study.base import Direction, Language, Settings
+from pbdmt.study.recipes import Network
+
+
+class ModelConfig(Settings):
+    """The content of `config.json`, less the vocabularies' hashes."""
+
+    network: Network
+    languages: tuple[Language, ...]
+    directions: tuple[Direction, ...]
+    decodes_by: Literal["beam"] | None
+    """A language model does not decode."""
+
+
+def save_tensors(
+    tensors: Mapping[str, Tensor], path: Path, metadata: dict[str, str] | None = None
+) -> None:
+    try:
+        save_file(
+            {name: t.detach().cpu().contiguous() for name, t in tensors.items()}, path, metadata
+        )
+    except SafetensorError as error:
+        # safetensors hides the system's error, a full disk for one, in its message.
+        found = re.search(r"os error (\d+)", str(error))
+        code = int(found[1]) if found else errno.EIO
+        raise OSError(code, os.strerror(code), str(path)) from error
+    path.chmod(path.parent.stat().st_mode & 0o666)  # it is written private, whatever the umask
+
+
+@dataclass(frozen=True)
+class Model:
+    config: ModelConfig
+    source: Vocabulary
+    target: Vocabulary
+    network: EncoderDecoder | MaskedLM
+
+    @classmethod
+    def new(cls, config: ModelConfig, source: Vocabulary, target: Vocabulary) -> "Model":
+        """A model with random weights."""
+        network: EncoderDecoder | MaskedLM
+        if config.decodes_by is None:
+            network = MaskedLM(config.network, len(source), len(config.languages), source.ids[MASK])
+        else:
+            shared = source.hash == target.hash
+            network = EncoderDecoder(config.network, len(source), None if shared else len(target))
+        return cls(config, source, target, network)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
+    def save(self, folder: Path) -> None:
+        hashes = {"source": self.source.hash, "target": self.target.hash}
+        for vocabulary in (self.source, self.target):
+            vocabulary.save(folder / f"vocabulary-{vocabulary.hash}")
+        save_tensors(self.network.state_dict(), folder / "model.safetensors")
+        write_json(folder / "config.json", {**self.config.model_dump(), "vocabularies": hashes})
+
+    @classmethod
+    def load(cls, folder: Path, device: torch.device | None = None) -> "Model":
+        if not (folder / "config.json").is_file():
+            raise PbdmtError(
+                f"{folder} is not a model: it has no config.json. "
+                "Trained models are the folders in results/<study>/models."
+            )
+        content = read_json(folder / "config.json")
+        vocabularies = {}
+        for side, expected in content.pop("vocabularies").items():
+            vocabularies[side] = Vocabulary.load(folder / f"vocabulary-{expected}")
+            vocabularies[side].require(expected, folder / "config.json")
+        with at(folder / "config.json"), torch.random.fork_rng(devices=[]):
+            model = cls.new(ModelConfig.parse(content), **vocabularies)
+        weights = folder / "model.safetensors"
+        try:
+            model.network.load_state_dict(load_file(weights))
+        except (SafetensorError, RuntimeError, FileNotFoundError) as error:
+            raise PbdmtError(f"{weights} is damaged ({error}). Copy the model again.") from None
+        model.network.to(device).eval()
+        return model

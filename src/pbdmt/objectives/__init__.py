@@ -1,0 +1,1 @@
+"""One file for each training objective, and the output loss that they share."""

@@ -1,0 +1,107 @@
+"""The cross-entropy between a target distribution q and softmax(H E'), for every objective.
+
+The logits [N, V] are by far the largest tensor of a step. Here they exist a chunk of rows at a
+time: the gradient with respect to them is just p - q, so each chunk is turned into its share of
+dH and dE at once, and dropped.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+CHUNK_LOGITS = {"cpu": 2**20, "cuda": 2**26}
+"""Logits held at once: a CPU wants them in cache, a GPU wants few large kernels."""
+MIN_CHUNK_ROWS = 256
+"""With fewer rows, reading E and updating dE for every chunk would take most of the time."""
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """q as K weighted entries a row. An id may repeat."""
+
+    ids: Tensor  # [N, K]
+    weights: Tensor  # [N, K]
+
+    def subtract(self, p: Tensor, logits: Tensor, rows: slice) -> Tensor:
+        """Turn p into p - q, and return the sum of q * logits."""
+        ids, weights = self.ids[rows], self.weights[rows]
+        p.scatter_add_(1, ids, -weights.to(p.dtype))
+        return (logits.gather(1, ids) * weights).sum()
+
+
+@dataclass(frozen=True)
+class Softmax:
+    """q = softmax(states embedding'), in full. No gradient flows into it."""
+
+    states: Tensor  # [N, D']
+    embedding: Tensor  # [V, D']
+
+    def subtract(self, p: Tensor, logits: Tensor, rows: slice) -> Tensor:
+        q = (self.states[rows] @ self.embedding.T).softmax(-1)
+        p.sub_(q)
+        return q.mul_(logits).sum(-1).sum(dtype=torch.float32)
+
+
+def _product_type(like: Tensor) -> torch.dtype:
+    kind = like.device.type
+    return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else like.dtype
+
+
+class _Chunked(torch.autograd.Function):
+    """sum_t (logsumexp(z_t) - q_t . z_t), where z = H E'."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, states: Tensor, embedding: Tensor, q: Sparse | Softmax, learning: bool
+    ) -> Tensor:
+        dtype = _product_type(embedding)
+        h, e = states.to(dtype), embedding.to(dtype)
+        if isinstance(q, Softmax):
+            q = Softmax(q.states.to(dtype), q.embedding.to(dtype))
+        d_states = torch.empty_like(h) if learning and ctx.needs_input_grad[0] else None
+        d_embedding = torch.zeros_like(embedding) if learning and ctx.needs_input_grad[1] else None
+        total = embedding.new_zeros(())
+        size = max(MIN_CHUNK_ROWS, CHUNK_LOGITS[h.device.type] // len(e) // 64 * 64)
+        with torch.autocast(h.device.type, enabled=False):
+            for start in range(0, len(h), size):
+                rows = slice(start, start + size)
+                logits = h[rows] @ e.T
+                p = logits.softmax(-1)
+                # logsumexp(z) = z_w - log p_w for any w; the largest p_w cannot underflow.
+                total += (logits.amax(-1).to(total.dtype) - p.amax(-1).to(total.dtype).log()).sum()
+                total -= q.subtract(p, logits, rows)
+                if d_states is not None:
+                    torch.mm(p, e, out=d_states[rows])
+                if d_embedding is not None and d_embedding.dtype == dtype:
+                    d_embedding.addmm_(p.T, h[rows])
+                elif d_embedding is not None:
+                    d_embedding += p.T @ h[rows]  # the sum over chunks stays in fp32
+                del logits, p
+        ctx.gradients = d_states, d_embedding
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        gradients = ctx.gradients
+        del ctx.gradients  # so that autograd may keep these tensors instead of copying them
+        return *(None if g is None else g.mul_(scale) for g in gradients), None, None
+
+
+def soft_cross_entropy(states: Tensor, embedding: Tensor, q: Sparse | Softmax) -> Tensor:
+    """-sum_t sum_w q_t(w) log softmax(H E')_t(w), for H [N, D] and E [V, D]."""
+    total: Tensor = _Chunked.apply(states, embedding, q, torch.is_grad_enabled())
+    return total
+
+
+def cross_entropy(
+    states: Tensor, embedding: Tensor, tokens: Tensor, smoothing: float = 0.0
+) -> Tensor:
+    """The same, for q = (1 - smoothing) on the real token + smoothing / V on every token."""
+    weights = embedding.new_full((len(tokens), 1), 1 - smoothing)
+    total = soft_cross_entropy(states, embedding, Sparse(tokens[:, None], weights))
+    if smoothing:
+        # The mean logit is h . mean(E), so the uniform part needs no pass over the logits.
+        total = total - smoothing * (states.sum(0, dtype=embedding.dtype) * embedding.mean(0)).sum()
+    return total

@@ -1,0 +1,1 @@
+"""Settings, specs and the plan. Imports no torch."""

@@ -1,0 +1,119 @@
+"""The base of all settings, and reading them from YAML with errors that name file and key."""
+
+import re
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from pbdmt.errors import PbdmtError, unknown
+
+
+class Settings(BaseModel):
+    """Frozen, validated values. A default is part of the stored formats: never change one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, values: Any) -> Any:
+        if isinstance(values, Mapping):
+            valid = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in values:
+                if key not in valid:
+                    raise unknown("key", key, valid)
+        return values
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(str(part) for part in first["loc"])
+            if first["type"] == "value_error":
+                problem = str(first["ctx"]["error"])
+            elif first["type"] == "missing":
+                problem = "this key is required."
+            else:
+                problem = f"{first['msg']}, not {first['input']!r}."
+            raise PbdmtError(f"{key}: {problem}" if key else problem) from None
+
+    def but(self, changes: Mapping[str, Any]) -> Self:
+        """A validated copy with nested changes."""
+        return self.parse(merged(self.model_dump(by_alias=True), changes))
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge key by key, `null` removes a key, and anything else replaces."""
+    result = dict(base)
+    for key, value in changes.items():
+        if value is None and key in result:
+            del result[key]
+        elif isinstance(value, Mapping) and isinstance(result.get(key), Mapping):
+            result[key] = merged(result[key], value)
+        else:
+            result[key] = value
+    return result
+
+
+def _matching(pattern: str, expected: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text!r} is not {expected}.")
+        return text
+
+    return AfterValidator(check)
+
+
+LANGUAGE = r"[a-z]{2,3}(?:_[A-Za-z]+)?"
+NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+
+Language = Annotated[str, _matching(LANGUAGE, "a lower-case language code such as en")]
+Direction = Annotated[str, _matching(f"{LANGUAGE}-{LANGUAGE}", "a direction such as en-de")]
+Name = Annotated[str, _matching(NAME, "a name of letters, digits, '_', '.' and '-'")]
+Checksum = Annotated[str, _matching("[0-9a-f]{64}", "a SHA-256 in 64 lower-case hex digits")]
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+def sides(direction: str) -> tuple[str, str]:
+    source, target = direction.split("-")
+    return source, target
+
+
+def slug(system: str) -> str:
+    """A system's name as it appears in paths."""
+    return re.sub(r"[\W_]+", "-", system.lower())
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML in which `no` is Norwegian, and a repeated key is an error."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                line = key.start_mark.line + 1
+                raise yaml.YAMLError(f"line {line} repeats the key {key.value!r}")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_constructor(
+    "tag:yaml.org,2002:bool",
+    lambda _, node: {"true": True, "false": False}.get(str(node.value).lower(), node.value),
+)
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        return yaml.load(path.read_bytes(), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise PbdmtError(f"line {line} is not valid YAML: {error.problem}.") from None
+    except yaml.reader.ReaderError as error:
+        raise PbdmtError(f"cannot be read as text ({error.reason}). Save it as UTF-8.") from None
+    except yaml.YAMLError as error:
+        raise PbdmtError(f"{error}.") from None

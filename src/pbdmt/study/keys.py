@@ -1,0 +1,45 @@
+"""A spec's key: a hash of what determines its output, and of nothing else."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from pbdmt.study.base import Settings
+from pbdmt.study.specs import Ref, Source, Spec
+
+
+def references(value: object) -> Iterator[str]:
+    """The names of the specs that a spec reads."""
+    if isinstance(value, Ref):
+        yield str(value)
+    elif isinstance(value, Settings | Mapping):
+        for item in dict(value).values():
+            yield from references(item)
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from references(item)
+
+
+def _canonical(value: object, key_of: Callable[[str], str]) -> Any:
+    if isinstance(value, Ref):
+        return key_of(value)
+    if isinstance(value, Source):
+        return value.sha256 or value.location
+    if isinstance(value, Settings):
+        # Values at their default are left out, so a release that adds a setting keeps every key.
+        fields = type(value).model_fields
+        value = {name: v for name, v in value if name == "kind" or v != fields[name].default}
+    if isinstance(value, Mapping):
+        return {str(name): _canonical(item, key_of) for name, item in value.items()}
+    if isinstance(value, tuple):
+        return [_canonical(item, key_of) for item in value]
+    return value
+
+
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def key(spec: Spec, key_of: Callable[[str], str]) -> str:
+    return fingerprint([spec.stage, spec.version, _canonical(spec, key_of)])

@@ -1,0 +1,181 @@
+"""The plan: every spec of a run, validated, with its key."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from pbdmt.errors import PbdmtError, at, unknown
+from pbdmt.study.base import slug
+from pbdmt.study.checks import check_model, lookup
+from pbdmt.study.keys import fingerprint, key, references
+from pbdmt.study.settings import RowSettings, Run, Study
+from pbdmt.study.specs import Hop, ModelSpec, Ref, Spec, TranslationSpec
+from pbdmt.study.tables import Row, Table
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    study: Study
+    budget: float
+    specs: dict[str, Spec]
+    """By name, each after its inputs."""
+    keys: dict[str, str]
+    tables: dict[str, Table]
+
+    def names(self, *kinds: type[Spec]) -> list[str]:
+        return [name for name, spec in self.specs.items() if isinstance(spec, kinds)]
+
+    def inputs(self, name: str) -> list[str]:
+        return list(dict.fromkeys(references(self.specs[name])))
+
+    def ancestry(self, names: Iterable[str]) -> list[str]:
+        """These specs and all that they depend on."""
+        needed = _reachable(self.specs, names)
+        return [name for name in self.specs if name in needed]
+
+    def table_key(self, name: str) -> str:
+        table = self.tables[name]
+        keys = [self.keys[needed] for needed in table_inputs(table)]
+        return fingerprint([table.model_dump_json(), keys, self.budget])
+
+
+def translation_name(table: str, system: str, direction: str, seed: int) -> str:
+    return f"{table}.{slug(system)}.{direction}.seed{seed}"
+
+
+def table_inputs(table: Table) -> list[str]:
+    translations = [
+        translation_name(table.name, row.system, direction, seed)
+        for row in table.rows
+        for direction in row.chains
+        for seed in row.seeds
+    ]
+    return [*translations, *dict.fromkeys(table.columns.values()), table.overlap]
+
+
+def _reachable(specs: Mapping[str, Spec], roots: Iterable[str]) -> set[str]:
+    found, pending = set[str](), list(roots)
+    while pending:
+        if (name := pending.pop()) not in found:
+            if name not in specs:
+                raise unknown("name", name, specs)
+            found.add(name)
+            pending += references(specs[name])
+    return found
+
+
+class _Planner:
+    """Applies a study's rows, overrides, budget and seeds to what the experiments asked for."""
+
+    def __init__(self, study: Study, run: Run, specs: Mapping[str, Spec]) -> None:
+        self.study, self.run, self.specs = study, run, dict(specs)
+        for name in list(self.specs):
+            self._override(name)
+
+    def model(self, name: str) -> ModelSpec:
+        return lookup(self.specs, name, ModelSpec, "model")
+
+    def _override(self, name: str) -> None:
+        if name in self.study.models and isinstance(self.specs[name], ModelSpec):
+            with at(f"models.{name}"):
+                self.specs[name] = self.model(name).but(self.study.models[name])
+
+    def _new_row(self, system: str, like: Row, settings: RowSettings) -> Row:
+        chains = {}
+        for direction, (*before, last) in like.chains.items():
+            name = f"{slug(system).strip('-')}-{direction}"
+            if not name.isascii() or name.startswith("-") or name in self.specs:
+                raise PbdmtError(
+                    f"its model would be {name!r}, which is taken or not ASCII. Rename it."
+                )
+            if "seed" in settings.changes:
+                raise PbdmtError("a row's seeds go under `seeds`, beside `with`.")
+            with at("with"):
+                self.specs[name] = self.model(last.model).but(settings.changes)
+            self._override(name)
+            chains[direction] = (*before, Hop(model=Ref(name), direction=last.direction))
+        return Row(system=system, chains=chains)
+
+    def with_rows(self, table: Table) -> Table:
+        asked: dict[str, RowSettings | None] = getattr(self.study.tables, table.name).rows
+        rows = {row.system: row for row in table.rows}
+        for system, settings in asked.items():
+            with at(f"tables.{table.name}.rows.{system}"):
+                if settings is None or settings.like is None:
+                    if system not in rows:
+                        raise PbdmtError(f"{unknown('row', system, rows)} A new row needs `like`.")
+                    if settings and settings.changes:
+                        raise PbdmtError("`with` is for new rows. Change this one under `models`.")
+                elif settings.like not in rows:
+                    raise unknown("row", settings.like, rows)
+                elif slug(system) in map(slug, rows):
+                    raise PbdmtError("another row has this name, or one with the same letters.")
+                else:
+                    rows[system] = self._new_row(system, rows[settings.like], settings)
+        kept = {
+            system: row.model_copy(
+                update={"seeds": own.seeds or self.run.seeds or self.study.seeds}
+            )
+            for system, row in rows.items()
+            if (own := asked.get(system, RowSettings())) is not None
+        }
+        if not kept:
+            raise PbdmtError(f"tables.{table.name}.rows leaves no row.")
+        claims = tuple(c for c in table.claims if c.better in kept and c.worse in kept)
+        return table.model_copy(update={"rows": tuple(kept.values()), "claims": claims})
+
+    def check_and_scale_models(self) -> None:
+        with at("models"):
+            for name in self.study.models:
+                self.model(name)
+        for name, spec in self.specs.items():
+            if isinstance(spec, ModelSpec):
+                with at(f"model {name}"):
+                    check_model(spec, self.specs)
+                self.specs[name] = spec.model_copy(
+                    update={"training": spec.training.scaled(self.run.budget)}
+                )
+
+    def _seeded(self, hop: Hop, seed: int) -> Hop:
+        if "seed" in self.study.models.get(hop.model, {}):
+            raise PbdmtError(f"models.{hop.model}.seed: a row's model takes the row's `seeds`.")
+        name = hop.model if seed == 1 else f"{hop.model}.seed{seed}"
+        self.specs[name] = self.model(hop.model).model_copy(update={"seed": seed})
+        return Hop(model=Ref(name), direction=hop.direction)
+
+    def add_translations(self, table: Table) -> None:
+        for row in table.rows:
+            for direction, (*before, last) in row.chains.items():
+                tests = {
+                    c.test_set: ref for c, ref in table.columns.items() if c.direction == direction
+                }
+                for seed in row.seeds:
+                    self.specs[translation_name(table.name, row.system, direction, seed)] = (
+                        TranslationSpec(
+                            chain=(*before, self._seeded(last, seed)),
+                            test_sets=tests,
+                            decoding=self.study.decoding,
+                        )
+                    )
+
+
+def make_plan(
+    name: str, study: Study, run: Run, specs: Mapping[str, Spec], tables: Iterable[Table]
+) -> Plan:
+    planner = _Planner(study, run, specs)
+    finished = {table.name: planner.with_rows(table) for table in tables}
+    planner.check_and_scale_models()
+    for table in finished.values():
+        planner.add_translations(table)
+    needed = _reachable(
+        planner.specs, (n for table in finished.values() for n in table_inputs(table))
+    )
+    graph = {n: list(references(spec)) for n, spec in planner.specs.items() if n in needed}
+    keys: dict[str, str] = {}
+    try:
+        for spec_name in TopologicalSorter(graph).static_order():
+            keys[spec_name] = key(planner.specs[spec_name], keys.__getitem__)
+    except CycleError as error:
+        raise PbdmtError(f"models depend on themselves: {' > '.join(error.args[1])}.") from None
+    return Plan(name, study, run.budget, {n: planner.specs[n] for n in keys}, keys, finished)

@@ -1,0 +1,116 @@
+"""A plan, and where its results live. The rules ask this for every path."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pbdmt.errors import PbdmtError, at
+from pbdmt.evaluation.metrics import check_scorable
+from pbdmt.evaluation.runs import translation_path
+from pbdmt.experiments.planning import plan_run
+from pbdmt.study.base import sides
+from pbdmt.study.plan import Plan, table_inputs, translation_name
+from pbdmt.study.settings import Run
+from pbdmt.study.specs import ModelSpec
+
+TABLE_FORMATS = ("md", "csv", "tex")
+FIGURE_FORMATS = ("svg", "png")
+DATA_STAGES = ("download", "read_corpus", "clean", "measure_overlap", "learn_vocabulary", "encode")
+
+
+def one_of(names: Iterable[str]) -> str:
+    """A pattern for exactly these names."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+@dataclass(frozen=True)
+class Project:
+    plan: Plan
+    mirror: Path | None
+
+    @classmethod
+    def load(cls, config: Mapping[str, Any]) -> "Project":
+        with at("--config"):
+            run = Run.parse(dict(config))
+        plan = plan_run(run)
+        for table in plan.tables.values():
+            for column in table.columns:
+                check_scorable(sides(column.direction)[1])
+        mirror = run.mirror or os.environ.get("PBDMT_MIRROR")
+        return cls(plan, Path(mirror).expanduser() if mirror else None)
+
+    @property
+    def results(self) -> Path:
+        return Path("results", self.plan.name)
+
+    @property
+    def recorded(self) -> Path:
+        return Path("results", "recorded", self.plan.name)
+
+    @cached_property
+    def store(self) -> dict[str, Path]:
+        """Each spec's folder, by name."""
+        return {
+            name: self.results / "store" / f"{name}-{key}" for name, key in self.plan.keys.items()
+        }
+
+    def name_of(self, entry: str) -> str:
+        """The spec behind a store folder's `<name>-<key>`."""
+        name, _, key = entry.rpartition("-")
+        if self.plan.keys.get(name) != key:
+            raise PbdmtError(
+                f"{entry} is no longer in the plan: the study or its files changed after Snakemake "
+                "started. Run the same command again."
+            )
+        return name
+
+    def entries(self, stage: str) -> str:
+        """A wildcard constraint that gives a rule the store folders of its stage."""
+        names = [name for name, spec in self.plan.specs.items() if spec.stage == stage]
+        return one_of(self.store[name].name for name in names)
+
+    def inputs_of(self, entry: str) -> list[Path]:
+        return [self.store[name] for name in self.plan.inputs(self.name_of(entry))]
+
+    @cached_property
+    def translations(self) -> dict[str, tuple[str, str]]:
+        """For each public file under translations/, its spec and its test set."""
+        return {
+            translation_path(table.name, row.system, column, seed).as_posix(): (
+                translation_name(table.name, row.system, column.direction, seed),
+                column.test_set,
+            )
+            for table in self.plan.tables.values()
+            for row in table.rows
+            for column in table.columns
+            if column.direction in row.chains
+            for seed in row.seeds
+        }
+
+    def data(self) -> list[Path]:
+        return [self.store[n] for n, spec in self.plan.specs.items() if spec.stage in DATA_STAGES]
+
+    def models(self, *, translating: bool) -> list[Path]:
+        specs = self.plan.specs.items()
+        names = [n for n, s in specs if isinstance(s, ModelSpec) and s.translates == translating]
+        return [self.results / "models" / name for name in names]
+
+    def table_inputs(self, table: str) -> list[Path]:
+        return [self.store[name] for name in table_inputs(self.plan.tables[table])]
+
+    def table_outputs(self, table: str) -> list[Path]:
+        """Everything public that a table's target makes."""
+        needed = self.plan.ancestry(table_inputs(self.plan.tables[table]))
+        return [
+            *(self.results / "tables" / f"{table}.{kind}" for kind in TABLE_FORMATS),
+            *(self.results / "models" / n for n in self.plan.names(ModelSpec) if n in needed),
+            *(
+                self.results / "translations" / path
+                for path, (n, _) in self.translations.items()
+                if n in needed
+            ),
+        ]
