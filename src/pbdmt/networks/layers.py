@@ -16,11 +16,12 @@ def attend(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None, rate: float 
     """softmax(q k' / sqrt(d)) v over grids [B, H, T, d], where `visible` allows."""
     if q.device.type != "cpu":
         return F.scaled_dot_product_attention(q, k, v, visible, dropout_p=rate)
-    # At sentence lengths this beats the CPU's fused kernel, tenfold in bf16.
-    scores = (q @ k.transpose(-1, -2)).mul_(q.shape[-1] ** -0.5)
+    # At sentence lengths this beats the CPU's fused kernel, tenfold in bf16. Scores are
+    # [key, query], because a softmax down columns vectorises and one along short rows does not.
+    scores = (k @ q.mT).mul_(q.shape[-1] ** -0.5)
     if visible is not None:
-        scores.add_(torch.where(visible, 0.0, -math.inf).to(scores.dtype))
-    return dropout(scores.softmax(-1), rate, training=True) @ v
+        scores.add_(torch.where(visible.mT, 0.0, -math.inf).to(scores.dtype))
+    return dropout(scores.softmax(-2), rate, training=True).mT @ v
 
 
 def linear(inputs: int, outputs: int, fused: int = 1, gain: float = 1.0) -> nn.Linear:

@@ -39,7 +39,7 @@ def first_ranked(validations: list[dict[str, float]], settings: Training) -> lis
     figure, sign = {"last": ("step", -1), "loss": ("loss", 1), "bleu": ("bleu", -1)}[
         settings.select
     ]
-    ranked = sorted(reversed(validations), key=lambda found: sign * found[figure])
+    ranked = sorted(validations, key=lambda found: (sign * found[figure], -found["step"]))
     return [int(found["step"]) for found in ranked[: settings.average]]
 
 
