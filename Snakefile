@@ -5,25 +5,64 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-configfile: workflow.source_path("config/config.yaml")
+configfile: f"{workflow.basedir}/config/config.yaml"
+
+
+report: "rules/captions/workflow.rst"
 
 
 include: "rules/common.smk"
 include: "rules/data.smk"
 include: "rules/training.smk"
+include: "rules/evaluation.smk"
+include: "rules/reporting.smk"
+
+
+rule all:
+    """Every table and figure of the study, and its report."""
+    default_target: True
+    input:
+        project.tables(),
+        project.summaries,
 
 
 rule data:
+    """Download, clean and encode."""
     input:
         project.data(),
 
 
 rule pretrain:
+    """Train the language models."""
     input:
         project.models(translating=False),
 
 
 rule train:
+    """Train every model."""
     input:
         project.models(translating=False),
         project.models(translating=True),
+
+
+rule evaluate:
+    """Translate and score every table."""
+    input:
+        project.tables(),
+
+
+for target, files in project.named_targets().items():
+
+    rule:
+        name:
+            target
+        input:
+            files,
+
+
+onsuccess:
+    finish(project)
+
+
+onerror:
+    finish(project)

@@ -2,7 +2,7 @@ import os
 
 from pbdmt.errors import exit_on_error
 from pbdmt.study.specs import ModelSpec
-from pbdmt.workflow.project import Project, one_of
+from pbdmt.workflow.project import FIGURES, Project, one_of
 
 with exit_on_error():
     project = Project.load(config)
@@ -31,3 +31,18 @@ def stored_inputs(wildcards):
 def keyed_inputs(wildcards):
     """An input with the same key has the same content, so its age must not cause a rerun."""
     return [ancient(str(folder)) for folder in stored_inputs(wildcards)]
+
+
+def finish(project):
+    from pbdmt.workflow.assemble import finish_run  # slow to import, and a dry run needs none of it
+
+    finish_run(project)
+
+
+def in_report(path, caption, category):
+    return report(
+        f"{RESULTS}/{path}",
+        caption=f"captions/{caption}.rst",
+        category=category,
+        labels={"name": caption},
+    )

@@ -15,3 +15,52 @@ rule translate:
     threads: TORCH_THREADS
     script:
         "../scripts/translate.py"
+
+
+rule publish_translation:
+    """Copy a translation from the store to its public name."""
+    input:
+        lambda wildcards: project.store[project.translations[wildcards.file][0]],
+    output:
+        RESULTS + "/translations/{file}",
+    log:
+        log_of("publish_translation", "{file}"),
+    benchmark:
+        benchmark_of("publish_translation", "{file}")
+    wildcard_constraints:
+        file=one_of(project.translations),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        key=lambda wildcards: project.plan.keys[project.translations[wildcards.file][0]],
+        test_set=lambda wildcards: project.translations[wildcards.file][1],
+    shell:
+        "(cp {input:q}/{params.test_set:q}.txt {output:q}.partial"
+        " && mv {output:q}.partial {output:q}) 2> {log:q}"
+
+
+rule score_table:
+    """Score a table's translations, judge its claims, and write it in three formats."""
+    input:
+        lambda wildcards: project.table_inputs(wildcards.table),
+    output:
+        report(
+            RESULTS + "/tables/{table}.csv",
+            caption="captions/table.rst",
+            category="Tables",
+            labels={"table": "{table}"},
+        ),
+        multiext(RESULTS + "/tables/{table}", ".md", ".tex"),
+    log:
+        log_of("score_table", "{table}"),
+    benchmark:
+        benchmark_of("score_table", "{table}")
+    wildcard_constraints:
+        table=one_of(project.plan.tables),
+    conda:
+        ENVIRONMENT
+    params:
+        key=lambda wildcards: project.plan.table_key(wildcards.table),
+    script:
+        "../scripts/score_table.py"

@@ -26,8 +26,8 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
 
 
-def decode_lines(raw: Iterable[bytes], name: object) -> Iterator[str]:
-    for number, line in enumerate(raw, 1):
+def decode_lines(raw: Iterable[bytes], name: object, first: int = 1) -> Iterator[str]:
+    for number, line in enumerate(raw, first):
         try:
             text = line.decode("utf-8-sig" if number == 1 else "utf-8")
         except UnicodeDecodeError as error:

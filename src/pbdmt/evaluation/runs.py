@@ -1,8 +1,106 @@
-from pathlib import Path
+"""A run: one row of a table at one seed, with its translations and the facts of their making."""
 
-from pbdmt.study.base import slug
-from pbdmt.study.tables import Column
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pbdmt.corpus.text import read_lines, text_file
+from pbdmt.files import Inputs, read_json
+from pbdmt.study.base import sides, slug
+from pbdmt.study.keys import fingerprint, key
+from pbdmt.study.plan import Plan, translation_name
+from pbdmt.study.specs import TranslationSpec
+from pbdmt.study.tables import Column, Row, Table
+
+Facts = dict[str, dict[str, Any]]
+"""By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote."""
+
+_FACT_FILES = ("counts", "overlap", "metrics", "provenance")
+
+
+@dataclass(frozen=True)
+class RowRun:
+    system: str
+    seed: int
+    recipe: str
+    """Equal for runs that differ in nothing but their seed."""
+    decoding: dict[str, Any]
+    made_from: Facts
+    translations: dict[Column, list[str]]
+
+    def minutes(self) -> dict[str, float]:
+        """Compute by device, teachers and parents included."""
+        total: dict[str, float] = {}
+        for made in (
+            facts["provenance"] for facts in self.made_from.values() if "provenance" in facts
+        ):
+            total[made["device"]] = total.get(made["device"], 0.0) + made["seconds"] / 60
+        return total
 
 
 def translation_path(table: str, system: str, column: Column, seed: int) -> Path:
     return Path(table, slug(system), f"{column.test_set}.{column.direction}.seed{seed}.txt")
+
+
+def stored_facts(plan: Plan, store: Inputs, names: Iterable[str]) -> Facts:
+    facts = {}
+    for name in names:
+        paths = [store[name] / f"{kind}.json" for kind in _FACT_FILES]
+        if found := {path.stem: read_json(path) for path in paths if path.exists()}:
+            facts[name] = {"stage": plan.specs[name].stage, "key": plan.keys[name], **found}
+    return facts
+
+
+def row_recipe(plan: Plan, table: Table, row: Row) -> str:
+    """A hash of how the row is made, whatever its seed and test sets."""
+    keys = []
+    for direction in row.chains:
+        spec = plan.specs[translation_name(table.name, row.system, direction, row.seeds[0])]
+        assert isinstance(spec, TranslationSpec)
+        last = spec.chain[-1].model
+        unseeded = key(plan.specs[last].model_copy(update={"seed": 1}), plan.keys.__getitem__)
+        keys.append(
+            key(
+                spec.model_copy(update={"test_sets": {}}), {**plan.keys, last: unseeded}.__getitem__
+            )
+        )
+    return fingerprint(keys)
+
+
+def finished_runs(plan: Plan, store: Inputs, table: Table) -> list[RowRun]:
+    """The table's runs whose translations, under the plan's keys, are in the store."""
+    runs = []
+    for row in table.rows:
+        for seed in row.seeds:
+            names = {d: translation_name(table.name, row.system, d, seed) for d in row.chains}
+            if not all(store[name].exists() for name in names.values()):
+                continue
+            translations = {
+                column: list(read_lines(store[names[column.direction]] / f"{column.test_set}.txt"))
+                for column in table.columns
+                if column.direction in names
+            }
+            facts = stored_facts(plan, store, plan.ancestry([*names.values(), table.overlap]))
+            recipe, decoding = row_recipe(plan, table, row), plan.study.decoding.model_dump()
+            runs.append(RowRun(row.system, seed, recipe, decoding, facts, translations))
+    return runs
+
+
+def column_text(store: Inputs, table: Table, column: Column) -> tuple[list[str], list[str]]:
+    """A column's source and its reference, both raw."""
+    folder = store[table.columns[column]]
+    source, reference = (
+        list(read_lines(text_file(folder, code))) for code in sides(column.direction)
+    )
+    return source, reference
+
+
+def merged_facts(runs: Iterable[RowRun]) -> Facts:
+    """All the runs' facts. Where one name stands for two things, the later one gets its key too."""
+    merged: Facts = {}
+    for run in runs:
+        for name, facts in run.made_from.items():
+            taken: Mapping[str, Any] = merged.get(name, facts)
+            merged[name if taken["key"] == facts["key"] else f"{name}-{facts['key']}"] = facts
+    return merged

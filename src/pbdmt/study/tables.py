@@ -11,6 +11,9 @@ class Column(NamedTuple):
     direction: str
 
 
+AVERAGE = Column("", "average")
+
+
 class Row(Settings):
     system: str
     chains: dict[str, tuple[Hop, ...]]
@@ -37,3 +40,8 @@ class Table(Settings):
     claims: tuple[Claim, ...] = ()
     overlap: Ref
     """The count of test lines in the training text."""
+
+    @property
+    def summary(self) -> Column:
+        """The column on which claims are judged."""
+        return AVERAGE if len(self.columns) > 1 else next(iter(self.columns))

@@ -13,11 +13,13 @@ from pbdmt.evaluation.metrics import check_scorable
 from pbdmt.evaluation.runs import translation_path
 from pbdmt.experiments.planning import plan_run
 from pbdmt.study.base import sides
+from pbdmt.study.keys import fingerprint
 from pbdmt.study.plan import Plan, table_inputs, translation_name
 from pbdmt.study.settings import Run
 from pbdmt.study.specs import ModelSpec
 
 TABLE_FORMATS = ("md", "csv", "tex")
+FIGURES = ("gains", "learning_curves")
 FIGURE_FORMATS = ("svg", "png")
 DATA_STAGES = ("download", "read_corpus", "clean", "measure_overlap", "learn_vocabulary", "encode")
 
@@ -106,6 +108,7 @@ class Project:
         """Everything public that a table's target makes."""
         needed = self.plan.ancestry(table_inputs(self.plan.tables[table]))
         return [
+            self.assembled_mark,
             *(self.results / "tables" / f"{table}.{kind}" for kind in TABLE_FORMATS),
             *(self.results / "models" / n for n in self.plan.names(ModelSpec) if n in needed),
             *(
@@ -114,3 +117,28 @@ class Project:
                 if n in needed
             ),
         ]
+
+    def tables(self) -> list[Path]:
+        return [path for table in self.plan.tables for path in self.table_outputs(table)]
+
+    def test_sets(self) -> list[Path]:
+        return [self.store[name] for t in self.plan.tables.values() for name in t.columns.values()]
+
+    def named_targets(self) -> dict[str, list[Path]]:
+        tables = {name: self.table_outputs(name) for name in self.plan.tables}
+        return tables | {name: self.tables() + self.figure_files(name) for name in FIGURES}
+
+    def figure_files(self, figure: str) -> list[Path]:
+        return [self.results / "figures" / f"{figure}.{kind}" for kind in FIGURE_FORMATS]
+
+    @property
+    def summaries(self) -> list[Path]:
+        """The files that sum up all tables."""
+        own = [self.results / name for name in ("scores.csv", "claims.csv", "report.html")]
+        return own + [path for figure in FIGURES for path in self.figure_files(figure)]
+
+    @property
+    def assembled_mark(self) -> Path:
+        """A file that exists if the summaries were last made under this plan."""
+        tables = [self.plan.table_key(name) for name in self.plan.tables]
+        return self.results / ".assembled" / fingerprint([tables, self.plan.study.description])

@@ -1,0 +1,62 @@
+rule assemble:
+    """Sum up the tables. The end of every run does the same with whatever is finished."""
+    input:
+        project.tables(),
+    output:
+        in_report("report.html", "report", "Summary"),
+        in_report("claims.csv", "claims", "Summary"),
+        in_report("scores.csv", "scores", "Summary"),
+        [in_report(f"figures/{name}.svg", name, "Figures") for name in FIGURES],
+        [f"{RESULTS}/figures/{name}.png" for name in FIGURES],
+    log:
+        log_of("assemble", "all"),
+    benchmark:
+        benchmark_of("assemble", "all")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/assemble.py"
+
+
+rule notice_plan:
+    """Make a run happen, and so end with a new report, if the last one had another plan."""
+    output:
+        project.assembled_mark,
+    log:
+        log_of("notice_plan", "all"),
+    benchmark:
+        benchmark_of("notice_plan", "all")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "touch {output:q} 2> {log:q}"
+
+
+rule report:
+    """Write the report from what is finished. It trains nothing."""
+    log:
+        log_of("report", "all"),
+    benchmark:
+        benchmark_of("report", "all")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/assemble.py"
+
+
+rule record:
+    """Merge finished runs into results/recorded, and rebuild it from its translations."""
+    input:
+        project.test_sets(),
+    log:
+        log_of("record", "all"),
+    benchmark:
+        benchmark_of("record", "all")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/record.py"

@@ -1,0 +1,5 @@
+from pbdmt.workflow.assemble import assemble
+from pbdmt.workflow.job import running
+
+with running(snakemake) as project:
+    assemble(project)

@@ -1,0 +1,5 @@
+from pbdmt.workflow.record import record
+from pbdmt.workflow.job import running
+
+with running(snakemake) as project:
+    record(project)

@@ -1,0 +1,26 @@
+"""The command line."""
+
+import typer
+
+from pbdmt import __version__
+from pbdmt.cli.score import score
+from pbdmt.cli.store import store
+from pbdmt.cli.translate import translate
+from pbdmt.errors import exit_on_error
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (translate, score, store):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    """Use the models and results of the pbdmt workflow."""
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    with exit_on_error():
+        app()

@@ -1,0 +1,88 @@
+"""Everything that sums up a study: scores.csv, claims.csv, the figures and report.html."""
+
+import base64
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from pbdmt import __version__
+from pbdmt.corpus.clean import REASONS
+from pbdmt.evaluation.metrics import LABELS
+from pbdmt.evaluation.results import CLAIM_METRIC, Finding, Score
+from pbdmt.evaluation.runs import Facts
+from pbdmt.evaluation.significance import RESAMPLES
+from pbdmt.files import atomic, write_text
+from pbdmt.reporting.figures import draw_all
+from pbdmt.reporting.tables import ScoredTable, csv_text, signed
+from pbdmt.study.tables import Column
+
+SAMPLES = 4
+
+Texts = Mapping[Column, tuple[Sequence[str], Sequence[str]]]
+"""Each column's source and reference."""
+
+
+@dataclass(frozen=True)
+class Report:
+    study: str
+    description: str
+    notices: Sequence[str]
+    tables: Sequence[ScoredTable]
+    facts: Facts
+    credits: Sequence[str]
+    texts: Mapping[str, Texts]
+    """By table. Left empty where the corpus's text may not be passed on."""
+
+
+def _samples(scored: ScoredTable, texts: Texts) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Evenly spaced lines of the first column, so that nobody chose them."""
+    column = next(iter(scored.table.columns))
+    outputs: dict[str, Sequence[str]] = {}
+    for run in scored.runs:
+        if column in run.translations:
+            outputs.setdefault(run.system, run.translations[column])
+    size = len(next(iter(outputs.values()), []))
+    shown = [*zip(("source", "reference"), texts.get(column, ()), strict=False), *outputs.items()]
+    return [
+        (f"{' '.join(column)}, line {line + 1}", [(name, lines[line]) for name, lines in shown])
+        for line in sorted({size * n // SAMPLES for n in range(SAMPLES) if size})
+    ]
+
+
+def _page(report: Report, figures: Mapping[str, Mapping[str, bytes]]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"signed": signed, "pretty": lambda value: json.dumps(value, indent=1)}
+    return environment.get_template("report.html").render(
+        report=report,
+        samples={
+            s.table.name: _samples(s, report.texts.get(s.table.name, {})) for s in report.tables
+        },
+        figures={name: base64.b64encode(files["svg"]).decode() for name, files in figures.items()},
+        labels=LABELS,
+        main_metric=CLAIM_METRIC,
+        reasons=REASONS,
+        resamples=RESAMPLES,
+        version=__version__,
+    )
+
+
+def write_report(report: Report, folder: Path) -> None:
+    scores = [score for scored in report.tables for score in scored.results.scores]
+    findings = [finding for scored in report.tables for finding in scored.results.findings]
+    write_text(folder / "scores.csv", csv_text(Score._fields, scores))
+    write_text(folder / "claims.csv", csv_text(Finding._fields, findings))
+    figures = draw_all(findings, report.facts, " ".join(report.notices))
+    for name, files in figures.items():
+        for kind, content in files.items():
+            with atomic(folder / "figures" / f"{name}.{kind}") as partial:
+                partial.write_bytes(content)
+    write_text(folder / "report.html", _page(report, figures))

@@ -1,0 +1,190 @@
+"""A table's results as grids of text, and those as Markdown, LaTeX and CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, stdev
+
+from pbdmt.evaluation.metrics import LABELS
+from pbdmt.evaluation.results import CLAIM_METRIC, Results
+from pbdmt.evaluation.runs import RowRun
+from pbdmt.files import write_text
+from pbdmt.study.tables import Column, Table
+
+MISSING = "missing"
+_UNITS = {"cpu": "core-min", "gpu": "GPU-min"}
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: list[str]
+    rows: list[list[str]]
+
+
+def signed(value: float) -> str:
+    return f"{value:+z.1f}"
+
+
+def _spread(values: Sequence[float]) -> str:
+    if not values:
+        return MISSING
+    return f"{fmean(values):.1f}" + (f" ± {stdev(values):.1f}" if len(values) > 1 else "")
+
+
+@dataclass(frozen=True)
+class ScoredTable:
+    table: Table
+    runs: Sequence[RowRun]
+    results: Results
+    notices: Sequence[str]
+    """What a reader must know before trusting the numbers."""
+
+    @property
+    def systems(self) -> list[str]:
+        """A recorded row stays, even if the study no longer lists it."""
+        planned = [row.system for row in self.table.rows]
+        return list(dict.fromkeys(planned + [run.system for run in self.runs]))
+
+    @property
+    def columns(self) -> list[Column]:
+        return list(dict.fromkeys([*self.table.columns, self.table.summary]))
+
+    def values(self, system: str, column: Column, metric: str) -> list[float]:
+        """One for each seed."""
+        cell = system, *column, metric
+        return [
+            s.value
+            for s in self.results.scores
+            if (s.system, s.test_set, s.direction, s.metric) == cell
+        ]
+
+    def minutes(self, system: str) -> dict[str, float]:
+        """The mean compute of one seed, by device."""
+        costs = [run.minutes() for run in self.runs if run.system == system]
+        return {
+            d: fmean(cost.get(d, 0.0) for cost in costs)
+            for d in _UNITS
+            if any(d in c for c in costs)
+        }
+
+    def _gain(self, system: str, metric: str) -> str:
+        own, base = (self.values(s, self.table.summary, metric) for s in (system, self.systems[0]))
+        return (
+            signed(fmean(own) - fmean(base)) if own and base and system != self.systems[0] else ""
+        )
+
+    def _cost(self, system: str) -> list[str]:
+        seeds = sum(run.system == system for run in self.runs)
+        minutes = [
+            f"{value:.1f} {_UNITS[device]}" for device, value in self.minutes(system).items()
+        ]
+        return [str(seeds), " + ".join(minutes) or MISSING]
+
+    def grid(self, metric: str) -> Grid:
+        main = metric == CLAIM_METRIC
+        names = [" ".join(column).strip() for column in self.columns]
+        rows = [
+            [system, *(_spread(self.values(system, column, metric)) for column in self.columns)]
+            + [self._gain(system, metric), *(self._cost(system) if main else [])]
+            for system in self.systems
+        ]
+        return Grid([LABELS[metric], *names, "gain", *(["seeds", "compute"] if main else [])], rows)
+
+    @property
+    def caption(self) -> str:
+        return " ".join(
+            [
+                self.table.caption,
+                "BLEU and chrF are sacreBLEU's, cased; tokenized BLEU is of Moses tokens.",
+                "Cells are means over seeds, with the standard deviation where there are several.",
+                "Compute is for one seed, and includes any teacher.",
+                *self.notices,
+            ]
+        )
+
+    def signatures(self, metric: str) -> list[str]:
+        scores = self.results.scores
+        own = (
+            s.signature
+            for s in scores
+            if s.metric == metric and (s.test_set, s.direction) in self.table.columns
+        )
+        return list(dict.fromkeys(own))
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
+
+
+def markdown_grid(grid: Grid) -> str:
+    rows = [[_markdown_text(cell) for cell in row] for row in (grid.header, *grid.rows)]
+    widths = [max(3, *map(len, cells)) for cells in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
+    padded = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in padded)
+
+
+def markdown(scored: ScoredTable) -> str:
+    grids = [markdown_grid(scored.grid(metric)) for metric in LABELS]
+    return "\n\n".join([f"# {scored.table.title}", *grids, _markdown_text(scored.caption)]) + "\n"
+
+
+_LATEX = {char: "\\" + char for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "±": r"$\pm$",
+}
+
+
+def _latex_text(text: str) -> str:
+    return " ".join(text.split()).translate(str.maketrans(_LATEX))
+
+
+def latex(scored: ScoredTable) -> str:
+    lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table*}", r"\centering\footnotesize"]
+    for grid in map(scored.grid, LABELS):
+        header, *rows = (
+            " & ".join(map(_latex_text, row)) + r" \\" for row in (grid.header, *grid.rows)
+        )
+        lines += [r"\begin{tabular}{l" + "r" * (len(grid.header) - 1) + "}", r"\toprule", header]
+        lines += [r"\midrule", *rows, r"\bottomrule", r"\end{tabular}\par\medskip"]
+    caption = _latex_text(f"{scored.table.title}. {scored.caption}")
+    lines += [rf"\caption{{{caption}}}", rf"\label{{tab:{scored.table.name}}}", r"\end{table*}"]
+    return "\n".join(lines) + "\n"
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(
+        [round(cell, 8) if isinstance(cell, float) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
+
+
+def _numbers(scored: ScoredTable) -> str:
+    """One line for each cell. A missing one has no mean."""
+    rows = []
+    for metric in LABELS:
+        for system in scored.systems:
+            minutes = [scored.minutes(system).get(device) for device in _UNITS]
+            for column in scored.columns:
+                values = scored.values(system, column, metric)
+                spread = fmean(values) if values else None, stdev(values) if values[1:] else None
+                rows.append([system, *column, metric, *spread, len(values), *minutes])
+    header = ["system", *Column._fields, "metric", "mean", "deviation", "seeds"]
+    return csv_text([*header, "core_minutes", "gpu_minutes"], rows)
+
+
+def write_table(scored: ScoredTable, folder: Path) -> None:
+    for kind, render in (("md", markdown), ("csv", _numbers), ("tex", latex)):
+        write_text(folder / f"{scored.table.name}.{kind}", render(scored))

@@ -1,0 +1,124 @@
+"""Scoring tables, and summing up whatever results match the plan."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from pbdmt.errors import PbdmtError, describe
+from pbdmt.evaluation.published import Published
+from pbdmt.evaluation.results import CLAIM_METRIC, Finding, Results, Score, evaluate
+from pbdmt.evaluation.runs import Facts, RowRun, column_text, finished_runs, stored_facts
+from pbdmt.experiments.planning import CONFIG
+from pbdmt.files import read_json, remove, write_json, write_text
+from pbdmt.reporting.report import Report, Texts, write_report
+from pbdmt.reporting.tables import ScoredTable, markdown_grid, write_table
+from pbdmt.study.keys import fingerprint
+from pbdmt.study.plan import table_inputs
+from pbdmt.study.settings import Corpus
+from pbdmt.study.specs import CorpusSpec
+from pbdmt.study.tables import Table
+from pbdmt.workflow.project import Project
+
+
+def _corpora(project: Project) -> list[Corpus]:
+    names = (name.rpartition(".")[0] for name in project.plan.names(CorpusSpec))
+    return [project.plan.study.corpora[name] for name in sorted(names)]
+
+
+def notices(project: Project) -> list[str]:
+    found = []
+    if any(corpus.generated for corpus in _corpora(project)):
+        found.append("The data is synthetic, so these scores say nothing about real text.")
+    if project.plan.budget != 1:
+        found.append(f"Training ran for {project.plan.budget:g} of each schedule.")
+    return found
+
+
+def _texts(project: Project, table: Table) -> Texts:
+    present = [column for column, corpus in table.columns.items() if project.store[corpus].exists()]
+    return {column: column_text(project.store, table, column) for column in present}
+
+
+def score(project: Project, table: Table, runs: Sequence[RowRun]) -> ScoredTable:
+    references = {column: text[1] for column, text in _texts(project, table).items() if runs}
+    usable = runs if len(references) == len(table.columns) else []
+    published, full_scale = Published(CONFIG / "published.csv"), project.plan.name == "paper"
+    return ScoredTable(
+        table, runs, evaluate(table, usable, references, published, full_scale), notices(project)
+    )
+
+
+def _state(project: Project, names: Sequence[str]) -> list[tuple[str, int]]:
+    """Which of these store folders exist, and since when."""
+    folders = (project.store[name] for name in names)
+    return [(folder.name, folder.stat().st_mtime_ns) for folder in folders if folder.exists()]
+
+
+def _table_state(project: Project, table: Table) -> str:
+    return fingerprint([project.plan.table_key(table.name), _state(project, table_inputs(table))])
+
+
+def _results_file(project: Project, table: Table) -> Path:
+    return project.results / "tables" / f".{table.name}.json"
+
+
+def make_table(project: Project, name: str) -> None:
+    """The table's own job. It keeps its scores and claims, so that summing up need not score."""
+    table = project.plan.tables[name]
+    scored = score(project, table, finished_runs(project.plan, project.store, table))
+    write_table(scored, project.results / "tables")
+    content = {"state": _table_state(project, table), **vars(scored.results)}
+    write_json(_results_file(project, table), content)
+
+
+def _current(project: Project, table: Table) -> ScoredTable:
+    """The table as its job left it or, if that is stale or absent, whichever rows are done."""
+    runs, path = finished_runs(project.plan, project.store, table), _results_file(project, table)
+    if path.exists() and (kept := read_json(path))["state"] == _table_state(project, table):
+        results = Results(
+            [Score(*s) for s in kept["scores"]], [Finding(*f) for f in kept["findings"]]
+        )
+        return ScoredTable(table, runs, results, notices(project))
+    return score(project, table, runs)
+
+
+def report_of(
+    project: Project, tables: Sequence[ScoredTable], facts: Facts, *, quoting: bool
+) -> Report:
+    return Report(
+        study=project.plan.name,
+        description=project.plan.study.description,
+        notices=notices(project),
+        tables=tables,
+        facts=facts,
+        credits=list(dict.fromkeys(corpus.credit for corpus in _corpora(project) if corpus.credit)),
+        texts={s.table.name: _texts(project, s.table) for s in tables if quoting},
+    )
+
+
+def assemble(project: Project, *, always: bool = True) -> list[ScoredTable]:
+    plan, mark = project.plan, project.assembled_mark
+    tables = [_current(project, table) for table in plan.tables.values()]
+    state = fingerprint(_state(project, list(plan.specs)))
+    fresh = all(path.exists() for path in [mark, *project.summaries]) and mark.read_text() == state
+    if always or not fresh:
+        facts = stored_facts(plan, project.store, plan.specs)
+        write_report(report_of(project, tables, facts, quoting=True), project.results)
+        for other in set(mark.parent.glob("*")) - {mark}:
+            remove(other)
+        write_text(mark, state)
+    return tables
+
+
+def finish_run(project: Project) -> None:
+    """End every run, failed or not, with the results so far."""
+    try:
+        tables = assemble(project, always=False)
+    except (PbdmtError, OSError) as error:
+        print(f"The report was not updated: {describe(error)}", file=sys.stderr)
+        return
+    for scored in tables:
+        if scored.runs:
+            grid = markdown_grid(scored.grid(CLAIM_METRIC))
+            print(f"\n{scored.table.title}\n\n{grid}\n", *scored.notices, sep="\n", file=sys.stderr)
+    print(f"Report: {project.results / 'report.html'}", file=sys.stderr)

@@ -1,0 +1,103 @@
+"""Recorded results: runs that are committed, and everything rebuilt from their translations.
+
+runs/<table>/<system>.seed<N>.json   settings, commit, hardware, compute, curves, data counts
+translations/.../<file>.txt.gz       as under results/<study>/translations
+"""
+
+import gzip
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pbdmt.corpus.text import read_lines
+from pbdmt.errors import PbdmtError
+from pbdmt.evaluation.runs import RowRun, finished_runs, merged_facts, row_recipe, translation_path
+from pbdmt.files import atomic, read_json, write_json
+from pbdmt.reporting.report import write_report
+from pbdmt.reporting.tables import ScoredTable, write_table
+from pbdmt.study.base import slug
+from pbdmt.study.tables import Column, Table
+from pbdmt.workflow.assemble import report_of, score
+from pbdmt.workflow.project import Project
+
+
+def _run_file(folder: Path, table: Table, run: RowRun) -> Path:
+    return folder / "runs" / table.name / f"{slug(run.system)}.seed{run.seed}.json"
+
+
+def _gzipped(folder: Path, table: Table, system: str, column: Column, seed: int) -> Path:
+    return folder / "translations" / f"{translation_path(table.name, system, column, seed)}.gz"
+
+
+def _write(folder: Path, table: Table, run: RowRun) -> None:
+    for column, lines in run.translations.items():
+        with atomic(_gzipped(folder, table, run.system, column, run.seed)) as partial:
+            partial.write_bytes(
+                gzip.compress("".join(f"{line}\n" for line in lines).encode(), mtime=0)
+            )
+    facts = {name: value for name, value in vars(run).items() if name != "translations"}
+    write_json(_run_file(folder, table, run), {**facts, "columns": list(run.translations)})
+
+
+def recorded_runs(folder: Path, table: Table) -> list[RowRun]:
+    runs = []
+    for path in sorted((folder / "runs" / table.name).glob("*.json")):
+        content = read_json(path)
+        translations = {
+            column: list(
+                read_lines(_gzipped(folder, table, content["system"], column, content["seed"]))
+            )
+            for column in map(Column._make, content.pop("columns"))
+        }
+        runs.append(RowRun(**content, translations=translations))
+    order = {row.system: number for number, row in enumerate(table.rows)}
+    return sorted(runs, key=lambda run: (order.get(run.system, len(order)), run.system, run.seed))
+
+
+def _refuse_mixed_seeds(folder: Path, table: Table, new: Sequence[RowRun]) -> None:
+    recipes, replaced = (
+        {run.system: run.recipe for run in new},
+        {(run.system, run.seed) for run in new},
+    )
+    for old in recorded_runs(folder, table):
+        if (old.system, old.seed) not in replaced and recipes.get(
+            old.system, old.recipe
+        ) != old.recipe:
+            raise PbdmtError(
+                f"seed {old.seed} of {old.system} was recorded with other settings, and a row's seeds "
+                f"must share theirs. Run that seed too, or delete {_run_file(folder, table, old)}."
+            )
+
+
+def _rebuilt(project: Project, table: Table) -> ScoredTable:
+    scored = score(project, table, recorded_runs(project.recorded, table))
+    planned = {row.system: row_recipe(project.plan, table, row) for row in table.rows}
+    outdated = dict.fromkeys(
+        run.system for run in scored.runs if planned.get(run.system) != run.recipe
+    )
+    notes = [
+        f"{system} was recorded with settings that the study no longer has." for system in outdated
+    ]
+    return replace(scored, notices=[*scored.notices, *notes])
+
+
+def record(project: Project) -> None:
+    """Merge the finished runs into the record, by table, row and seed, and rebuild the rest."""
+    plan, folder = project.plan, project.recorded
+    if plan.budget != 1:
+        raise PbdmtError("a run with a budget is a trial, and is not recorded. Leave out `budget`.")
+    finished = [
+        (table, finished_runs(plan, project.store, table)) for table in plan.tables.values()
+    ]
+    for table, runs in finished:
+        _refuse_mixed_seeds(folder, table, runs)
+    for table, runs in finished:
+        for run in runs:
+            _write(folder, table, run)
+    tables = [scored for table in plan.tables.values() if (scored := _rebuilt(project, table)).runs]
+    if not tables:
+        raise PbdmtError(f"{plan.name} has no finished or recorded run. Make a table first.")
+    for scored in tables:
+        write_table(scored, folder / "tables")
+    facts = merged_facts(run for scored in tables for run in scored.runs)
+    write_report(report_of(project, tables, facts, quoting=False), folder)

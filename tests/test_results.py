@@ -1,0 +1,157 @@
+"""Tables, the report, the record and pruning."""
+
+import csv
+import gzip
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import sacrebleu
+import tiny
+from tiny import PBD, TRANSFORMER
+from typer.testing import CliRunner
+
+from pbdmt import PbdmtError
+from pbdmt.cli.main import app
+from pbdmt.files import read_json
+from pbdmt.workflow.assemble import assemble, make_table
+from pbdmt.workflow.record import record
+
+RESULTS, RECORDED = Path("results/tiny"), Path("results/recorded/tiny")
+ONLY_BASELINE = dict.fromkeys(["PBD-MT", "PBD-MT w/o encoder loss", "PBD-MT w/o decoder loss"])
+
+
+@pytest.fixture(autouse=True)
+def _a_finished_run(built):
+    shutil.copytree(built.folder / "results", "results")
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def plant(project, system, seed, wrong_lines):
+    """Make a row's output the reference, with some lines wrong. Returns its BLEU."""
+    reference = (project.store["test.en-qaa"] / "qaa.txt").read_text().splitlines()
+    output = ["x"] * wrong_lines + reference[wrong_lines:]
+    (project.store[f"ablation.{system}.en-qaa.seed{seed}"] / "test.txt").write_text(
+        "\n".join(output) + "\n"
+    )
+    return sacrebleu.corpus_bleu(output, [reference]).score
+
+
+def test_a_table_shows_mean_deviation_gain_and_the_teachers_compute():
+    project = tiny.project(rows={"Transformer": {"seeds": [1, 2]}})
+    store = tiny.build(project)
+    one, two, pbd = (
+        plant(project, "transformer", 1, 6),
+        plant(project, "transformer", 2, 4),
+        plant(project, "pbd-mt", 1, 0),
+    )
+    make_table(project, "ablation")
+    mean, deviation = (one + two) / 2, abs(one - two) / 2**0.5
+    text = re.sub(" +", " ", (RESULTS / "tables/ablation.md").read_text())
+    assert f"| Transformer | {mean:.1f} ± {deviation:.1f} | | 2 |" in text
+    assert f"| PBD-MT | 100.0 | +{pbd - mean:.1f} | 1 |" in text
+    assert "synthetic" in text
+    assert (
+        rf"Transformer & {mean:.1f} $\pm$ {deviation:.1f}"
+        in (RESULTS / "tables/ablation.tex").read_text()
+    )
+    seconds = sum(read_json(store[name] / "provenance.json")["seconds"] for name in (PBD, tiny.LM))
+    assert float(rows(RESULTS / "tables/ablation.csv")[1]["core_minutes"]) == pytest.approx(
+        seconds / 60, abs=1e-7
+    )
+
+
+def test_the_report_stands_alone_opens_with_verdicts_and_keeps_text_as_text():
+    name = r"<b>50% & $x_1$ | \y</b>"
+    project = tiny.project(
+        rows={name: {"like": "Transformer"}}, description="<script>alert(1)</script>"
+    )
+    tiny.build(project)
+    make_table(project, "ablation")
+    assemble(project)
+    page = (RESULTS / "report.html").read_text()
+    assert re.findall(r'<h2 id="(\w+)"', page) == [
+        "verdicts",
+        "ablation",
+        "gains",
+        "curves",
+        "samples",
+        "data",
+        "provenance",
+    ]
+    assert all(
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page)
+    )
+    assert "provisional" in page
+    assert "<script" not in page
+    assert "&lt;b&gt;50% &amp; $x_1$" in page
+    assert r"\<b\>50% & $x_1$ \| \\y" in (RESULTS / "tables/ablation.md").read_text()
+    assert (
+        r"50\% \& \$x\_1\$ \textbar{} \textbackslash{}y"
+        in (RESULTS / "tables/ablation.tex").read_text()
+    )
+
+
+def test_the_record_merges_runs_from_two_machines_and_is_rebuilt_from_translations():
+    first = tiny.project()
+    source = (first.store["test.en-qaa"] / "en.txt").read_text().splitlines()[0]
+    record(first)
+    assemble(first)
+    assert rows(RECORDED / "scores.csv") == rows(RESULTS / "scores.csv")
+    assert source in (RESULTS / "report.html").read_text()
+    assert source not in (RECORDED / "report.html").read_text()
+    made = read_json(RECORDED / "runs/ablation/pbd-mt.seed1.json")["made_from"][PBD]["provenance"]
+    assert {"settings", "commit", "hardware", "seconds"} <= set(made)
+
+    shutil.rmtree(RESULTS)
+    tiny.build(second := tiny.project({"seeds": [2]}, rows=ONLY_BASELINE))
+    record(second)
+    assert len({(row["system"], row["seed"]) for row in rows(RECORDED / "scores.csv")}) == 5
+
+    reference = (second.store["test.en-qaa"] / "qaa.txt").read_bytes()
+    (RECORDED / "translations/ablation/pbd-mt/test.en-qaa.seed1.txt.gz").write_bytes(
+        gzip.compress(reference)
+    )
+    record(tiny.project())
+    assert rows(RECORDED / "claims.csv")[0]["verdict"] == "reproduced"
+
+
+def test_the_record_refuses_trials_and_mixed_settings_and_flags_outdated_rows():
+    record(tiny.project())
+    with pytest.raises(PbdmtError, match="Leave out `budget`"):
+        record(tiny.project({"budget": 0.5}))
+    changed = tiny.project(
+        {"seeds": [2]}, rows=ONLY_BASELINE, models={TRANSFORMER: {"network": {"dropout": 0.3}}}
+    )
+    record(changed)
+    assert (
+        "Transformer was recorded with settings that"
+        in (RECORDED / "tables/ablation.md").read_text()
+    )
+    tiny.build(changed)
+    with pytest.raises(PbdmtError, match="seed 1 of Transformer was recorded with other settings"):
+        record(changed)
+
+
+def test_pruning_keeps_every_seed_and_named_budget_and_deletes_the_rest():
+    kept = set(tiny.build(tiny.project({"seeds": [1, 2]}, rows=ONLY_BASELINE)).values()) | set(
+        tiny.build(tiny.project()).values()
+    )
+    trial = tiny.build(tiny.project({"budget": 0.5}), TRANSFORMER)[TRANSFORMER]
+
+    def store(*options):
+        return (
+            CliRunner()
+            .invoke(app, ["store", "--study", "tiny.yaml", *options], catch_exceptions=False)
+            .stdout
+        )
+
+    assert re.search(rf"unused .*store/{trial.name}", store())
+    store("--prune", "--budget", "0.5")
+    assert trial.exists()
+    store("--prune")
+    assert set((RESULTS / "store").absolute().iterdir()) == kept

@@ -1,0 +1,226 @@
+"""The real Snakemake, run as a user runs it."""
+
+import contextlib
+import csv
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tiny
+from tiny import PBD, TRANSFORMER
+
+from pbdmt import Translator
+
+RESULTS = Path("results/tiny")
+MODEL = f"results/tiny/models/{TRANSFORMER}"
+TWO_ROWS = {"PBD-MT w/o encoder loss": None, "PBD-MT w/o decoder loss": None}
+
+
+def snakemake(*arguments, config=(), fails=False, env=None, **options):
+    command = [sys.executable, "-m", "snakemake", *arguments, "-s", tiny.ROOT / "Snakefile"]
+    command += [] if "--cores" in arguments else ["--cores", "2"]
+    done = subprocess.run(
+        [*command, "--config", "study=tiny.yaml", *config],
+        env=tiny.environment(**env or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        **options,
+    )
+    assert (done.returncode != 0) == fails, done.stdout
+    assert "Traceback" not in done.stdout, done.stdout
+    return done.stdout
+
+
+def jobs(output, rule):
+    """The store entries that a rule made, or would make."""
+    return sorted(
+        re.findall(rf"rule {rule}:\n(?:    .*\n)*?    wildcards: entry=(\S+)-\w+\n", output)
+    )
+
+
+def study(**changes):
+    tiny.write_study(Path.cwd(), rows=TWO_ROWS, **changes)
+
+
+def rows(name):
+    return list(csv.DictReader((RESULTS / name).read_text().splitlines()))
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first run, é")
+    with contextlib.chdir(folder):
+        study()
+        return folder, snakemake()
+
+
+@pytest.fixture
+def finished(first_run):
+    shutil.copytree(first_run[0], Path.cwd(), dirs_exist_ok=True)
+    return first_run[1]
+
+
+def test_one_command_makes_the_public_layout(finished):
+    assert jobs(finished, "train_model") == [tiny.LM, PBD, TRANSFORMER]
+    assert "| PBD-MT " in finished
+    assert "Report: results/tiny/report.html" in finished
+    public = [
+        "tables/ablation.md",
+        "tables/ablation.csv",
+        "tables/ablation.tex",
+        "figures/gains.svg",
+        "figures/gains.png",
+    ]
+    assert all((RESULTS / name).stat().st_size for name in public)
+    assert (RESULTS / "translations/ablation/pbd-mt/test.en-qaa.seed1.txt").read_text().count(
+        "\n"
+    ) == 12
+    assert (
+        ",".join(rows("scores.csv")[0])
+        == "table,system,test_set,direction,seed,metric,value,ci_low,ci_high,p_value,published,signature"
+    )
+    assert (
+        ",".join(rows("claims.csv")[0])
+        == "table,claim,published_delta,measured_delta,ci_low,ci_high,seeds,verdict"
+    )
+    ran = set(re.findall(r"rule (\w+):", finished)) - {"all"}
+    assert (
+        {p.name for p in (RESULTS / "logs").iterdir()}
+        == {p.name for p in (RESULTS / "benchmarks").iterdir()}
+        == ran
+    )
+
+
+def test_a_model_works_when_copied_away(finished):
+    expected = (RESULTS / "translations/ablation/transformer/test.en-qaa.seed1.txt").read_text()
+    source = next((RESULTS / "store").glob("test.*/en.txt")).read_text().splitlines()
+    subprocess.run(["cp", "-R", MODEL, "elsewhere"], check=True)
+    shutil.rmtree("results")
+    assert Translator.load("elsewhere").translate(source, beam=2) == expected.splitlines()
+
+
+def test_a_second_run_does_nothing_even_with_other_cores_and_newer_scripts(finished):
+    assert "Nothing to be done" in snakemake()
+    for path in RESULTS.rglob("*"):
+        os.utime(path, ns=(0, path.stat().st_mtime_ns - 10**18))  # thirty years before the scripts
+    assert "Nothing to be done" in snakemake("-n", "--cores", "16")
+
+
+def test_changes_redo_only_what_they_touch_and_going_back_redoes_nothing(finished):
+    original = [Path(MODEL, "model.safetensors").read_bytes(), rows("scores.csv")]
+    study(decoding={"beam": 3})
+    output = snakemake("-n")
+    assert (jobs(output, "train_model"), len(jobs(output, "translate"))) == ([], 2)
+
+    study(models={TRANSFORMER: {"training": {"learning_rate": 0.02}}})
+    output = snakemake("ablation")
+    assert jobs(output, "train_model") == [TRANSFORMER]
+    assert jobs(output, "translate") == ["ablation.transformer.en-qaa.seed1"]
+    assert Path(MODEL, "model.safetensors").read_bytes() != original[0]
+
+    study()
+    output = snakemake("ablation")
+    assert jobs(output, "train_model") == jobs(output, "translate") == []
+    assert [Path(MODEL, "model.safetensors").read_bytes(), rows("scores.csv")] == original
+
+
+def test_report_trains_nothing_and_shows_what_is_missing(finished):
+    study(models={PBD: {"training": {"learning_rate": 0.02}}})
+    assert "train_model" not in snakemake("report")
+    assert {row["system"] for row in rows("scores.csv")} == {"Transformer"}
+    assert rows("claims.csv") == []
+    assert ">missing<" in (RESULTS / "report.html").read_text()
+    study()
+    snakemake("ablation")
+    assert len(rows("claims.csv")) == 1
+
+
+# Python imports this into every job. It kills the trainer's process, as an out-of-memory killer
+# would, or Snakemake with it, as a power cut would.
+SABOTAGE = """
+import os, signal, sys
+if "train_model" in sys.orig_argv[-1]:
+    from pbdmt.training import resume, trainer
+    def die():
+        os.killpg(0, signal.SIGKILL) if os.environ["KILL"] == "all" else os.kill(os.getpid(), signal.SIGKILL)
+    def rate(optimiser, *arguments, step=trainer.Optimiser.step):
+        if optimiser.state["embeddings.shared.step"] == 4:
+            die()
+        return step(optimiser, *arguments)
+    def save(tensors, path, *arguments, whole=resume.save_tensors):
+        whole(tensors, path, *arguments)
+        if "step-6" in path.name:
+            os.truncate(path, 1000)
+            die()
+    if os.environ["WHEN"] == "step":
+        trainer.Optimiser.step = rate
+    else:
+        resume.save_tensors = save
+"""
+
+
+@pytest.mark.parametrize(("when", "whom"), [("step", "job"), ("save", "all")])
+def test_a_killed_run_resumes_to_the_same_weights(finished, when, whom):
+    unbroken = Path(MODEL, "model.safetensors").read_bytes()
+    Path("sitecustomize.py").write_text(SABOTAGE)
+    (stored,) = (RESULTS / "store").glob(f"{TRANSFORMER}-*")
+    env = {"PYTHONPATH": str(Path.cwd()), "WHEN": when, "KILL": whom}
+    snakemake(str(stored), "--force", env=env, fails=True, start_new_session=True)
+    assert not stored.exists()
+    shutil.rmtree(MODEL)
+    if whom == "all":
+        snakemake("--unlock")
+    assert "resuming after step 3" in snakemake(MODEL)
+    assert Path(MODEL, "model.safetensors").read_bytes() == unbroken
+    assert not list((RESULTS / "resume").iterdir())
+
+
+def test_a_full_disk_is_one_message_and_loses_nothing(finished):
+    def small_files_only():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (120_000, 120_000))  # less than a checkpoint
+
+    before = sorted((RESULTS / "store").rglob("*"))
+    output = snakemake(
+        f"{MODEL}.seed2", config=["seeds=[1,2]"], fails=True, preexec_fn=small_files_only
+    )
+    assert re.search(rf"\[{TRANSFORMER}.seed2\] Error: .* is full .* finished work is kept", output)
+    assert sorted((RESULTS / "store").rglob("*")) == before
+
+
+def test_bad_input_is_one_message_and_the_report_is_still_made():
+    Path("a").write_text("1\n2\n3\n")
+    Path("b").write_text("1\n2\n")
+    study(corpora={"train": {"generated": None, "files": {"en": "a", "qaa": "b"}}})
+    output = snakemake("data", fails=True)
+    assert len(re.findall(r"Error: .*a has 3 lines, but .*b has 2 lines", output)) == 1
+    assert ">missing<" in (RESULTS / "report.html").read_text()
+    output = snakemake(config=["bugdet=0.1"], fails=True)
+    assert "Error: --config: unknown key 'bugdet'. Did you mean 'budget'?" in output
+    assert len(output.splitlines()) < 6
+
+
+@pytest.mark.slow
+def test_snakemakes_own_report_has_captions(finished):
+    snakemake("--report", "snakemake.html")
+    page = Path("snakemake.html").read_text()
+    assert "leaves the claim undecided" in page
+    assert "its teacher included" in page
+
+
+@pytest.mark.slow
+@tiny.needs_shared
+def test_the_recorded_multi30k_results_follow_from_their_translations():
+    recorded = tiny.ROOT / "results/recorded/multi30k"
+    for part in ("runs", "translations"):
+        shutil.copytree(recorded / part, Path("results/recorded/multi30k", part))
+    snakemake("record", config=["study=multi30k", f"mirror={tiny.SHARED / 'mirror'}"])
+    for path in [recorded / "scores.csv", recorded / "claims.csv", *recorded.glob("tables/*")]:
+        assert Path(path.relative_to(tiny.ROOT)).read_text() == path.read_text()

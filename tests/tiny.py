@@ -1,0 +1,109 @@
+"""Small studies, and their stages run in this process."""
+
+import copy
+import os
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+
+from pbdmt.corpus.clean import clean, measure_overlap
+from pbdmt.corpus.read import read_corpus
+from pbdmt.corpus.token_store import encode
+from pbdmt.corpus.vocabulary import EOS, learn_vocabulary
+from pbdmt.decoding.job import translate_test_sets
+from pbdmt.files import atomic
+from pbdmt.study.base import merged
+from pbdmt.study.recipes import Network
+from pbdmt.training.loop import train
+from pbdmt.training.teacher_cache import cache_teacher
+from pbdmt.workflow.project import Project
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs real data in ../shared")
+
+SHAPE = {"width": 16, "feed_forward": 24, "heads": 2, "dropout": 0.1}
+SCHEDULE = {
+    "steps": 6,
+    "batch_tokens": 200,
+    "learning_rate": 0.01,
+    "validations": 2,
+    "precision": "fp32",
+}
+STUDY = {
+    "corpora": {
+        "train": {"generated": {"lines": 200, "seed": 1}},
+        "dev": {"generated": {"lines": 8, "seed": 2}},
+        "test": {"generated": {"lines": 12, "seed": 3}},
+    },
+    "held_out": ["dev", "test"],
+    "vocabulary": {"size": 150},
+    "translator": {
+        "network": {"layers": {"encoder": 2, "decoder": 2}, **SHAPE},
+        "training": SCHEDULE,
+    },
+    "language_model": {"network": {"layers": {"encoder": 1}, **SHAPE}, "training": SCHEDULE},
+    "distillation": {"layer": 1},
+    "decoding": {"beam": 2},
+    "tables": {"ablation": {"direction": "en-qaa", "train": "train", "dev": "dev", "test": "test"}},
+}
+TRANSFORMER, PBD, LM = "transformer-en-qaa", "pbd-mt-en-qaa", "lm-en-qaa"
+
+STAGES = {
+    "read_corpus": read_corpus,
+    "clean": clean,
+    "measure_overlap": measure_overlap,
+    "learn_vocabulary": learn_vocabulary,
+    "encode": encode,
+    "cache_teacher": cache_teacher,
+    "translate": translate_test_sets,
+}
+
+
+def write_study(folder, rows=None, **changes):
+    study = merged(copy.deepcopy(STUDY), changes)
+    if rows:
+        study["tables"]["ablation"]["rows"] = rows
+    path = Path(folder, "tiny.yaml")
+    path.write_text(yaml.safe_dump(study, sort_keys=False))
+    return path
+
+
+def project(config=None, **changes):
+    """The tiny study with changes, in the current folder."""
+    return Project.load({"study": str(write_study(Path.cwd(), **changes)), **(config or {})})
+
+
+def build(project, *names):
+    """Make these specs, or all, as the rules would. Returns absolute store folders by name."""
+    store = {name: folder.absolute() for name, folder in project.store.items()}
+    for name in project.plan.ancestry(names or project.plan.specs):
+        spec, folder = project.plan.specs[name], store[name]
+        if folder.exists():
+            continue
+        if spec.stage == "train_model":
+            beside = (project.results / place / folder.name for place in ("resume", "tensorboard"))
+            train(spec, store, folder, *beside)
+        else:
+            with atomic(folder, folder=True) as out:
+                STAGES[spec.stage](spec, store, out)
+    return store
+
+
+def network(**changes):
+    return Network.parse(
+        {"layers": {"encoder": 3, "decoder": 3}, **SHAPE, "dropout": 0.0, **changes}
+    )
+
+
+def sentences(lengths, size=30, seed=0):
+    generator = torch.Generator().manual_seed(seed)
+    return [[*torch.randint(6, size, (n - 1,), generator=generator).tolist(), EOS] for n in lengths]
+
+
+def environment(**more):
+    """For a subprocess: one thread, and no mirror unless the test names one."""
+    kept = {name: value for name, value in os.environ.items() if name != "PBDMT_MIRROR"}
+    return {**kept, "OMP_NUM_THREADS": "1", "no_proxy": "127.0.0.1", **more}
