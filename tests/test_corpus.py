@@ -164,7 +164,7 @@ def test_a_size_below_the_alphabet_names_the_setting():
 
 
 def test_chinese_punctuation_survives_and_reserved_names_are_plain_text():
-    vocabulary = vocabulary_of(("好，走吗？\nsay <mask> </s>\n", "gut\nsag es doch\n"), 100)
+    vocabulary = vocabulary_of(("好，走吗？\nsay <mask> </s>\n", "gut\ny > k / m < a\n"), 100)
     for line in ("好，走吗？", "say <mask> </s>"):
         ids = vocabulary.encode(line)
         assert vocabulary.decode(ids) == line

@@ -6,7 +6,7 @@ vocabulary: {size: 4000}
 
 translator:
   network: {layers: {encoder: 3, decoder: 3}, width: 128, feed_forward: 384, heads: 4, dropout: 0.2}
-  training: {steps: 4000, batch_tokens: 2048, optimiser: muon, learning_rate: 4.0e-3, warmup: 200, weight_decay: 0.05}
+  training: {steps: 4000, batch_tokens: 2048, optimiser: muon, learning_rate: 8.0e-3, warmup: 200, weight_decay: 0.05}
 
 language_model:
   network: {layers: {encoder: 4}, width: 128, feed_forward: 384, heads: 4, dropout: 0.05}
