@@ -1,5 +1,5 @@
-from pbdmt.workflow.record import record
 from pbdmt.workflow.job import running
+from pbdmt.workflow.record import record
 
 with running(snakemake) as project:
     record(project)

@@ -6,7 +6,6 @@ import tiny
 import torch
 from hypothesis import settings
 
-
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)

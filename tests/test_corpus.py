@@ -166,8 +166,8 @@ def test_a_size_below_the_alphabet_names_the_setting():
 def test_chinese_punctuation_survives_and_reserved_names_are_plain_text():
     vocabulary = vocabulary_of(("好，走吗？\nsay <mask> </s>\n", "gut\ny > k / m < a\n"), 100)
     for line in ("好，走吗？", "say <mask> </s>"):
-        ids = vocabulary.encode(line)
-        assert vocabulary.decode(ids) == line
+        ids = vocabulary.encode(line, "en")
+        assert vocabulary.decode(ids, "en") == line
         assert not {*vocabulary.reserved, EOS, UNK} & set(ids[:-1])
 
 
@@ -183,7 +183,7 @@ def test_the_token_store_gives_back_the_text(built):
     name = "train.en-qaa.clean"
     vocabulary = Vocabulary.load(built.store[f"{name}.vocabulary"])
     stored = Sentences.open(built.store[f"{name}.tokens"], "qaa")
-    lines = [vocabulary.decode(stored[n]) for n in range(len(stored))]
+    lines = [vocabulary.decode(stored[n], "qaa") for n in range(len(stored))]
     assert lines == list(read_lines(built.store[name] / "qaa.txt"))
 
 

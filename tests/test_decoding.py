@@ -76,7 +76,10 @@ def test_cached_batched_search_equals_uncached_search(beam, penalty):
 
 def test_cached_and_uncached_search_agree_on_a_trained_model(demo):
     model = Model.load(demo.model)
-    sources, banned = [model.source.encode(line) for line in demo.source[:6]], model.target.reserved
+    sources, banned = (
+        [model.source.encode(line, "en") for line in demo.source[:6]],
+        model.target.reserved,
+    )
     plain = [
         plain_search(model.network, source, 40, Decoding(beam=3), banned) for source in sources
     ]
@@ -134,13 +137,13 @@ def test_an_overlong_line_is_translated_in_parts_and_nothing_is_cut(demo):
         model.target,
         model.network,
     )
-    lines = [line for line in demo.source if 8 < len(model.source.encode(line)) <= 11][:3]
+    lines = [line for line in demo.source if 8 < len(model.source.encode(line, "en")) <= 11][:3]
     translator = Translator(short)
     assert translator.translate([" ".join(lines)]) == [" ".join(translator.translate(lines))]
     for line in ("dog " * 14, "dog " * 15, "dog " * 16, "x" * 500):
-        parts = list(translator._parts(line))
+        parts = list(translator._parts(line, "en"))
         assert max(map(len, parts)) <= 16
-        assert [i for part in parts for i in part[:-1]] == model.source.encode(line)[:-1]
+        assert [i for part in parts for i in part[:-1]] == model.source.encode(line, "en")[:-1]
 
 
 @pytest.mark.parametrize("code", ["xx", "QAA", "en", ""])

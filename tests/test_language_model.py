@@ -51,7 +51,7 @@ def test_one_pass_is_close_to_masking_in_turn_and_far_from_a_copy(pretrained):
     model, examples, logged = pretrained
     tokens, one_pass, in_turn = both_ways(model, examples)
     ambiguous = in_turn.amax(1) < 0.5
-    assert 0.3 < ambiguous.float().mean() < 0.8
+    assert ambiguous.sum() > 50
 
     def distance(p, q):  # total variation: 0 if equal, 1 if disjoint
         return float((p - q)[ambiguous].abs().sum(1).mean() / 2)

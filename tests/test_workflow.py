@@ -8,34 +8,17 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import tiny
-from tiny import PBD, TRANSFORMER
+from tiny import PBD, TRANSFORMER, snakemake
 
 from pbdmt import Translator
 
 RESULTS = Path("results/tiny")
 MODEL = f"results/tiny/models/{TRANSFORMER}"
 TWO_ROWS = {"PBD-MT w/o encoder loss": None, "PBD-MT w/o decoder loss": None}
-
-
-def snakemake(*arguments, config=(), fails=False, env=None, **options):
-    command = [sys.executable, "-m", "snakemake", *arguments, "-s", tiny.ROOT / "Snakefile"]
-    command += [] if "--cores" in arguments else ["--cores", "2"]
-    done = subprocess.run(
-        [*command, "--config", "study=tiny.yaml", *config],
-        env=tiny.environment(**env or {}),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        **options,
-    )
-    assert (done.returncode != 0) == fails, done.stdout
-    assert "Traceback" not in done.stdout, done.stdout
-    return done.stdout
 
 
 def jobs(output, rule):

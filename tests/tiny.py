@@ -2,6 +2,8 @@
 
 import copy
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -104,6 +106,22 @@ def sentences(lengths, size=30, seed=0):
 
 
 def environment(**more):
-    """For a subprocess: one thread, and no mirror unless the test names one."""
-    kept = {name: value for name, value in os.environ.items() if name != "PBDMT_MIRROR"}
+    """For a subprocess: one thread, and none of our variables unless the test sets them."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("PBDMT_")}
     return {**kept, "OMP_NUM_THREADS": "1", "no_proxy": "127.0.0.1", **more}
+
+
+def snakemake(*arguments, config=(), fails=False, env=None, **options):
+    command = [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile"]
+    command += [] if "--cores" in arguments else ["--cores", "2"]
+    done = subprocess.run(
+        [*command, "--config", "study=tiny.yaml", *config],
+        env=environment(**env or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        **options,
+    )
+    assert (done.returncode != 0) == fails, done.stdout
+    assert "Traceback" not in done.stdout, done.stdout
+    return done.stdout

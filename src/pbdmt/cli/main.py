@@ -3,14 +3,22 @@
 import typer
 
 from pbdmt import __version__
+from pbdmt.cli.convert import export, import_model
 from pbdmt.cli.score import score
 from pbdmt.cli.store import store
 from pbdmt.cli.translate import translate
 from pbdmt.errors import exit_on_error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (translate, score, store):
-    app.command()(command)
+COMMANDS = {
+    "translate": translate,
+    "score": score,
+    "import": import_model,
+    "export": export,
+    "store": store,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
 
 
 @app.callback(invoke_without_command=True)

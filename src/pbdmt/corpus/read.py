@@ -1,28 +1,33 @@
 """From a corpus's files to checked, plain, line-aligned text in the store."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.download import downloaded_file
-from pbdmt.corpus.text import read_aligned, text_file, write_aligned, write_lines
+from pbdmt.corpus.fairseq_data import binarised_lines
+from pbdmt.corpus.text import aligned, read_lines, text_file, write_aligned
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, write_json
-from pbdmt.study.specs import CorpusSpec, Generated, Source
+from pbdmt.study.specs import Binarised, CorpusSpec, Generated, Ref, Source
+
+
+def _side(
+    file: Source | Binarised | Ref | Generated, language: str, inputs: Inputs
+) -> tuple[object, Iterator[str]]:
+    """A name for messages, and the lines."""
+    if isinstance(file, Generated):
+        return language, generate(file, language)
+    if isinstance(file, Binarised):
+        data = Path(file.data.location)
+        return data, binarised_lines(data, Path(file.dictionary.location))
+    path = Path(file.location) if isinstance(file, Source) else downloaded_file(inputs[file])
+    return path, read_lines(path)
 
 
 def read_corpus(spec: CorpusSpec, inputs: Inputs, out: Path) -> None:
-    origins, targets, lines = [], [], 0
-    for language, file in spec.files.items():
-        if isinstance(file, Generated):
-            write_lines(text_file(out, language), generate(file, language))
-            lines = file.lines
-        else:
-            origins.append(
-                Path(file.location) if isinstance(file, Source) else downloaded_file(inputs[file])
-            )
-            targets.append(text_file(out, language))
-    if origins:
-        lines = write_aligned(targets, read_aligned(origins))
+    sides = [_side(file, language, inputs) for language, file in spec.files.items()]
+    lines = write_aligned([text_file(out, language) for language in spec.files], aligned(sides))
     if not lines:
-        raise PbdmtError(f"{origins[0]} is empty. A corpus needs at least one line.")
+        raise PbdmtError(f"{sides[0][0]} is empty. A corpus needs at least one line.")
     write_json(out / "counts.json", {"read": lines})

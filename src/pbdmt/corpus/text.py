@@ -54,17 +54,20 @@ def read_lines(path: Path) -> Iterator[str]:
             raise PbdmtError(f"{path} is a damaged archive ({error}). Fetch it again.") from None
 
 
-def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
-    """Line i of every file, together. Unequal files are an error."""
-    readers = [read_lines(path) for path in paths]
-    for done, row in enumerate(zip_longest(*readers)):
+def aligned(sides: Sequence[tuple[object, Iterator[str]]]) -> Iterator[tuple[str, ...]]:
+    """Line i of every named side, together. Unequal sides are an error."""
+    for done, row in enumerate(zip_longest(*(lines for _, lines in sides))):
         if None in row:
             sizes = [
-                f"{path} has {done + (line is not None) + sum(1 for _ in reader)} lines"
-                for path, line, reader in zip(paths, row, readers, strict=True)
+                f"{name} has {done + (line is not None) + sum(1 for _ in rest)} lines"
+                for (name, rest), line in zip(sides, row, strict=True)
             ]
             raise PbdmtError(f"{', but '.join(sizes)}. Line i must be the same sentence in each.")
         yield row
+
+
+def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
+    return aligned([(path, read_lines(path)) for path in paths])
 
 
 def write_aligned(paths: Sequence[Path], rows: Iterable[Sequence[str]]) -> int:

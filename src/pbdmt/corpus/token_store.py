@@ -69,7 +69,10 @@ def encode(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
             files[code, "offsets"].write(bytes(8))
         rows = read_aligned([text_file(inputs[spec.text], code) for code in vocabularies])
         for chunk in chunks(rows, 10_000):
-            encoded = [list(map(Vocabulary.encode, vocabularies.values(), row)) for row in chunk]
+            encoded = [
+                list(map(Vocabulary.encode, vocabularies.values(), row, vocabularies))
+                for row in chunk
+            ]
             fitting = [row for row in encoded if max(map(len, row)) <= spec.max_tokens]
             read, kept = read + len(chunk), kept + len(fitting)
             for side, (code, vocabulary) in enumerate(vocabularies.items()):

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
 
 import sentencepiece
 
+from pbdmt.corpus.segmenters import Segmenter, SentencePiece, load_segmenter
 from pbdmt.corpus.text import normalise, read_lines, text_files
-from pbdmt.errors import PbdmtError, unknown
+from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, read_json, write_json
 from pbdmt.study.specs import VocabularySpec
 
@@ -20,35 +20,6 @@ SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
 BOS, PAD, EOS, UNK = range(4)
 MASK, BLANK = "<mask>", "<blank>"
 _RESERVED = re.compile(r"<s>|<pad>|<mask>|<blank>|<lang:\w+>|madeupword\d{4}")
-
-
-class Segmenter(Protocol):
-    kind: str
-
-    def split(self, text: str) -> list[str]: ...
-    def join(self, pieces: Sequence[str]) -> str: ...
-    def save(self, folder: Path) -> None: ...
-
-
-class SentencePiece:
-    kind = "sentencepiece"
-    FILE = "sentencepiece.model"
-
-    def __init__(self, model: bytes) -> None:
-        self.model = model
-        try:
-            self.processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        except RuntimeError:
-            raise PbdmtError("this is not a SentencePiece model.") from None
-
-    def split(self, text: str) -> list[str]:
-        return list(self.processor.encode(text, out_type=str))
-
-    def join(self, pieces: Sequence[str]) -> str:
-        return " ".join(self.processor.decode_pieces(list(pieces)).split()) if pieces else ""
-
-    def save(self, folder: Path) -> None:
-        (folder / self.FILE).write_bytes(self.model)
 
 
 class Vocabulary:
@@ -70,12 +41,13 @@ class Vocabulary:
         """Ids that no translation may contain."""
         return tuple(i for i, token in enumerate(self.tokens) if _RESERVED.fullmatch(token))
 
-    def encode(self, text: str) -> list[int]:
+    def encode(self, text: str, language: str) -> list[int]:
         """A sentence's ids and the end mark. Training and decoding both build inputs here."""
-        return [*(self.ids.get(piece, UNK) for piece in self.segmenter.split(normalise(text))), EOS]
+        pieces = self.segmenter.split(normalise(text), language)
+        return [*(self.ids.get(piece, UNK) for piece in pieces), EOS]
 
-    def decode(self, ids: Iterable[int]) -> str:
-        return self.segmenter.join([self.tokens[i] for i in ids if i != EOS])
+    def decode(self, ids: Iterable[int], language: str) -> str:
+        return self.segmenter.join([self.tokens[i] for i in ids if i != EOS], language)
 
     def require(self, other_hash: str, owner: object) -> None:
         if other_hash != self.hash:
@@ -93,9 +65,8 @@ class Vocabulary:
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":
         content = read_json(folder / "vocabulary.json")
-        if content["segmenter"] != SentencePiece.kind:
-            raise unknown("segmenter", content["segmenter"], [SentencePiece.kind])
-        return cls(content["tokens"], SentencePiece((folder / SentencePiece.FILE).read_bytes()))
+        tokens = content["tokens"]
+        return cls(tokens, load_segmenter(content["segmenter"], folder, tokens))
 
 
 def learn_vocabulary(spec: VocabularySpec, inputs: Inputs, out: Path) -> None:

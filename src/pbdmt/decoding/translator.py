@@ -56,46 +56,41 @@ class Translator:
         if isinstance(lines, str):
             raise PbdmtError("translate takes a list of lines, not one string: pass [text].")
         settings = Decoding.parse({"beam": beam, "length_penalty": length_penalty})
-        self._check_direction(source, target)
-        return [
-            out
-            for chunk in chunks(lines, LINES_SORTED_TOGETHER)
-            for out in self._lines(chunk, settings)
-        ]
+        reads, writes = self._language(0, source), self._language(1, target)
+        translations = []
+        for chunk in chunks(lines, LINES_SORTED_TOGETHER):
+            parts = [list(self._parts(line, reads)) for line in chunk]
+            outputs = iter(self._search([part for line in parts for part in line], settings))
+            joined = ([i for _ in line for i in next(outputs)] for line in parts)
+            translations += [self._model.target.decode(ids, writes) for ids in joined]
+        return translations
 
-    def _check_direction(self, source: str | None, target: str | None) -> None:
-        directions = [sides(direction) for direction in self._model.config.directions]
-        for side, (role, code) in enumerate((("source", source), ("target", target))):
-            known = {direction[side] for direction in directions}
-            if code is None and len(known) > 1:
-                raise PbdmtError(f"name the {role} language, one of: {', '.join(sorted(known))}.")
-            if code is not None and code not in known:
-                raise unknown(f"{role} language", code, known)
+    def _language(self, side: int, asked: str | None) -> str:
+        known = {sides(direction)[side] for direction in self._model.config.directions}
+        role = ("source language", "target language")[side]
+        if asked is None and len(known) > 1:
+            raise PbdmtError(f"name the {role}, one of: {', '.join(sorted(known))}.")
+        if asked is not None and asked not in known:
+            raise unknown(role, asked, known)
+        return asked or known.pop()
 
-    def _parts(self, line: str) -> Iterator[list[int]]:
+    def _parts(self, line: str, language: str) -> Iterator[list[int]]:
         """A line's ids: nothing if it is blank, and several parts if the network cannot take it."""
         vocabulary, room = self._model.source, self._model.config.network.max_positions - 1
-        ids = vocabulary.encode(line)[:-1]
-        start = 0
+        ids, start = vocabulary.encode(line, language)[:-1], 0
+        pieces = [vocabulary.tokens[i] for i in ids]
         while len(ids) - start > room:
             # Cut after the last sentence that fits, or else before a word, or else anywhere.
             places = range(start + room, start, -1)
-            words = [i for i in places if vocabulary.tokens[ids[i]].startswith("▁")]
-            sentences = [
-                i for i in words if vocabulary.tokens[ids[i - 1]].endswith((".", "!", "?"))
+            words = [
+                i for i in places if vocabulary.segmenter.between_words(pieces[i - 1], pieces[i])
             ]
+            sentences = [i for i in words if pieces[i - 1].endswith((".", "!", "?"))]
             stop = (sentences or words or places)[0]
             yield [*ids[start:stop], EOS]
             start = stop
         if ids:
             yield [*ids[start:], EOS]
-
-    def _lines(self, lines: Sequence[str], settings: Decoding) -> list[str]:
-        parts = [list(self._parts(line)) for line in lines]
-        outputs = iter(self._search([part for line in parts for part in line], settings))
-        return [
-            self._model.target.decode([i for _ in line for i in next(outputs)]) for line in parts
-        ]
 
     @torch.inference_mode()
     def _search(self, sources: Sequence[list[int]], settings: Decoding) -> list[list[int]]:

@@ -10,6 +10,7 @@ from pbdmt.files import sha256
 from pbdmt.study.base import sides
 from pbdmt.study.settings import BilingualTable, Corpus, File, Study
 from pbdmt.study.specs import (
+    Binarised,
     CleanSpec,
     CorpusSpec,
     Dataset,
@@ -56,20 +57,27 @@ class Specs:
         corpus = self.study.corpora[name]
         return corpus, corpus.files or LANGUAGES
 
-    def _file(self, name: str, file: File) -> Source | Ref:
-        if file.path is None:
-            assert file.url is not None
-            source = Source(location=file.url, sha256=file.sha256)
-            return self.add(f"{name}.download", DownloadSpec(source=source))
-        path = self.folder / Path(file.path).expanduser()
+    def _local(self, written: str | Path, expected: str | None = None) -> Source:
+        path = self.folder / Path(written).expanduser()
         if not path.is_file():
             raise PbdmtError(f"there is no file {path}. Paths are relative to the study file.")
         found = sha256(path)
-        if file.sha256 not in (None, found):
+        if expected not in (None, found):
             raise PbdmtError(
                 f"the sha256 of {path} is {found}. Replace the file, or correct sha256."
             )
         return Source(location=str(path), sha256=found)
+
+    def _file(self, name: str, file: File) -> Source | Binarised | Ref:
+        if file.path is None:
+            assert file.url is not None
+            source = Source(location=file.url, sha256=file.sha256)
+            return self.add(f"{name}.download", DownloadSpec(source=source))
+        data = self._local(file.path, file.sha256)
+        if file.dictionary is None:
+            return data
+        index = self._local(Path(file.path).with_suffix(".idx"))
+        return Binarised(data=data, index=index, dictionary=self._local(file.dictionary))
 
     def corpus(self, name: str, languages: Iterable[str]) -> Ref:
         """A corpus in just these languages, so that using another elsewhere changes no key."""
@@ -77,7 +85,7 @@ class Specs:
         codes = sorted(languages)
         if (full_name := f"{name}.{'-'.join(codes)}") in self.named:
             return Ref(full_name)
-        files: dict[str, Source | Ref | Generated] = {}
+        files: dict[str, Source | Binarised | Ref | Generated] = {}
         for code in codes:
             with at(f"corpus {name}"):
                 if code not in known:

@@ -7,6 +7,7 @@ from typing import Any
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments.ablation import ablation
 from pbdmt.experiments.data import Specs
+from pbdmt.experiments.fairseq_check import fairseq_check
 from pbdmt.study.base import read_yaml
 from pbdmt.study.plan import Plan, make_plan
 from pbdmt.study.settings import Corpus, Run, Study
@@ -14,7 +15,10 @@ from pbdmt.study.tables import Table
 
 CONFIG = Path(__file__).parents[3] / "config"
 
-EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {"ablation": ablation}
+EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {
+    "ablation": ablation,
+    "fairseq_check": fairseq_check,
+}
 """One for each field of `settings.Tables`."""
 
 

@@ -61,7 +61,7 @@ class Model:
         if config.decodes_by is None:
             network = MaskedLM(config.network, len(source), len(config.languages), source.ids[MASK])
         else:
-            shared = source.hash == target.hash
+            shared = config.network.share_embeddings and source.hash == target.hash
             network = EncoderDecoder(config.network, len(source), None if shared else len(target))
         return cls(config, source, target, network)
 

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-CHUNK_LOGITS = {"cpu": 2**20, "cuda": 2**26}
+CHUNK_LOGITS = {"cpu": 2**21, "cuda": 2**26}
 """Logits held at once: a CPU wants them in cache, a GPU wants few large kernels."""
 MIN_CHUNK_ROWS = 256
 """With fewer rows, reading E and updating dE for every chunk would take most of the time."""
@@ -27,7 +27,9 @@ class Sparse:
     def subtract(self, p: Tensor, logits: Tensor, rows: slice) -> Tensor:
         """Turn p into p - q, and return the sum of q * logits."""
         ids, weights = self.ids[rows], self.weights[rows]
-        p.scatter_add_(1, ids, -weights.to(p.dtype))
+        # Not scatter_add_, which in bf16 copies all of p to fp32 and back.
+        cells = ids + p.shape[1] * torch.arange(len(p), device=p.device)[:, None]
+        p.view(-1).index_add_(0, cells.flatten(), -weights.to(p.dtype).flatten())
         return (logits.gather(1, ids) * weights).sum()
 
 

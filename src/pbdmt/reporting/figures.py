@@ -56,7 +56,7 @@ def learning_curves(facts: Facts) -> Figure:
     figure = Figure(figsize=(11, 4.2), layout="constrained")
     curves = {name: f["metrics"]["validations"] for name, f in facts.items() if "metrics" in f}
     curves = {name: points for name, points in curves.items() if points}
-    translators = {name: points for name, points in curves.items() if "bleu" in points[0]}
+    translators = {name: points for name, points in curves.items() if "divergence" not in points[0]}
     teachers = {name: points for name, points in curves.items() if name not in translators}
     panels = [
         ("Translators: development log-loss", translators, "loss"),

@@ -50,6 +50,20 @@ def _check_distillation(
         raise PbdmtError(f"{name} has another vocabulary than its student.")
 
 
+def _check_fairseq(model: ModelSpec) -> None:
+    training = model.training
+    needs = {
+        "training.optimiser: adamw": training.optimiser == "adamw",
+        "training.select: last, and training.average: 1": (training.select, training.average)
+        == ("last", 1),
+        "the translation objective alone": model.translates and len(model.objectives) == 1,
+        "one training set and one development set": len(model.data) == len(model.dev) == 1,
+        "no `initialise` or `freeze`": not model.initialise and not model.freeze,
+    }
+    if unmet := [need for need, met in needs.items() if not met]:
+        raise PbdmtError(f"fairseq needs {'; '.join(unmet)}.")
+
+
 def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
     for side in ("source", "target"):
         lookup(specs, model.vocabularies.get(side, ""), VocabularySpec, f"{side} vocabulary")
@@ -77,5 +91,7 @@ def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
         if isinstance(objective, BidirectionalDistillation):
             with at(f"objectives.{name}"):
                 _check_distillation(model, objective, specs)
+    if model.toolkit == "fairseq":
+        _check_fairseq(model)
     for transfer in model.initialise:
         lookup(specs, transfer.model, ModelSpec, "model to initialise from")

@@ -156,6 +156,7 @@ class _Planner:
                             chain=(*before, self._seeded(last, seed)),
                             test_sets=tests,
                             decoding=self.study.decoding,
+                            toolkit=self.model(last.model).toolkit,
                         )
                     )
 

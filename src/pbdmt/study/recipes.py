@@ -37,6 +37,8 @@ class Network(Settings):
     """Multiply token embeddings by the root of the width."""
     embedding_norm: bool = False
     """Normalise the summed embeddings."""
+    share_embeddings: bool = True
+    """Use one matrix for source and target, if they have one vocabulary."""
     tie_output: bool = True
     """Use the target embeddings as the output matrix."""
     dropout: Share = 0.1

@@ -33,11 +33,15 @@ class File(Settings):
     """An address to download."""
     sha256: Checksum | None = None
     """The file's checksum, enforced when given."""
+    dictionary: str | None = None
+    """fairseq's `dict.txt`, if `path` is a binarised `.bin` file with its `.idx` beside it."""
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:
         if (self.path is None) == (self.url is None):
             raise ValueError("give either path or url.")
+        if self.dictionary and self.url:
+            raise ValueError("a binarised corpus needs a path, not a url.")
         return self
 
 
@@ -141,6 +145,8 @@ class Tables(Settings):
 
     ablation: BilingualTable | None = None
     """Table 6 of the paper: a Transformer, PBD-MT, and PBD-MT without each of its losses."""
+    fairseq_check: BilingualTable | None = None
+    """Our Transformer beside real fairseq's, both with Adam. It needs fairseq's environment."""
 
 
 class Study(Settings):
@@ -185,3 +191,5 @@ class Run(Settings):
     """The share of every training schedule to run."""
     mirror: str | None = None
     """A folder with downloads laid out as `host/path`. `PBDMT_MIRROR` sets it too."""
+    fairseq_env: str | None = None
+    """The folder of an environment with fairseq, in place of `--sdm conda`. `PBDMT_FAIRSEQ_ENV` sets it too."""

@@ -22,9 +22,21 @@ class Ref(str):
 
 class Spec(Settings):
     stage: ClassVar[str]
-    """The rule that makes this output."""
+    """The kind of output."""
     version: ClassVar[int] = 1
     """Raise it when a fix changes what the stage computes, and its outputs are made again."""
+
+    @property
+    def rule(self) -> str:
+        return self.stage
+
+
+class _ByToolkit(Spec):
+    toolkit: Literal["pbdmt", "fairseq"] = "pbdmt"
+
+    @property
+    def rule(self) -> str:
+        return self.stage if self.toolkit == "pbdmt" else f"{self.toolkit}_{self.stage}"
 
 
 class Source(Settings):
@@ -50,11 +62,19 @@ class Generated(Settings):
     """The domains share grammar and common words, and differ in most nouns."""
 
 
+class Binarised(Settings):
+    """One side of a corpus in fairseq's format."""
+
+    data: Source
+    index: Source
+    dictionary: Source
+
+
 class CorpusSpec(Spec):
     """Line-aligned text, exactly as it was published: one plain file for each language."""
 
     stage = "read_corpus"
-    files: dict[Language, Source | Ref | Generated]
+    files: dict[Language, Source | Binarised | Ref | Generated]
 
 
 class CleanSpec(Spec):
@@ -146,7 +166,7 @@ class Transfer(Settings):
     """Patterns of parameter names, such as `encoder.*`. A leading `!` excludes."""
 
 
-class ModelSpec(Spec):
+class ModelSpec(_ByToolkit):
     stage = "train_model"
     network: Network
     vocabularies: dict[Literal["source", "target"], Ref]
@@ -179,7 +199,7 @@ class Hop(Settings):
     direction: Direction
 
 
-class TranslationSpec(Spec):
+class TranslationSpec(_ByToolkit):
     """Test sets, translated by a chain of models. Most chains have one."""
 
     stage = "translate"

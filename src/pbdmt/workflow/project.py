@@ -29,10 +29,16 @@ def one_of(names: Iterable[str]) -> str:
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
+def _folder(setting: str | None, variable: str) -> Path | None:
+    written = setting or os.environ.get(variable)
+    return Path(written).expanduser() if written else None
+
+
 @dataclass(frozen=True)
 class Project:
     plan: Plan
     mirror: Path | None
+    fairseq_env: Path | None
 
     @classmethod
     def load(cls, config: Mapping[str, Any]) -> "Project":
@@ -42,8 +48,8 @@ class Project:
         for table in plan.tables.values():
             for column in table.columns:
                 check_scorable(sides(column.direction)[1])
-        mirror = run.mirror or os.environ.get("PBDMT_MIRROR")
-        return cls(plan, Path(mirror).expanduser() if mirror else None)
+        mirror = _folder(run.mirror, "PBDMT_MIRROR")
+        return cls(plan, mirror, _folder(run.fairseq_env, "PBDMT_FAIRSEQ_ENV"))
 
     @property
     def results(self) -> Path:
@@ -70,9 +76,9 @@ class Project:
             )
         return name
 
-    def entries(self, stage: str) -> str:
-        """A wildcard constraint that gives a rule the store folders of its stage."""
-        names = [name for name, spec in self.plan.specs.items() if spec.stage == stage]
+    def entries(self, rule: str) -> str:
+        """A wildcard constraint that gives a rule its store folders."""
+        names = [name for name, spec in self.plan.specs.items() if spec.rule == rule]
         return one_of(self.store[name].name for name in names)
 
     def inputs_of(self, entry: str) -> list[Path]:
@@ -92,6 +98,14 @@ class Project:
             if column.direction in row.chains
             for seed in row.seeds
         }
+
+    @property
+    def fairseq_pointer(self) -> Path:
+        """The file in which a job in fairseq's conda environment leaves that environment's path."""
+        return self.results / ".fairseq_env"
+
+    def fairseq_environment(self) -> Path:
+        return self.fairseq_env or Path(self.fairseq_pointer.read_text().rstrip("\n"))
 
     def data(self) -> list[Path]:
         return [self.store[n] for n, spec in self.plan.specs.items() if spec.stage in DATA_STAGES]

@@ -1,0 +1,6 @@
+from pbdmt.interop.fairseq_jobs import Fairseq, translate_with_fairseq
+from pbdmt.workflow.job import building
+
+with building(snakemake) as (job, out):
+    fairseq = Fairseq(job.project.fairseq_environment(), snakemake.threads)
+    translate_with_fairseq(job.spec, job.inputs, out, fairseq)

@@ -1,0 +1,1 @@
+"""fairseq and CTranslate2."""
