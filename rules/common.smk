@@ -7,10 +7,10 @@ from pbdmt.workflow.project import FIGURES, Project, one_of
 with exit_on_error():
     project = Project.load(config)
 
-os.environ["PBDMT_ROOT"] = str(workflow.basedir)  # for envs/pbdmt.yaml
+os.environ.update(PBDMT_ROOT=str(workflow.basedir))  # for envs/pbdmt.yaml
 
 RESULTS = project.results.as_posix()
-ENTRY = RESULTS + "/store/{entry}"
+ENTRY = f"{RESULTS}/store/{{entry}}"
 ENVIRONMENT = "../envs/pbdmt.yaml"
 # Small models gain little from threads, so jobs run side by side. --set-threads overrides this.
 TORCH_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)

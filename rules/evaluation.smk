@@ -22,7 +22,7 @@ rule publish_translation:
     input:
         lambda wildcards: project.store[project.translations[wildcards.file][0]],
     output:
-        RESULTS + "/translations/{file}",
+        f"{RESULTS}/translations/{{file}}",
     log:
         log_of("publish_translation", "{file}"),
     benchmark:
@@ -46,12 +46,12 @@ rule score_table:
         lambda wildcards: project.table_inputs(wildcards.table),
     output:
         report(
-            RESULTS + "/tables/{table}.csv",
+            f"{RESULTS}/tables/{{table}}.csv",
             caption="captions/table.rst",
             category="Tables",
             labels={"table": "{table}"},
         ),
-        multiext(RESULTS + "/tables/{table}", ".md", ".tex"),
+        multiext(f"{RESULTS}/tables/{{table}}", ".md", ".tex"),
     log:
         log_of("score_table", "{table}"),
     benchmark:

@@ -43,9 +43,9 @@ rule publish_model:
     input:
         lambda wildcards: project.store[wildcards.model],
     output:
-        directory(RESULTS + "/models/{model}"),
-        RESULTS + "/models/{model}/model.safetensors",
-        RESULTS + "/models/{model}/config.json",
+        directory(f"{RESULTS}/models/{{model}}"),
+        f"{RESULTS}/models/{{model}}/model.safetensors",
+        f"{RESULTS}/models/{{model}}/config.json",
     log:
         log_of("publish_model", "{model}"),
     benchmark:

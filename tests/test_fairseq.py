@@ -32,7 +32,8 @@ pytestmark = [
 
 PRE = "--encoder-normalize-before --decoder-normalize-before"
 LEARNED = "--encoder-learned-pos --decoder-learned-pos"
-SIZES = "--arch transformer --encoder-layers 3 --decoder-layers 2 --encoder-embed-dim 16 --encoder-ffn-embed-dim 24 --encoder-attention-heads 2 --decoder-attention-heads 2"
+SIZES = """--arch transformer --encoder-layers 3 --decoder-layers 2 --encoder-embed-dim 16
+    --encoder-ffn-embed-dim 24 --encoder-attention-heads 2 --decoder-attention-heads 2"""
 # Our settings, fairseq's, and the target dictionary's size. The source's is 30.
 CASES = {
     "pre-sinusoidal": ({}, f"{PRE} --share-all-embeddings", 30),
@@ -44,7 +45,8 @@ CASES = {
             "scale_embedding": False,
             "share_embeddings": False,
         },
-        f"{PRE} {LEARNED} --layernorm-embedding --no-scale-embedding --share-decoder-input-output-embed",
+        f"{PRE} {LEARNED} --layernorm-embedding --no-scale-embedding "
+        "--share-decoder-input-output-embed",
         30,
     ),
     "post-learned": (

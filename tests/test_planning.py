@@ -35,7 +35,9 @@ def test_shipped_studies_plan_offline_and_hold_out_all_their_sets(path):
 
 
 def test_planning_imports_no_torch():
-    code = "import sys, pbdmt.workflow.record as r; r.Project.load({}); sys.exit('torch' in sys.modules)"
+    code = (
+        "import sys, pbdmt.workflow.record as r; r.Project.load({}); exit('torch' in sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -145,24 +147,40 @@ def test_a_job_whose_key_left_the_plan_fails():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"translator": {"training": {"learnig_rate": 1}}}, "tiny.yaml: translator.training: unknown key 'learnig_rate'. Did you mean 'learning_rate'?"),
-        ({"translator": {"training": {"steps": -1}}}, "translator.training.steps: Input should be greater than 0, not -1"),
+        (
+            {"translator": {"training": {"learnig_rate": 1}}},
+            "tiny.yaml: translator.training: unknown key 'learnig_rate'. "
+            "Did you mean 'learning_rate'?",
+        ),
+        (
+            {"translator": {"training": {"steps": -1}}},
+            "translator.training.steps: Input should be greater than 0, not -1",
+        ),
         ({"translator": None}, "translator: this key is required"),
         ({"translator": {"network": {"heads": 3}}}, "divisible by 3 heads"),
         ({"translator": {"network": {"max_positions": 16}}}, "lower cleaning.max_tokens"),
-        ({"translator": {"network": {"layers": {"decoder": None}}}}, "do not suit a network without a decoder"),
+        (
+            {"translator": {"network": {"layers": {"decoder": None}}}},
+            "do not suit a network without a decoder",
+        ),
         ({"language_model": None}, "add `language_model`"),
         ({"language_model": {"training": {"select": "bleu"}}}, "has no BLEU"),
         ({"tables": {"ablation": {"direction": "en-qax"}}}, "corpus train: unknown language 'qax'"),
         ({"tables": {"ablation": {"direction": "english"}}}, "not a direction such as en-de"),
         ({"tables": {"ablation": {"dev": "devv"}}}, "unknown corpus 'devv'. Did you mean 'dev'?"),
         ({"tables": {"ablation": None}}, "name at least one of ablation"),
-        ({"corpora": {"dev": {"generated": None, "files": {"en": "gone", "qaa": "gone"}}}}, "there is no file"),
+        (
+            {"corpora": {"dev": {"generated": None, "files": {"en": "gone", "qaa": "gone"}}}},
+            "there is no file",
+        ),
         ({"distillation": {"layer": -3}}, "no layer -3 in the 2-layer encoder"),
         ({"models": {"transformer": {}}}, f"Did you mean '{TRANSFORMER}'?"),
         ({"models": {PBD: {"trainig": {}}}}, f"models.{PBD}: unknown key 'trainig'"),
         ({"models": {PBD: {"seed": 2}}}, "takes the row's `seeds`"),
-        ({"models": {PBD: {"objectives": {"encoder_pbd": {"teacher": TRANSFORMER}}}}}, "not a language model"),
+        (
+            {"models": {PBD: {"objectives": {"encoder_pbd": {"teacher": TRANSFORMER}}}}},
+            "not a language model",
+        ),
         ({"models": {LM: {"initialise": [{"model": PBD}]}}}, "depend on themselves"),
         ({"rows": {"New": {"like": "Transformr"}}}, "Did you mean 'Transformer'?"),
         ({"rows": {"pbd mt": {"like": "PBD-MT"}}}, "another row has this name"),
@@ -170,7 +188,7 @@ def test_a_job_whose_key_left_the_plan_fails():
         ({"config": {"budget": 0}}, "budget: Input should be greater than 0"),
         ({"config": {"study": "multi30"}}, "Did you mean 'multi30k'?"),
     ],
-)  # fmt: skip
+)
 def test_mistakes_are_refused_by_name(changes, message):
     with pytest.raises(PbdmtError, match=re.escape(message)):
         tiny.project(**changes)

@@ -220,9 +220,11 @@ def test_it_never_restarts_from_zero_in_silence(run):
 
 
 def test_a_second_trainer_is_refused(run):
-    holder = "import fcntl, sys; f = open(sys.argv[1], 'w'); fcntl.lockf(f, fcntl.LOCK_EX); print(flush=True); input()"
+    holder = (
+        "from fcntl import *; lockf(f := open('model.resume/lock', 'w'), LOCK_EX); input('\\n')"
+    )
     Path("model.resume").mkdir()
-    command = [sys.executable, "-c", holder, "model.resume/lock"]
+    command = [sys.executable, "-c", holder]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()
         with pytest.raises(PbdmtError, match="another process is training"):

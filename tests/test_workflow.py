@@ -66,8 +66,8 @@ def test_one_command_makes_the_public_layout(finished):
         "\n"
     ) == 12
     assert (
-        ",".join(rows("scores.csv")[0])
-        == "table,system,test_set,direction,seed,metric,value,ci_low,ci_high,p_value,published,signature"
+        ",".join(rows("scores.csv")[0]) == "table,system,test_set,direction,seed,metric,value,"
+        "ci_low,ci_high,p_value,published,signature"
     )
     assert (
         ",".join(rows("claims.csv")[0])
@@ -132,7 +132,7 @@ import os, signal, sys
 if "train_model" in sys.orig_argv[-1]:
     from pbdmt.training import resume, trainer
     def die():
-        os.killpg(0, signal.SIGKILL) if os.environ["KILL"] == "all" else os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(-os.getpgrp() if os.environ["KILL"] == "all" else os.getpid(), signal.SIGKILL)
     def rate(optimiser, *arguments, step=trainer.Optimiser.step):
         if optimiser.state["embeddings.shared.step"] == 4:
             die()

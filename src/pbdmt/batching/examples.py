@@ -23,7 +23,7 @@ class Batch:
     languages: list[tuple[str, ...]]
     """The one or two languages of each example."""
     origins: list[tuple[int, list[Integers]]]
-    """For each dataset in the batch, in order: its number, and where each side's tokens are stored."""
+    """For each dataset in the batch, in order: its number, and each side's places in its store."""
 
     def as_text(self, known: Sequence[str]) -> Text:
         """The input of a language model with these languages."""

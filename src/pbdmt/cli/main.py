@@ -10,15 +10,11 @@ from pbdmt.cli.translate import translate
 from pbdmt.errors import exit_on_error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-COMMANDS = {
-    "translate": translate,
-    "score": score,
-    "import": import_model,
-    "export": export,
-    "store": store,
-}
-for name, command in COMMANDS.items():
-    app.command(name)(command)
+app.command()(translate)
+app.command()(score)
+app.command("import")(import_model)
+app.command()(export)
+app.command()(store)
 
 
 @app.callback(invoke_without_command=True)

@@ -27,7 +27,8 @@ def id_type(vocabulary_size: int) -> str:
 
 def spans(starts: Integers, lengths: Integers) -> Integers:
     """The ranges [start, start + length), one after another."""
-    return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+    shifts: Integers = np.repeat(starts - lengths.cumsum() + lengths, lengths)
+    return shifts + np.arange(len(shifts))
 
 
 @dataclass(frozen=True)

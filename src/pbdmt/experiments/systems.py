@@ -34,7 +34,7 @@ def transformer(study: Study, data: Bitext, **further: Objective) -> ModelSpec:
 
 
 def bilingual_teacher(specs: Specs, data: Bitext) -> Ref:
-    """A self-distilled LM of the students' own training pairs, or its cache if the study has one."""
+    """A self-distilled LM of the students' own training pairs, or the study's cache of it."""
     if (settings := specs.study.language_model) is None:
         raise PbdmtError("the PBD rows need a teacher: add `language_model` to the study.")
     masking = SelfDistilledMasking(

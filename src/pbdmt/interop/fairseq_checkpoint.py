@@ -134,7 +134,7 @@ def _read(path: Path) -> Any:
             found = re.search(r"GLOBAL (\S+) was not an allowed global", str(error))
             if not found or found[1] in names:
                 raise PbdmtError(
-                    "it is damaged, or is no checkpoint, or cannot be read without running code in it."
+                    "it is damaged, or is no checkpoint, or cannot be read without running code."
                 ) from None
             names.append(found[1] if "." in found[1] else f"builtins.{found[1]}")
             if len(names) > len(set(names)):
@@ -219,7 +219,7 @@ def import_fairseq(path: Path, source: Vocabulary, target: Vocabulary, direction
     for side, vocabulary in (("source", source), ("target", target)):
         if (rows := len(theirs[_EMBEDDINGS[side]])) != len(vocabulary):
             raise PbdmtError(
-                f"it has {rows} {side} embeddings, but the dictionary gives {len(vocabulary)} tokens. "
+                f"it has {rows} {side} embeddings, but the dictionary gives {len(vocabulary)}. "
                 "Use the dictionary it was trained with, and append any tokens that its task added."
             )
     network = _network(settings, theirs)

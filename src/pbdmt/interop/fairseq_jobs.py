@@ -9,6 +9,7 @@ import resource
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -175,31 +176,30 @@ def _child_seconds() -> float:
 
 
 def _follow(lines: Iterable[str], journal: Path) -> None:
-    """Report each validation, and note it with the compute so far, which a resumed run adds to."""
-    state = read_json(journal) if journal.exists() else {"validations": [], "seconds": 0.0}
-    before, wall = state["seconds"], 0.0
-    start = _child_seconds()
+    """Report progress, and note each validation with the compute so far, for a resumed run."""
+    earlier = read_json(journal) if journal.exists() else {}
+    validations: list[dict[str, float]] = earlier.get("validations", [])
+    before, start, began = earlier.get("seconds", 0.0), _child_seconds(), time.monotonic()
     for line in lines:
-        if found := re.search(r"\| (valid|train_inner) \| (\{.*\})", line):
-            figures = json.loads(found[2])
-            if found[1] == "train_inner":
-                wall = float(figures["wall"])
-                log.info(
-                    "step %s: loss %s bits, %s target tokens/s",
-                    *(figures[n] for n in ("num_updates", "loss", "wps")),
-                )
-            else:
-                loss = float(figures["valid_nll_loss"]) * math.log(2)
-                step = int(figures["valid_num_updates"])
-                earlier = [point for point in state["validations"] if point["step"] < step]
-                state = {
-                    "validations": [*earlier, {"step": step, "loss": loss}],
-                    "seconds": max(before, wall),
-                }
-                write_json(journal, state)
-                log.info("step %d: dev loss %.3f", step, loss)
-    # A killed attempt's CPU time is unknown, so fairseq's own clock has stood in for it.
-    write_json(journal, {**state, "seconds": before + _child_seconds() - start})
+        if found := re.search(r"\| train_inner \| (\{.*\})", line):
+            log.info(
+                "step %(num_updates)s: loss %(loss)s bits, %(wps)s tokens/s", json.loads(found[1])
+            )
+        elif found := re.search(r"\| valid \| (\{.*\})", line):
+            figures = json.loads(found[1])
+            step, loss = (
+                int(figures["valid_num_updates"]),
+                float(figures["valid_nll_loss"]) * math.log(2),
+            )
+            log.info("step %d: dev loss %.3f", step, loss)
+            validations = [
+                *(v for v in validations if v["step"] < step),
+                {"step": step, "loss": loss},
+            ]
+            # CPU time is known only when fairseq ends. If it is killed, wall time stands in.
+            seconds = before + time.monotonic() - began
+            write_json(journal, {"validations": validations, "seconds": seconds})
+    write_json(journal, {"validations": validations, "seconds": before + _child_seconds() - start})
 
 
 def train_with_fairseq(

@@ -128,12 +128,11 @@ class Layer(nn.Module):
         x = self.self_attention(x, layout, visible)
         if self.cross_attention is not None:
             x = self.cross_attention(x, layout, source)
-        x = self.feed_forward(x)
-        return x
+        return self.feed_forward.forward(x)
 
 
 class Stack(nn.Module):
-    """Positions, layers and norms. The token embeddings belong to the network, which may tie them."""
+    """Positions, layers and norms. Token embeddings belong to the network, which ties them."""
 
     positions: Tensor
 

@@ -101,7 +101,7 @@ class MaskedLM(nn.Module):
         return F.gelu(self.theta(masks)), F.gelu(self.omega(real[is_target]))
 
     def one_pass(self, text: Text) -> Tensor:
-        """Section 2.1.4: h^Omega at every position, with no mask. P_Omega = softmax(h E'). [N, D]"""
+        """Section 2.1.4: h^Omega [N, D] everywhere, with no mask. P_Omega = softmax(h E')."""
         states = self._encode(
             text.tokens, text.positions, text.languages, text.layout, text.layout.keys
         )

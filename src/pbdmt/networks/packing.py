@@ -4,7 +4,7 @@ Token states are one matrix [N, D] of all N real tokens, so embeddings, projecti
 losses do no work on padding. Only attention needs the padded grid of B sentences by T positions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -27,6 +27,9 @@ class _Gather(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None, None]:
         grad = grad.index_select(0, ctx.inverse)
         return grad if ctx.unused is None else grad.index_fill_(0, ctx.unused, 0), None, None, None
+
+
+_gather: Callable[..., Tensor] = _Gather.apply
 
 
 class Layout:
@@ -66,7 +69,7 @@ class Layout:
         """
         row, cell, _ = self._map(parts, heads)
         size, width = self.real.shape
-        grid: Tensor = _Gather.apply(x.reshape(len(cell), -1), row, cell, None)
+        grid = _gather(x.reshape(len(cell), -1), row, cell, None)
         if parts == 1:
             return (grid.view(size, heads, width, -1),)
         return grid.view(parts, size, heads, width, -1).unbind()
@@ -74,7 +77,7 @@ class Layout:
     def merge_heads(self, grid: Tensor) -> Tensor:
         """[B, heads, T, D / heads] to [N, D]."""
         row, cell, padding = self._map(1, grid.shape[1])
-        x: Tensor = _Gather.apply(grid.reshape(len(row), -1), cell, row, padding)
+        x = _gather(grid.reshape(len(row), -1), cell, row, padding)
         return x.view(len(self.positions), -1)
 
 

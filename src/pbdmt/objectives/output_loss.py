@@ -5,6 +5,7 @@ time: the gradient with respect to them is just p - q, so each chunk is turned i
 dH and dE at once, and dropped.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,10 +92,12 @@ class _Chunked(torch.autograd.Function):
         return *(None if g is None else g.mul_(scale) for g in gradients), None, None
 
 
+_chunked: Callable[..., Tensor] = _Chunked.apply
+
+
 def soft_cross_entropy(states: Tensor, embedding: Tensor, q: Sparse | Softmax) -> Tensor:
     """-sum_t sum_w q_t(w) log softmax(H E')_t(w), for H [N, D] and E [V, D]."""
-    total: Tensor = _Chunked.apply(states, embedding, q, torch.is_grad_enabled())
-    return total
+    return _chunked(states, embedding, q, torch.is_grad_enabled())
 
 
 def cross_entropy(

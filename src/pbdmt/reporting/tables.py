@@ -87,8 +87,12 @@ class ScoredTable:
         main = metric == CLAIM_METRIC
         names = [" ".join(column).strip() for column in self.columns]
         rows = [
-            [system, *(_spread(self.values(system, column, metric)) for column in self.columns)]
-            + [self._gain(system, metric), *(self._cost(system) if main else [])]
+            [
+                system,
+                *(_spread(self.values(system, column, metric)) for column in self.columns),
+                self._gain(system, metric),
+                *(self._cost(system) if main else []),
+            ]
             for system in self.systems
         ]
         return Grid([LABELS[metric], *names, "gain", *(["seeds", "compute"] if main else [])], rows)

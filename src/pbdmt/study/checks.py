@@ -77,9 +77,10 @@ def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
     allowed = (main, BidirectionalDistillation) if model.translates else main
     if not isinstance(first, main) or not all(isinstance(other, allowed) for other in others):
         kinds = ", ".join(objective.kind for objective in model.objectives.values())
+        shape = "with a decoder" if model.translates else "without a decoder"
         raise PbdmtError(
-            f"the objectives {kinds} do not suit a network {'with' if model.translates else 'without'} "
-            f"a decoder, whose first must be {main().kind}. See network.layers."
+            f"the objectives {kinds} do not suit a network {shape}, whose first must be "
+            f"{main().kind}. See network.layers."
         )
     if model.translates and any(len(d.languages) != 2 for d in model.data + model.dev):
         raise PbdmtError("a translation model needs data in two languages.")

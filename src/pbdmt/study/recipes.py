@@ -112,7 +112,7 @@ class TeacherCache(Settings):
     """A sparse stand-in for the teacher's distribution at each training token."""
 
     method: Literal["sample", "top_k"] = "sample"
-    """`sample` is right in expectation. `top_k` renormalises the likeliest entries: it is biased."""
+    """`sample` is right in expectation. `top_k` renormalises the likeliest, and is biased."""
     entries: PositiveInt = 64
     """Entries kept for each token."""
 

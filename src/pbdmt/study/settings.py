@@ -25,7 +25,10 @@ Seeds = Annotated[tuple[NonNegativeInt, ...], Field(min_length=1), _one_or_many,
 
 
 class File(Settings):
-    """One side of a corpus: UTF-8, a sentence a line, plain or gzip, bzip2 or xz. A bare string is a path."""
+    """One side of a corpus: UTF-8, a sentence a line, plain or in gzip, bzip2 or xz.
+
+    A bare string is a path or an address.
+    """
 
     path: str | None = None
     """A file, relative to the study file."""
@@ -192,4 +195,4 @@ class Run(Settings):
     mirror: str | None = None
     """A folder with downloads laid out as `host/path`. `PBDMT_MIRROR` sets it too."""
     fairseq_env: str | None = None
-    """The folder of an environment with fairseq, in place of `--sdm conda`. `PBDMT_FAIRSEQ_ENV` sets it too."""
+    """The folder of fairseq's environment, if it exists. `PBDMT_FAIRSEQ_ENV` sets it too."""

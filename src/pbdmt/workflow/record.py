@@ -64,8 +64,9 @@ def _refuse_mixed_seeds(folder: Path, table: Table, new: Sequence[RowRun]) -> No
             old.system, old.recipe
         ) != old.recipe:
             raise PbdmtError(
-                f"seed {old.seed} of {old.system} was recorded with other settings, and a row's seeds "
-                f"must share theirs. Run that seed too, or delete {_run_file(folder, table, old)}."
+                f"seed {old.seed} of {old.system} was recorded with other settings, and a row's "
+                "seeds must share theirs. Run that seed too, or delete "
+                f"{_run_file(folder, table, old)}."
             )
 
 

@@ -97,9 +97,24 @@ class Invented:
 
 
 INVENTED = {
-    "qaa": Invented("ktmnsrlv", "aeiou", "SPOV", 2, head_first=False, prefixing=False, cases=True, articles=False),
-    "qab": Invented("bdgwyzhp", "aeiou", "VSOP", 3, head_first=True, prefixing=True, cases=False, articles=False),
-    "qac": Invented("бвгдклмн", "аеиоу", "SVOP", 2, head_first=True, prefixing=False, cases=False, articles=True),
-    "qad": Invented("fjcxrnlt", "äeiöü", "PSVO", 3, head_first=False, prefixing=False, cases=True, articles=True),
-}  # fmt: skip
+    "qaa": Invented(
+        "ktmnsrlv",
+        "aeiou",
+        "SPOV",
+        2,
+        head_first=False,
+        prefixing=False,
+        cases=True,
+        articles=False,
+    ),
+    "qab": Invented(
+        "bdgwyzhp", "aeiou", "VSOP", 3, head_first=True, prefixing=True, cases=False, articles=False
+    ),
+    "qac": Invented(
+        "бвгдклмн", "аеиоу", "SVOP", 2, head_first=True, prefixing=False, cases=False, articles=True
+    ),
+    "qad": Invented(
+        "fjcxrnlt", "äeiöü", "PSVO", 3, head_first=False, prefixing=False, cases=True, articles=True
+    ),
+}
 LANGUAGES: dict[str, English | Invented] = {"en": English(), **INVENTED}

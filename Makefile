@@ -1,0 +1,52 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+CONDA ?= $(firstword $(shell command -v micromamba || command -v mamba || command -v conda))
+PBDMT_FAIRSEQ_ENV ?= $(CURDIR)/.fairseq
+export PBDMT_FAIRSEQ_ENV
+
+.PHONY: install demo test test-slow lint format docs fairseq bench bench-quality
+
+install: .venv/.installed
+
+# torch goes first and by its exact version, so that pip prefers a CPU build that is at hand.
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt $$(grep '^torch==' constraints.txt)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/snakemake --cores $(CORES) ablation gains learning_curves --quiet rules --config study=demo
+
+test: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow'
+
+test-slow: install fairseq
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+format: install
+	$(BIN)/ruff format
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt Snakefile rules
+
+docs: install
+	$(BIN)/python docs/settings_reference.py > docs/settings.md
+
+fairseq:
+	@test -x "$$PBDMT_FAIRSEQ_ENV/bin/fairseq-train" && exit; \
+	test -n "$(CONDA)" || { echo "fairseq needs micromamba, mamba or conda. Install one."; exit 1; }; \
+	$(CONDA) env create --yes --quiet --prefix "$$PBDMT_FAIRSEQ_ENV" --file envs/fairseq.yaml
+
+bench: install fairseq
+	$(BIN)/python -m benchmarks
+
+bench-quality: install fairseq
+	$(BIN)/python -m benchmarks time_to_quality

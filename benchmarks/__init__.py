@@ -1,0 +1,1 @@
+"""`make bench`. docs/speed.md gives the method and the recorded figures."""
