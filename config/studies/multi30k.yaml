@@ -20,3 +20,15 @@ tables:
     train: multi30k_train
     dev: multi30k_val
     test: [test_2016_flickr, test_2017_flickr]
+  fairseq_check:
+    direction: en-de
+    train: multi30k_train
+    dev: multi30k_val
+    test: [test_2016_flickr, test_2017_flickr]
+
+# fairseq_check compares two trainers, for which a short schedule does.
+models:
+  transformer-fairseq-en-de: &short_adam
+    network: {dropout: 0.1}
+    training: {steps: 800, warmup: 150, learning_rate: 5.0e-3, validations: 4}
+  transformer-adam-en-de: *short_adam

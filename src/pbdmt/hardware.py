@@ -1,7 +1,6 @@
 """The device, the number type, and the process-wide settings that make torch fast on a CPU."""
 
 import ctypes
-import os
 import sys
 from typing import Any
 
@@ -33,8 +32,6 @@ def tune_process(threads: int | None = None) -> None:
     """For our own commands and jobs. A program that imports pbdmt keeps its settings."""
     if threads:
         torch.set_num_threads(threads)
-    # oneDNN compiles a kernel for each shape, and batches come in thousands of shapes.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32768")
     # glibc hands large blocks back to the kernel, so each fresh tensor would cost page faults.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         trim_threshold, mmap_threshold = -1, -3

@@ -1,0 +1,61 @@
+"""The docs' examples run, and their generated parts are current."""
+
+import re
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+import tiny
+import yaml
+
+from pbdmt.cli.convert import Format, export
+from pbdmt.workflow.project import Project
+
+DOCS = tiny.ROOT / "docs"
+PAGES = [tiny.ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+
+
+def test_the_settings_reference_is_current(capsys):
+    runpy.run_path(str(DOCS / "settings_reference.py"), run_name="__main__")
+    assert capsys.readouterr().out == (DOCS / "settings.md").read_text(), "run `make docs`"
+
+
+def test_the_example_study_plans_with_its_added_rows():
+    for name in ("train", "dev", "test"):
+        for code in ("en", "de"):
+            Path(f"{name}.{code}").write_text(f"{name}\n")
+    study, changes = map(yaml.safe_load, blocks("studies.md", "yaml"))
+    changes["tables"]["ablation"]["rows"] |= yaml.safe_load(blocks("fairseq.md", "yaml")[0])["rows"]
+    Path("mine.yaml").write_text(yaml.safe_dump(study | changes))
+    plan = Project.load({"study": "mine.yaml"}).plan
+    assert len(plan.tables["ablation"].rows) == 6
+    assert plan.specs["transformer-fairseq-en-de"].rule == "fairseq_train_model"
+
+
+@pytest.mark.parametrize("page", ["translating.md", "fairseq.md"])
+def test_the_python_examples_run(built, page, capsys):
+    model = shutil.copytree(built.store[tiny.PBD], Path("results/demo/models", tiny.PBD))
+    export(model, Path("served"), Format.ctranslate2)
+    (code,) = blocks(page, "python")
+    exec(code)
+    assert capsys.readouterr().out.count("\n") == 1
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", path.read_text(), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_shows_the_recorded_table():
+    recorded = (tiny.ROOT / "results/recorded/multi30k/tables/ablation.md").read_text()
+    assert recorded.split("\n\n")[1] in PAGES[0].read_text()
