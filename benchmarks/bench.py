@@ -31,11 +31,10 @@ def made(*names: str, study: str = "multi30k", budget: float = 1.0) -> Project:
     return project
 
 
-def trained() -> Project:
-    """The full multi30k models if they are in the store, or else a tenth of their training."""
+def trained(*names: str) -> Project:
+    """These outputs of the full study if they are in the store, or else of a tenth of it."""
     full = Project.load({"study": "multi30k"})
-    ready = all(full.store[name].exists() for name in (TRANSFORMER, PBD))
-    return made(TRANSFORMER, PBD, budget=1.0 if ready else 0.1)
+    return full if all(full.store[name].exists() for name in names) else made(*names, budget=0.1)
 
 
 def fairseq(project: Project, threads: int) -> Fairseq:

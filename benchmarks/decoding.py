@@ -42,7 +42,7 @@ def _with_ctranslate2(engine: ctranslate2.Translator, model: Model, lines: list[
 def _race() -> dict[str, Figures]:
     """Ours are timed from text to text. fairseq's own timer covers its search alone."""
     torch.set_num_threads(1)
-    project, outputs = trained(), {}
+    project, outputs = trained(TRANSFORMER), {}
     model = Model.load(project.store[TRANSFORMER])
     source, reference = (
         list(read_lines(text_file(project.store[DEV], code))) for code in ("en", "de")

@@ -64,7 +64,7 @@ def loss_memory() -> Figures:
 def sparse_teacher(batches: int = 8) -> Figures:
     """A trained PBD-MT's two losses and their gradient: each cache against the exact teacher."""
     torch.manual_seed(0)
-    project = trained()
+    project = trained(PBD, LM)
     spec, student = project.plan.specs[PBD], Model.load(project.store[PBD])
     assert isinstance(spec, ModelSpec)
     exact, examples = (

@@ -129,7 +129,7 @@ def _against_fairseq(spec: ModelSpec, inputs: Inputs, peer: Fairseq, steps: int)
 
 
 def _model(name: str) -> tuple[ModelSpec, Inputs]:
-    project = trained()
+    project = trained(*trained().plan.inputs(name))
     spec = project.plan.specs[name]
     assert isinstance(spec, ModelSpec)
     return spec, project.store

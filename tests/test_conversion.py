@@ -21,6 +21,7 @@ from pbdmt.cli.main import app
 from pbdmt.corpus.fairseq_data import binarised_lines, read_dictionary
 from pbdmt.corpus.segmenters import MosesBpe
 from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.interop.ctranslate2_export import export_ctranslate2
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
 
@@ -213,3 +214,9 @@ def test_ctranslate2_gives_our_probabilities_for_other_shapes(exported, settings
     pieces = ([[model.source.tokens[i] for i in ids[:-1]]] for ids in (source, target))
     (theirs,) = ctranslate2.Translator("ct2", intra_threads=1).score_batch(*pieces)
     assert theirs.log_probs == pytest.approx(ours.tolist(), abs=1e-4)
+
+
+def test_quantising_leaves_the_model_as_it_was(exported):
+    before = {name: weight.clone() for name, weight in exported.network.state_dict().items()}
+    export_ctranslate2(exported, Path(), "int8")
+    torch.testing.assert_close(exported.network.state_dict(), before, rtol=0, atol=0)

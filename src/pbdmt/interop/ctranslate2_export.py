@@ -13,7 +13,7 @@ from pbdmt.networks.stored import Model
 
 
 def _array(weight: Tensor) -> Any:
-    return weight.detach().cpu().numpy()
+    return weight.detach().cpu().numpy().copy()  # CTranslate2 quantises in place
 
 
 def _norm(spec: Any, norm: nn.Module) -> None:
