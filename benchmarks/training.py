@@ -93,29 +93,25 @@ def matmul_peak(dtype: torch.dtype) -> float:
 
 
 def _against_fairseq(spec: ModelSpec, inputs: Inputs, peer: Fairseq, steps: int) -> Figures:
-    """In fp32 and, where the CPU has it, in bf16. `ratio` compares each toolkit's faster one."""
+    """`ratio` is at our default precision. On a CPU fairseq has fp32 only: --bf16 means a TPU."""
     torch.set_num_threads(peer.threads)
     precisions = ["fp32", "bf16"] if matmul_type("auto", CPU) == torch.bfloat16 else ["fp32"]
     vocabulary = Vocabulary.load(inputs[spec.vocabularies["source"]])
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "data")
         binarise(peer, spec, inputs, dict.fromkeys(spec.data[0].languages, vocabulary), data)
-        contestants: dict[str, Callable[[], float]] = {}
-        ours = {}
-        for precision in precisions:
-            variant = spec.but({"training": {"optimiser": "adamw", "precision": precision}})
-            ours[precision] = Stepper(variant, inputs)
-            contestants[f"pbdmt {precision}"] = partial(ours[precision].speed, steps)
-            contestants[f"fairseq {precision}"] = partial(
-                _fairseq_speed, peer, data, variant, steps
-            )
-        found = in_turns(contestants)
-    best = [
-        max((found[f"{kit} {p}"] for p in precisions), key=median) for kit in ("pbdmt", "fairseq")
-    ]
+        adam = spec.but({"training": {"optimiser": "adamw"}})
+        ours = {p: Stepper(adam.but({"training": {"precision": p}}), inputs) for p in precisions}
+        contestants: dict[str, Callable[[], float]] = {
+            f"pbdmt {p}": partial(ours[p].speed, steps) for p in precisions
+        }
+        found = in_turns(
+            contestants | {"fairseq fp32": partial(_fairseq_speed, peer, data, adam, steps)}
+        )
     peaks = {p: matmul_peak(matmul_type(p, CPU)) for p in precisions}
     return {
-        **ratio(*best),
+        **ratio(found[f"pbdmt {precisions[-1]}"], found["fairseq fp32"]),
+        "precision": precisions[-1],
         "fp32": ratio(found["pbdmt fp32"], found["fairseq fp32"]),
         "target_tokens_per_second": {name: spread(values) for name, values in found.items()},
         "matmul_peak_gflops": {p: peak / 1e9 for p, peak in peaks.items()},

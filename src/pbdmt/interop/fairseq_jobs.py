@@ -162,7 +162,6 @@ def training_options(spec: ModelSpec) -> dict[str, Any]:
         "max_tokens": settings.batch_tokens,
         "update_freq": settings.accumulate,
         "required_batch_size_multiple": 1,
-        "bf16": settings.precision == "bf16",  # all of its weights, so never by default
         "seed": spec.seed,
         "cpu": True,
         "num_workers": 0,
@@ -235,7 +234,7 @@ def train_with_fairseq(
             "steps": settings.steps,
             "validations": journal["validations"],
         }
-        made = provenance(None, fairseq.threads, "bf16" if settings.precision == "bf16" else "fp32")
+        made = provenance(None, fairseq.threads, "fp32")
         made["versions"] |= fairseq.versions()
         with atomic(out, folder=True) as folder:
             model.save(folder)

@@ -56,6 +56,7 @@ def _check_fairseq(model: ModelSpec) -> None:
         "training.optimiser: adamw": training.optimiser == "adamw",
         "training.select: last, and training.average: 1": (training.select, training.average)
         == ("last", 1),
+        "training.precision: auto or fp32": training.precision != "bf16",  # there it means a TPU
         "the translation objective alone": model.translates and len(model.objectives) == 1,
         "one training set and one development set": len(model.data) == len(model.dev) == 1,
         "no `initialise` or `freeze`": not model.initialise and not model.freeze,
