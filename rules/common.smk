@@ -29,8 +29,8 @@ def stored_inputs(wildcards):
 
 
 def keyed_inputs(wildcards):
-    """An input with the same key has the same content, so its age must not cause a rerun."""
-    return [ancient(str(folder)) for folder in stored_inputs(wildcards)]
+    """An input with the same key has the same content, so making it again must redo nothing."""
+    return [ancient(str(folder)) for folder in project.awaited_by(wildcards.entry)]
 
 
 def finish(project):
@@ -46,3 +46,10 @@ def in_report(path, caption, category):
         category=category,
         labels={"name": caption},
     )
+
+
+def fairseq_location(wildcards):
+    pointer, finished = project.fairseq_pointer, (project.results / "store" / wildcards.entry).exists()
+    if project.fairseq_env or (finished and not pointer.exists()):
+        return []
+    return ancient(str(pointer))

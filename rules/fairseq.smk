@@ -1,10 +1,7 @@
-FAIRSEQ = [] if project.fairseq_env else ancient(str(project.fairseq_pointer))
-
-
 rule locate_fairseq:
     """Say where fairseq is. pbdmt cannot run in that environment, so its jobs call into it."""
     output:
-        temp(project.fairseq_pointer),
+        project.fairseq_pointer,
     log:
         log_of("locate_fairseq", "all"),
     benchmark:
@@ -28,7 +25,7 @@ rule fairseq_train_model:
     """Preprocess and train with fairseq, and import the result."""
     input:
         keyed_inputs,
-        FAIRSEQ,
+        fairseq_location,
     output:
         directory(ENTRY),
     log:
@@ -48,7 +45,7 @@ rule fairseq_translate:
     """Translate a row's test sets with fairseq-generate."""
     input:
         stored_inputs,
-        FAIRSEQ,
+        fairseq_location,
     output:
         directory(ENTRY),
     log:

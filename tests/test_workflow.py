@@ -114,6 +114,12 @@ def test_changes_redo_only_what_they_touch_and_going_back_redoes_nothing(finishe
     assert [Path(MODEL, "model.safetensors").read_bytes(), rows("scores.csv")] == original
 
 
+def test_deleted_data_is_made_again_and_retrains_nothing(finished):
+    shutil.rmtree(next((RESULTS / "store").glob("train.*.tokens-*")))
+    output = snakemake("data", "train", "-n")
+    assert (len(jobs(output, "encode")), jobs(output, "train_model")) == (1, [])
+
+
 def test_report_trains_nothing_and_shows_what_is_missing(finished):
     study(models={PBD: {"training": {"learning_rate": 0.02}}})
     assert "train_model" not in snakemake("report")

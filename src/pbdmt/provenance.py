@@ -5,6 +5,7 @@ import re
 import subprocess
 import time
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ from typing import Any
 from pbdmt import __version__
 
 
+@cache
 def commit() -> str | None:
-    """The checkout's commit, marked where its code has been edited."""
+    """The checkout's commit, marked if its code is edited. The first answer stands."""
 
     def git(*arguments: str) -> str:
         command = ["git", "-C", str(Path(__file__).parent), *arguments]

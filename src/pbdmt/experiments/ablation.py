@@ -19,7 +19,7 @@ def ablation(specs: Specs, settings: BilingualTable) -> Table:
     return Table(
         name="ablation",
         title="PBD-MT against a Transformer",
-        caption="The rows differ in their losses. The teacher saw only their training pairs.",
+        caption="The teacher saw only its students' training pairs.",
         columns=data.columns,
         overlap=data.overlap,
         rows=(

@@ -10,6 +10,7 @@ from typing import Any
 
 from pbdmt.errors import PbdmtError, describe
 from pbdmt.files import Inputs, atomic
+from pbdmt.provenance import commit
 from pbdmt.workflow.project import Project
 
 log = logging.getLogger("pbdmt")
@@ -25,6 +26,7 @@ def running(snakemake: Any) -> Iterator[Project]:
     logging.raiseExceptions = False  # a full disk must not bury its own message
     log.setLevel(logging.INFO)
     log.addHandler(terminal)
+    commit()  # now, since the checkout may change while a long job runs
     try:
         file = logging.FileHandler(snakemake.log[0], encoding="utf-8")
         file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))

@@ -84,6 +84,11 @@ class Project:
     def inputs_of(self, entry: str) -> list[Path]:
         return [self.store[name] for name in self.plan.inputs(self.name_of(entry))]
 
+    def awaited_by(self, entry: str) -> list[Path]:
+        """A finished job awaits no missing input, lest Snakemake redo it after remaking that."""
+        finished = self.store[self.name_of(entry)].exists()
+        return [folder for folder in self.inputs_of(entry) if folder.exists() or not finished]
+
     @cached_property
     def translations(self) -> dict[str, tuple[str, str]]:
         """For each public file under translations/, its spec and its test set."""
@@ -105,7 +110,12 @@ class Project:
         return self.results / ".fairseq_env"
 
     def fairseq_environment(self) -> Path:
-        return self.fairseq_env or Path(self.fairseq_pointer.read_text().rstrip("\n"))
+        if self.fairseq_env:
+            return self.fairseq_env
+        if not (found := Path(self.fairseq_pointer.read_text().rstrip("\n"))).is_dir():
+            self.fairseq_pointer.unlink()
+            raise PbdmtError(f"fairseq's environment {found} is gone. Run the same command again.")
+        return found
 
     def data(self) -> list[Path]:
         return [self.store[n] for n, spec in self.plan.specs.items() if spec.stage in DATA_STAGES]
