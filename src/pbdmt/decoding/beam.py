@@ -38,10 +38,15 @@ def best_continuations(log_p: Tensor, scores: Tensor, count: int) -> tuple[Tenso
     chosen = (maxima + scores[:, :, None]).flatten(1).topk(count, sorted=False).indices
     starts = chosen // blocks * vocabulary + chosen % blocks * _BLOCK
     every = torch.arange(beam * vocabulary, device=log_p.device)
+    inside = (starts[:, :, None] + every[:_BLOCK]).flatten(1)  # [B, count * _BLOCK]
     leftover = every.view(beam, vocabulary)[:, blocks * _BLOCK :].flatten().expand(size, -1)
-    places = torch.cat([(starts[:, :, None] + every[:_BLOCK]).flatten(1), leftover], dim=1)
-    candidates = log_p.flatten(1).gather(1, places) + scores.gather(1, places // vocabulary)
-    values, order = candidates.topk(count)
+    gathered = log_p.flatten(1).gather(1, inside).view(size, count, _BLOCK)
+    candidates = (
+        gathered + scores.gather(1, chosen // blocks)[:, :, None],
+        log_p[:, :, blocks * _BLOCK :] + scores[:, :, None],
+    )
+    values, order = torch.cat([part.flatten(1) for part in candidates], dim=1).topk(count)
+    places = torch.cat([inside, leftover], dim=1)
     return values, places.gather(1, order)
 
 
@@ -56,7 +61,8 @@ def beam_search(
     scores = torch.zeros(len(limits), 1, device=device)  # [B, K]; K is 1 until the first step
     prefixes = torch.full((len(limits), 1), EOS, device=device)  # [B * K, t + 1]
     for length in range(int(limits.max()) + 1):
-        log_p = decoder.step(prefixes[:, -1]).log_softmax(-1).view(*scores.shape, -1)
+        logits = decoder.step(prefixes[:, -1])
+        log_p = torch.log_softmax(logits, -1, out=logits).view(*scores.shape, -1)
         log_p[:, :, [*banned, EOS] if length == 0 else list(banned)] = -math.inf
         if (at_limit := limits == length).any():
             log_p[at_limit, :, :EOS] = log_p[at_limit, :, EOS + 1 :] = -math.inf
