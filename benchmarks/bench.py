@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 from pbdmt.errors import PbdmtError
-from pbdmt.interop.fairseq_jobs import Fairseq
+from pbdmt.interop.fairseq_tools import Fairseq
 from pbdmt.workflow.project import Project
 
 TRANSFORMER, PBD, LM = "transformer-en-de", "pbd-mt-en-de", "lm-en-de"

@@ -18,7 +18,7 @@ from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.files import Inputs, read_json, write_json
 from pbdmt.hardware import matmul_type
-from pbdmt.interop.fairseq_jobs import Fairseq, binarise, training_options
+from pbdmt.interop.fairseq_tools import Fairseq, binarise, training_options
 from pbdmt.study.specs import ModelSpec
 from pbdmt.training.trainer import Trainer
 

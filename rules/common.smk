@@ -49,7 +49,4 @@ def in_report(path, caption, category):
 
 
 def fairseq_location(wildcards):
-    pointer, finished = project.fairseq_pointer, (project.results / "store" / wildcards.entry).exists()
-    if project.fairseq_env or (finished and not pointer.exists()):
-        return []
-    return ancient(str(pointer))
+    return [ancient(str(path)) for path in project.fairseq_awaited_by(wildcards.entry)]

@@ -1,4 +1,5 @@
-from pbdmt.interop.fairseq_jobs import Fairseq, train_with_fairseq
+from pbdmt.interop.fairseq_jobs import train_with_fairseq
+from pbdmt.interop.fairseq_tools import Fairseq
 from pbdmt.workflow.job import store_job
 
 with store_job(snakemake) as job:

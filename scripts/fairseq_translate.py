@@ -1,4 +1,5 @@
-from pbdmt.interop.fairseq_jobs import Fairseq, translate_with_fairseq
+from pbdmt.interop.fairseq_jobs import translate_with_fairseq
+from pbdmt.interop.fairseq_tools import Fairseq
 from pbdmt.workflow.job import building
 
 with building(snakemake) as (job, out):

@@ -19,7 +19,7 @@ from pbdmt.corpus.text import read_lines
 from pbdmt.corpus.vocabulary import PAD, SPECIALS, Vocabulary
 from pbdmt.decoding.beam import beam_search
 from pbdmt.decoding.incremental import IncrementalDecoder
-from pbdmt.interop.fairseq_jobs import Fairseq, generate
+from pbdmt.interop.fairseq_tools import Fairseq, generate
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model, ModelConfig
 from pbdmt.study.recipes import Decoding

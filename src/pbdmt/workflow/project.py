@@ -84,10 +84,16 @@ class Project:
     def inputs_of(self, entry: str) -> list[Path]:
         return [self.store[name] for name in self.plan.inputs(self.name_of(entry))]
 
-    def awaited_by(self, entry: str) -> list[Path]:
+    def _awaited(self, entry: str, inputs: Iterable[Path]) -> list[Path]:
         """A finished job awaits no missing input, lest Snakemake redo it after remaking that."""
         finished = self.store[self.name_of(entry)].exists()
-        return [folder for folder in self.inputs_of(entry) if folder.exists() or not finished]
+        return [path for path in inputs if path.exists() or not finished]
+
+    def awaited_by(self, entry: str) -> list[Path]:
+        return self._awaited(entry, self.inputs_of(entry))
+
+    def fairseq_awaited_by(self, entry: str) -> list[Path]:
+        return [] if self.fairseq_env else self._awaited(entry, [self.fairseq_pointer])
 
     @cached_property
     def translations(self) -> dict[str, tuple[str, str]]:
