@@ -1,4 +1,4 @@
-"""pbdmt: snakemake --cores N [TARGET...] --config study=NAME_OR_PATH"""
+# pbdmt: snakemake --cores N [TARGET...] --config study=NAME_OR_PATH
 
 from snakemake.utils import min_version
 

@@ -10,10 +10,10 @@ rule train_model:
         benchmark_of("train_model")
     wildcard_constraints:
         entry=project.entries("train_model"),
+    priority: 1
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
-    priority: 1
     script:
         "../scripts/train_model.py"
 
@@ -30,10 +30,10 @@ rule cache_teacher:
         benchmark_of("cache_teacher")
     wildcard_constraints:
         entry=project.entries("cache_teacher"),
+    priority: 2
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
-    priority: 2
     script:
         "../scripts/cache_teacher.py"
 
@@ -52,8 +52,8 @@ rule publish_model:
         benchmark_of("publish_model", "{model}")
     wildcard_constraints:
         model=one_of(project.plan.names(ModelSpec)),
-    localrule: True
     priority: 3
+    localrule: True
     conda:
         ENVIRONMENT
     params:
