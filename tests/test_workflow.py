@@ -120,6 +120,7 @@ def test_deleted_data_is_made_again_and_retrains_nothing(finished):
     assert (len(jobs(output, "encode")), jobs(output, "train_model")) == (1, [])
 
 
+@pytest.mark.slow
 def test_report_trains_nothing_and_shows_what_is_missing(finished):
     study(models={PBD: {"training": {"learning_rate": 0.02}}})
     assert "train_model" not in snakemake("report")
@@ -155,7 +156,9 @@ if "train_model" in sys.orig_argv[-1]:
 """
 
 
-@pytest.mark.parametrize(("when", "whom"), [("step", "job"), ("save", "all")])
+@pytest.mark.parametrize(
+    ("when", "whom"), [("step", "job"), pytest.param("save", "all", marks=pytest.mark.slow)]
+)
 def test_a_killed_run_resumes_to_the_same_weights(finished, when, whom):
     unbroken = Path(MODEL, "model.safetensors").read_bytes()
     Path("sitecustomize.py").write_text(SABOTAGE)
@@ -171,6 +174,7 @@ def test_a_killed_run_resumes_to_the_same_weights(finished, when, whom):
     assert not list((RESULTS / "resume").iterdir())
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_one_message_and_loses_nothing(finished):
     def small_files_only():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
