@@ -156,6 +156,7 @@ def test_a_job_whose_key_left_the_plan_fails():
             {"translator": {"training": {"steps": -1}}},
             "translator.training.steps: Input should be greater than 0, not -1",
         ),
+        ({"vocabulary": 4000}, "vocabulary: expected lines of `key: value`, not 4000"),
         ({"translator": None}, "translator: this key is required"),
         ({"translator": {"network": {"heads": 3}}}, "divisible by 3 heads"),
         ({"translator": {"network": {"max_positions": 16}}}, "lower cleaning.max_tokens"),

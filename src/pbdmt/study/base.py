@@ -35,6 +35,8 @@ class Settings(BaseModel):
             key = ".".join(str(part) for part in first["loc"])
             if first["type"] == "value_error":
                 problem = str(first["ctx"]["error"])
+            elif first["type"] in ("model_type", "dict_type"):
+                problem = f"expected lines of `key: value`, not {first['input'] or 'nothing'}."
             elif first["type"] == "missing":
                 problem = "this key is required."
             else:
