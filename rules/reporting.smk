@@ -1,3 +1,9 @@
+from datetime import datetime
+
+# Snakemake skips a rule without outputs if its log exists. With a new name, it always runs.
+STARTED = datetime.now().strftime("%Y-%m-%dT%H%M%S.%f")
+
+
 rule assemble:
     """Sum up the tables. The end of every run does the same with whatever is finished."""
     input:
@@ -37,9 +43,9 @@ rule notice_plan:
 rule report:
     """Write the report from what is finished. It trains nothing."""
     log:
-        log_of("report", "all"),
+        log_of("report", STARTED),
     benchmark:
-        benchmark_of("report", "all")
+        benchmark_of("report", STARTED)
     localrule: True
     conda:
         ENVIRONMENT
@@ -52,9 +58,9 @@ rule record:
     input:
         project.test_sets(),
     log:
-        log_of("record", "all"),
+        log_of("record", STARTED),
     benchmark:
-        benchmark_of("record", "all")
+        benchmark_of("record", STARTED)
     localrule: True
     conda:
         ENVIRONMENT

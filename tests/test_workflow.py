@@ -132,6 +132,15 @@ def test_report_trains_nothing_and_shows_what_is_missing(finished):
     assert len(rows("claims.csv")) == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("target", "folder"), [("report", "tiny"), ("record", "recorded/tiny")])
+def test_report_and_record_run_every_time(finished, target, folder):
+    snakemake(target)
+    Path("results", folder, "report.html").unlink()
+    snakemake(target)
+    assert Path("results", folder, "report.html").exists()
+
+
 # Python imports this into every job. It kills the trainer's process, as an out-of-memory killer
 # would, or Snakemake with it, as a power cut would.
 SABOTAGE = """
