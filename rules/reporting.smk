@@ -1,6 +1,6 @@
 from datetime import datetime
 
-# Snakemake skips a rule without outputs if its log exists. With a new name, it always runs.
+# Snakemake skips a rule without outputs if its benchmark exists. With a new name, it always runs.
 STARTED = datetime.now().strftime("%Y-%m-%dT%H%M%S.%f")
 
 
