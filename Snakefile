@@ -13,6 +13,7 @@ report: "rules/captions/workflow.rst"
 
 include: "rules/common.smk"
 include: "rules/data.smk"
+include: "rules/dictionaries.smk"
 include: "rules/training.smk"
 include: "rules/evaluation.smk"
 include: "rules/fairseq.smk"

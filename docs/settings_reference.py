@@ -7,7 +7,7 @@ import re
 from itertools import pairwise
 from typing import Any, Literal, get_args, get_origin
 
-from pbdmt.study import specs
+from pbdmt.study import objectives, specs
 from pbdmt.study.base import Settings
 from pbdmt.study.settings import Run, Study
 
@@ -18,19 +18,18 @@ Every key of `--config` and of a study file. [studies.md](studies.md) has exampl
 ROOTS: list[type[Settings]] = [
     Run,
     Study,
-    specs.CrossEntropy,
-    specs.SelfDistilledMasking,
-    specs.BidirectionalDistillation,
+    *get_args(get_args(objectives.Objective)[0]),
     specs.Transfer,
 ]
 
 
 def descriptions(settings: type[Settings]) -> dict[str, str]:
     """The string under each field."""
-    (definition,) = ast.parse(inspect.getsource(settings)).body
-    assert isinstance(definition, ast.ClassDef)
+    classes = [c for c in reversed(settings.__mro__) if issubclass(c, Settings)]
     return {
-        ast.unparse(field.target): ast.literal_eval(text.value)
+        ast.unparse(field.target): " ".join(ast.literal_eval(text.value).split())
+        for definition in ast.parse("".join(map(inspect.getsource, classes))).body
+        if isinstance(definition, ast.ClassDef)
         for field, text in pairwise(definition.body)
         if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
     }

@@ -17,6 +17,44 @@ rule translate:
         "../scripts/translate.py"
 
 
+rule translate_multiway:
+    """Translate the test sets of all of a row's directions."""
+    input:
+        stored_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("translate_multiway"),
+    benchmark:
+        benchmark_of("translate_multiway")
+    wildcard_constraints:
+        entry=project.entries("translate_multiway"),
+    conda:
+        ENVIRONMENT
+    threads: TORCH_THREADS
+    script:
+        "../scripts/translate_multiway.py"
+
+
+rule probe_teacher:
+    """Measure what one of the paper's figures shows of a language model."""
+    input:
+        stored_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("probe_teacher"),
+    benchmark:
+        benchmark_of("probe_teacher")
+    wildcard_constraints:
+        entry=project.entries("probe_teacher"),
+    conda:
+        ENVIRONMENT
+    threads: TORCH_THREADS
+    script:
+        "../scripts/probe_teacher.py"
+
+
 rule publish_translation:
     """Copy a translation from the store to its public name."""
     input:
@@ -34,9 +72,9 @@ rule publish_translation:
         ENVIRONMENT
     params:
         key=lambda wildcards: project.plan.keys[project.translations[wildcards.file][0]],
-        test_set=lambda wildcards: project.translations[wildcards.file][1],
+        file=lambda wildcards: project.translations[wildcards.file][1],
     shell:
-        "(cp {input:q}/{params.test_set:q}.txt {output:q}.partial"
+        "(cp {input:q}/{params.file:q} {output:q}.partial"
         " && mv {output:q}.partial {output:q}) 2> {log:q}"
 
 

@@ -60,3 +60,23 @@ rule publish_model:
         key=lambda wildcards: project.plan.keys[wildcards.model],
     script:
         "../scripts/publish_model.py"
+
+
+rule translate_corpus:
+    """Translate one shard of a training text."""
+    input:
+        keyed_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("translate_corpus"),
+    benchmark:
+        benchmark_of("translate_corpus")
+    wildcard_constraints:
+        entry=project.entries("translate_corpus"),
+    priority: 2
+    conda:
+        ENVIRONMENT
+    threads: TORCH_THREADS
+    script:
+        "../scripts/translate_corpus.py"

@@ -11,10 +11,12 @@ import torch
 import yaml
 
 from pbdmt.corpus.clean import clean, measure_overlap
+from pbdmt.corpus.dictionary import induce_dictionary, read_dictionary
+from pbdmt.corpus.lexicon import build_lexicon
 from pbdmt.corpus.read import read_corpus
 from pbdmt.corpus.token_store import encode
 from pbdmt.corpus.vocabulary import EOS, learn_vocabulary
-from pbdmt.decoding.job import translate_test_sets
+from pbdmt.decoding.job import translate_corpus, translate_multiway, translate_test_sets
 from pbdmt.files import atomic
 from pbdmt.study.base import merged
 from pbdmt.study.recipes import Network
@@ -61,6 +63,11 @@ STAGES = {
     "encode": encode,
     "cache_teacher": cache_teacher,
     "translate": translate_test_sets,
+    "read_dictionary": read_dictionary,
+    "induce_dictionary": induce_dictionary,
+    "build_lexicon": build_lexicon,
+    "translate_multiway": translate_multiway,
+    "translate_corpus": translate_corpus,
 }
 
 

@@ -1,9 +1,13 @@
-description: English into an invented language, generated from a grammar. It needs no network.
+description: English and three invented languages, generated from a grammar. It needs no network.
 
 corpora:
   village_train: {generated: {lines: 8000, seed: 1}}
   village_dev: {generated: {lines: 200, seed: 2}}
   village_test: {generated: {lines: 400, seed: 3}}
+  village_more: {generated: {lines: 8000, seed: 4}}
+  village_text: {generated: {lines: 6000, seed: 5}}
+  village_other_text: {generated: {lines: 6000, seed: 6}}
+  village_small: {generated: {lines: 200, seed: 7}}
 
 held_out: [village_dev, village_test]
 
@@ -19,9 +23,36 @@ language_model:
 
 distillation: {layer: 1, normalise: true, cache: {entries: 32}}
 
+multilingual:
+  parallel: {en-qaa: village_train, en-qab: village_more}
+  dev: {en-qaa: village_dev, en-qab: village_dev}
+  monolingual: {en: village_other_text, qac: village_text}
+  dictionaries: {en-qaa: induced, en-qab: induced, en-qac: generated}
+  vocabulary: {size: 600}
+  sampling: {monolingual_share: 0.3}
+  translator: {training: {steps: 700, validations: 2}}
+  bilingual: {training: {steps: 300}}
+
 tables:
-  ablation:
-    direction: en-qaa
-    train: village_train
-    dev: village_dev
-    test: village_test
+  supervised:
+    test: {en-qaa: &test village_test, qaa-en: *test}
+  finetune:
+    directions:
+      en-qac: {train: village_small, dev: village_dev, test: *test}
+    finetuning: {training: {steps: 100, warmup: 10, learning_rate: 5.0e-3}}
+  zero_shot:
+    test: {qaa-qab: *test, qab-qaa: *test}
+  unsupervised:
+    test: {en-qac: *test, qac-en: *test}
+  nat:
+    directions:
+      en-qaa: {train: village_train, dev: village_dev, test: *test}
+    students: {training: {steps: 400}}
+    shards: 2
+    upsampling: 2
+  ablation: &bilingual {direction: en-qaa, train: village_train, dev: village_dev, test: *test}
+  global_distillation: {<<: *bilingual, mask_ratios: [0.2, 0.5]}
+
+figures:
+  mask_matrix: {model: lm-en-qaa}
+  token_probabilities: {model: lm-en-qaa}

@@ -1,4 +1,13 @@
-description: Image captions from Multi30k, 29,000 training pairs, with small models that train on a CPU.
+description: Image captions from Multi30k, 29,000 in all, with small models that train on a CPU.
+
+# Multi30k has the same sentences in all four languages, so each use gets lines of its own.
+corpora:
+  german_part: {part_of: multi30k_train, lines: [1, 13000]}
+  czech_part: {part_of: multi30k_train, lines: [13001, 22000]}
+  french_part: {part_of: multi30k_train, lines: [22001, 28000]}
+  small_part: {part_of: multi30k_train, lines: [28001, 29000]}
+  # Other descriptions of the images, but of none that French describes.
+  descriptions: {part_of: multi30k_descriptions_3, lines: [1, 22000]}
 
 held_out: [multi30k_val, test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr, tatoeba_test]
 
@@ -14,17 +23,64 @@ language_model:
 
 distillation: {layer: 2, normalise: true, cache: {method: sample, entries: 64}}
 
+multilingual:
+  parallel: {en-de: german_part, en-cs: czech_part}
+  dev: {en-de: multi30k_val, en-cs: multi30k_val}
+  monolingual: {en: descriptions, de: descriptions, fr: french_part}
+  dictionaries:
+    en-cs: induced
+    # MUSE (Conneau et al. 2018, CC BY-NC 4.0), in a third party's copy.
+    en-de:
+      url: https://raw.githubusercontent.com/kodenii/CoSDA-ML/677865375c0db5a3a6af20d31cf9478b308b4acc/dataset/Panlex/dict/de2.txt
+      sha256: ff9942eafd0ce4bc78183386da34b7765ef6b85065e5c892e35767afd3599b54
+    en-fr:
+      url: https://raw.githubusercontent.com/kodenii/CoSDA-ML/677865375c0db5a3a6af20d31cf9478b308b4acc/dataset/Panlex/dict/fr2.txt
+      sha256: 044952e1ab346efbc843a1204bcf5dd774e48c78254173ee36c16e36f0021d6d
+  vocabulary: {size: 5000}
+  sampling: {temperature: 5, monolingual_share: 0.3}
+  translator: {network: {dropout: 0.1}, training: {steps: 3000, validations: 3}}
+  language_model: {training: {steps: 3000, validations: 3}}
+  bilingual: {network: {dropout: 0.2}, training: {steps: 1500, warmup: 100, validations: 2}}
+
 tables:
-  ablation:
+  supervised:
+    test: {en-de: &test test_2016_flickr, de-en: *test, en-cs: *test, cs-en: *test}
+  finetune:
+    directions:
+      en-fr: &small {train: small_part, dev: multi30k_val, test: *test}
+      fr-en: *small
+    finetuning: {network: {dropout: 0.2}, training: {steps: 200, batch_tokens: 1024, warmup: 20, learning_rate: 4.0e-3, validations: 2}}
+    direct: {training: {steps: 600, batch_tokens: 1024}}
+  zero_shot:
+    test: {de-cs: *test, cs-de: *test}
+  unsupervised:
+    test: {en-fr: *test, fr-en: *test}
+  nat:
+    directions:
+      en-de: {train: german_part, dev: multi30k_val, test: [test_2016_flickr, test_2017_flickr]}
+    students: {training: {steps: 2500, warmup: 100}}
+    shards: 2
+    upsampling: 2
+  ablation: &bilingual
     direction: en-de
     train: multi30k_train
     dev: multi30k_val
     test: [test_2016_flickr, test_2017_flickr]
-  fairseq_check:
-    direction: en-de
-    train: multi30k_train
-    dev: multi30k_val
-    test: [test_2016_flickr, test_2017_flickr]
+  global_distillation: *bilingual
+  fairseq_check: *bilingual
+
+# The sentences are model-written, since the corpus's own may not be passed on.
+figures:
+  mask_matrix:
+    model: lm-en-de
+    sentences: [{en: A dog swims., de: Ein Hund schwimmt.}]
+  token_probabilities:
+    model: lm
+    sentences:
+      - {en: An old man in a green coat is feeding pigeons near the station., de: Ein alter Mann in einem grünen Mantel füttert Tauben am Bahnhof.}
+      - {en: Two children are carrying a wooden ladder across the wet grass., cs: Dvě děti nesou dřevěný žebřík přes mokrou trávu.}
+      - {en: A woman with a violin is waiting in front of a closed bakery.}
+      - {fr: Un garçon en chemise jaune répare son vélo sous un arbre.}
 
 # fairseq_check compares two trainers, for which a short schedule does.
 models:

@@ -1,5 +1,6 @@
 """Writing files so that a kill leaves the old state or the new, and reading versioned ones."""
 
+import fcntl
 import hashlib
 import json
 import os
@@ -47,6 +48,18 @@ def atomic(final: Path, *, folder: bool = False) -> Iterator[Path]:
         partial.replace(final)
     finally:
         remove(partial)
+
+
+@contextmanager
+def try_lock(path: Path) -> Iterator[bool]:
+    """Whether we got the lock. The kernel releases it with its process, so a kill leaves none."""
+    with path.open("a") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held = True
+        except (BlockingIOError, PermissionError):
+            held = False
+        yield held
 
 
 def write_text(path: Path, text: str) -> None:

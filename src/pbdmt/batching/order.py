@@ -7,6 +7,7 @@ import numpy as np
 
 from pbdmt.batching.examples import Batch, Examples
 from pbdmt.corpus.token_store import Integers
+from pbdmt.study.recipes import Sampling
 
 WINDOW = 2**17
 """Examples that are sorted by length together. It bounds memory, whatever the corpus's size."""
@@ -64,17 +65,57 @@ class Cursor(NamedTuple):
     batch: int = 0
 
 
+def epoch_sizes(examples: Examples, sampling: Sampling) -> Integers:
+    """How many examples each dataset gives to an epoch. The parallel ones keep their total."""
+    sizes = np.diff(examples.starts).astype(np.float64)
+    parallel = np.array([data.parallel for data in examples.datasets])
+    pairs, sentences, share = (
+        sizes[parallel].sum(),
+        sizes[~parallel].sum(),
+        sampling.monolingual_share,
+    )
+    if share and pairs:
+        sentences = pairs * share / (1 - share)
+    for group, total, temperature in (
+        (parallel, pairs, sampling.temperature),
+        (~parallel, sentences, sampling.monolingual_temperature),
+    ):
+        if group.any():
+            weights = (sizes[group] / sizes[group].max()) ** (1 / temperature)
+            sizes[group] = total * weights / weights.sum()
+    return sizes.round().clip(min=1).astype(np.int64)
+
+
+def _drawn(
+    examples: Examples, sizes: Integers, places: Integers, seed: int, epoch: int
+) -> Integers:
+    """The examples at these places of an epoch.
+
+    A dataset that gives more or fewer examples than it has goes round in a fixed random order, so
+    no example comes twice before all have come once.
+    """
+    ends, lines = sizes.cumsum(), np.diff(examples.starts)
+    numbers = permuted(places, int(ends[-1]), (seed, epoch))
+    owners = ends.searchsorted(numbers, side="right")
+    numbers -= (ends - sizes)[owners]
+    for owner in np.flatnonzero(sizes != lines).tolist():
+        turns = (numbers[owners == owner] + epoch * sizes[owner]) % lines[owner]
+        numbers[owners == owner] = permuted(turns, int(lines[owner]), (seed, 0, 0, owner + 1))
+    return numbers + examples.starts[owners]
+
+
 def shuffled(
-    examples: Examples, tokens: int, seed: int, start: Cursor
+    examples: Examples, tokens: int, seed: int, start: Cursor, sampling: Sampling | None = None
 ) -> Iterator[tuple[Integers, Cursor]]:
     """Batches without end, each with the cursor from which the rest follow."""
     epoch, window, done = start
+    sizes = epoch_sizes(examples, sampling or Sampling())
     while True:
-        places = np.arange(window * WINDOW, min((window + 1) * WINDOW, len(examples)))
-        groups = by_length(examples, permuted(places, len(examples), (seed, epoch)), tokens)
+        places = np.arange(window * WINDOW, min((window + 1) * WINDOW, sizes.sum()))
+        groups = by_length(examples, _drawn(examples, sizes, places, seed, epoch), tokens)
         order = permuted(np.arange(len(groups)), len(groups), (seed, epoch, window + 1))
         for index in range(done, len(groups)):
             yield groups[order[index]], Cursor(epoch, window, index + 1)
         window, done = window + 1, 0
-        if window * WINDOW >= len(examples):
+        if window * WINDOW >= sizes.sum():
             epoch, window = epoch + 1, 0

@@ -26,6 +26,7 @@ def translate(
     target: Annotated[str | None, Option("--to", help="The output's language.")] = None,
     beam: Annotated[int, Option(help="Hypotheses kept; 1 is greedy search.")] = 5,
     length_penalty: Annotated[float, Option(help="Higher values favour longer output.")] = 1.0,
+    iterations: Annotated[int, Option(help="The passes of a Mask-Predict model.")] = 10,
 ) -> None:
     """Translate standard input to standard output, line for line."""
     from pbdmt.decoding.translator import Translator
@@ -37,7 +38,12 @@ def translate(
     def run(lines: list[bytes]) -> list[str]:
         text = decode_lines(lines, "standard input", first=done + 1)
         return translator.translate(
-            text, source=source, target=target, beam=beam, length_penalty=length_penalty
+            text,
+            source=source,
+            target=target,
+            beam=beam,
+            length_penalty=length_penalty,
+            iterations=iterations,
         )
 
     run([])  # refuse bad options before waiting for input

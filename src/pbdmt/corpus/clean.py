@@ -79,7 +79,7 @@ def clean(spec: CleanSpec, inputs: Inputs, out: Path) -> None:
         for corpus in spec.corpora:
             for raw in read_aligned(files(inputs[corpus])):
                 row = [normalise(side) for side in raw]
-                if reason := _reason(row, spec, held_out):
+                if spec.filtered and (reason := _reason(row, spec, held_out)):
                     dropped[reason] += 1
                 else:
                     yield row

@@ -16,7 +16,8 @@ class Segmenter(Protocol):
 
     def split(self, text: str, language: str) -> list[str]: ...
     def join(self, pieces: Sequence[str], language: str) -> str: ...
-    def between_words(self, before: str, after: str) -> bool: ...
+    def opens_word(self, piece: str) -> bool: ...
+    def closes_word(self, piece: str) -> bool: ...
     def save(self, folder: Path) -> None: ...
 
 
@@ -38,8 +39,11 @@ class SentencePiece:
     def join(self, pieces: Sequence[str], language: str) -> str:
         return " ".join(self.processor.decode_pieces(list(pieces)).split()) if pieces else ""
 
-    def between_words(self, before: str, after: str) -> bool:
-        return after.startswith("▁")
+    def opens_word(self, piece: str) -> bool:
+        return piece.startswith("▁")
+
+    def closes_word(self, piece: str) -> bool:
+        return False
 
     def save(self, folder: Path) -> None:
         (folder / self.FILE).write_bytes(self.model)
@@ -56,8 +60,11 @@ class Spaces:
     def join(self, pieces: Sequence[str], language: str) -> str:
         return " ".join(pieces)
 
-    def between_words(self, before: str, after: str) -> bool:
-        return not before.endswith("@@")
+    def opens_word(self, piece: str) -> bool:
+        return False
+
+    def closes_word(self, piece: str) -> bool:
+        return not piece.endswith("@@")
 
     def save(self, folder: Path) -> None:
         """It has no state."""

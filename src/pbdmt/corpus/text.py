@@ -106,6 +106,11 @@ def normalise(line: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line)).split())
 
 
+def is_letter(character: str) -> bool:
+    """Marks count: in many scripts they are the vowels."""
+    return unicodedata.category(character)[0] in "LM"
+
+
 def content(line: str) -> str:
     """What is left of a sentence without case, spacing and punctuation."""
     folded = unicodedata.normalize("NFKC", line).casefold()

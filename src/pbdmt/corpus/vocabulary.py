@@ -41,6 +41,21 @@ class Vocabulary:
         """Ids that no translation may contain."""
         return tuple(i for i, token in enumerate(self.tokens) if _RESERVED.fullmatch(token))
 
+    def special(self, token: str) -> int:
+        """The id of a mask, blank or tag. It is an error, never <unk>, if there is none."""
+        if token not in self.ids:
+            raise PbdmtError(f"the vocabulary has no {token}, which this model needs.")
+        return self.ids[token]
+
+    def tag(self, language: str) -> int:
+        return self.special(f"<lang:{language}>")
+
+    @cached_property
+    def languages(self) -> tuple[str, ...]:
+        """Those that have a tag."""
+        tags = (re.fullmatch(r"<lang:(\w+)>", self.tokens[i]) for i in self.reserved)
+        return tuple(tag[1] for tag in tags if tag)
+
     def encode(self, text: str, language: str) -> list[int]:
         """A sentence's ids and the end mark. Training and decoding both build inputs here."""
         pieces = self.segmenter.split(normalise(text), language)

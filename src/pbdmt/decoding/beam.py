@@ -51,15 +51,25 @@ def best_continuations(log_p: Tensor, scores: Tensor, count: int) -> tuple[Tenso
 
 
 def beam_search(
-    decoder: Stepper, limits: Tensor, settings: Decoding, banned: Sequence[int]
+    decoder: Stepper,
+    limits: Tensor,
+    settings: Decoding,
+    banned: Sequence[int],
+    tag: int | None = None,
 ) -> list[list[int]]:
-    """The best output for each sentence: from 1 to `limits` [B] tokens, without the end mark."""
+    """The best output for each sentence: from 1 to `limits` [B] tokens, without the end mark.
+
+    A `tag` is forced as the first token. It is no part of the output, nor of its score.
+    """
     device, beam = limits.device, settings.beam
     results: list[list[int]] = [[] for _ in limits]
     best, finished = [-math.inf] * len(limits), [0] * len(limits)
     alive = list(range(len(limits)))
     scores = torch.zeros(len(limits), 1, device=device)  # [B, K]; K is 1 until the first step
     prefixes = torch.full((len(limits), 1), EOS, device=device)  # [B * K, t + 1]
+    if tag is not None:
+        decoder.step(prefixes[:, 0])
+        prefixes.fill_(tag)
     for length in range(int(limits.max()) + 1):
         logits = decoder.step(prefixes[:, -1])
         log_p = torch.log_softmax(logits, -1, out=logits).view(*scores.shape, -1)

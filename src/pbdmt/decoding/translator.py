@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from pbdmt.batching.examples import pack
 from pbdmt.batching.order import cut
 from pbdmt.corpus.text import chunks
 from pbdmt.corpus.vocabulary import EOS
 from pbdmt.decoding.beam import beam_search
 from pbdmt.decoding.incremental import IncrementalDecoder
+from pbdmt.decoding.parallel import ctc_best_path, mask_predict
 from pbdmt.errors import PbdmtError, unknown
 from pbdmt.hardware import best_device
-from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
 from pbdmt.study.base import sides
@@ -29,8 +30,9 @@ class Translator:
     """A trained translation model. Make one with `Translator.load`."""
 
     def __init__(self, model: Model) -> None:
-        assert isinstance(model.network, EncoderDecoder)
-        self._model, self._network = model, model.network
+        self._model = model
+        # The most subwords of a sentence, beside its end mark and any tag.
+        self._room = model.config.network.max_positions - 1 - model.config.language_tags
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Translator":
@@ -48,25 +50,34 @@ class Translator:
         target: str | None = None,
         beam: int = 5,
         length_penalty: float = 1.0,
+        iterations: int = 10,
     ) -> list[str]:
         """One translation for each line, in order. A blank line gives an empty one.
 
         `source` and `target` are language codes; a model with one direction needs neither.
+        A Mask-Predict model tries `beam` lengths, in `iterations` passes.
         """
         if isinstance(lines, str):
             raise PbdmtError("translate takes a list of lines, not one string: pass [text].")
-        settings = Decoding.parse({"beam": beam, "length_penalty": length_penalty})
+        settings = Decoding.parse(
+            {"beam": beam, "length_penalty": length_penalty, "iterations": iterations}
+        )
         reads, writes = self._language(0, source), self._language(1, target)
         translations = []
         for chunk in chunks(lines, LINES_SORTED_TOGETHER):
             parts = [list(self._parts(line, reads)) for line in chunk]
-            outputs = iter(self._search([part for line in parts for part in line], settings))
+            sources = [part for line in parts for part in line]
+            outputs = iter(self._outputs(sources, reads, writes, settings))
             joined = ([i for _ in line for i in next(outputs)] for line in parts)
             translations += [self._model.target.decode(ids, writes) for ids in joined]
         return translations
 
     def _language(self, side: int, asked: str | None) -> str:
-        known = {sides(direction)[side] for direction in self._model.config.directions}
+        config = self._model.config
+        known = {sides(direction)[side] for direction in config.directions}
+        if config.language_tags and len(config.directions) > 1:
+            # Any language with a tag may go with any other, seen together or not.
+            known = set((self._model.source, self._model.target)[side].languages)
         role = ("source language", "target language")[side]
         if asked is None and len(known) > 1:
             raise PbdmtError(f"name the {role}, one of: {', '.join(sorted(known))}.")
@@ -76,15 +87,14 @@ class Translator:
 
     def _parts(self, line: str, language: str) -> Iterator[list[int]]:
         """A line's ids: nothing if it is blank, and several parts if the network cannot take it."""
-        vocabulary, room = self._model.source, self._model.config.network.max_positions - 1
+        vocabulary, room = self._model.source, self._room
+        opens, closes = vocabulary.segmenter.opens_word, vocabulary.segmenter.closes_word
         ids, start = vocabulary.encode(line, language)[:-1], 0
         pieces = [vocabulary.tokens[i] for i in ids]
         while len(ids) - start > room:
             # Cut after the last sentence that fits, or else before a word, or else anywhere.
             places = range(start + room, start, -1)
-            words = [
-                i for i in places if vocabulary.segmenter.between_words(pieces[i - 1], pieces[i])
-            ]
+            words = [i for i in places if closes(pieces[i - 1]) or opens(pieces[i])]
             sentences = [i for i in words if pieces[i - 1].endswith((".", "!", "?"))]
             stop = (sentences or words or places)[0]
             yield [*ids[start:stop], EOS]
@@ -92,17 +102,28 @@ class Translator:
         if ids:
             yield [*ids[start:], EOS]
 
+    def _search(self, source: Packed, writes: str, settings: Decoding) -> list[list[int]]:
+        model = self._model
+        tag = model.target.tag(writes) if model.config.language_tags else None
+        if model.config.decodes_by == "ctc":
+            return ctc_best_path(model, source)
+        if model.config.decodes_by == "mask_predict":
+            return mask_predict(model, source, tag, settings)
+        limits = (2 * source.layout.lengths + 10).clamp(max=self._room).to(model.device)
+        decoder = IncrementalDecoder(model.translator, source)
+        return beam_search(decoder, limits, settings, model.target.reserved, tag)
+
     @torch.inference_mode()
-    def _search(self, sources: Sequence[list[int]], settings: Decoding) -> list[list[int]]:
+    def _outputs(
+        self, sources: Sequence[list[int]], reads: str, writes: str, settings: Decoding
+    ) -> list[list[int]]:
         lengths = np.array([len(ids) for ids in sources], dtype=np.int64)
         order = lengths.argsort(kind="stable")
         outputs: list[list[int]] = [[] for _ in sources]
-        device, room = self._model.device, self._model.config.network.max_positions - 1
         for run in cut(lengths[order], max(1, BATCH_TOKENS // settings.beam)):
-            batch = Packed.of([sources[i] for i in order[run]], device)
-            limits = (2 * batch.layout.lengths + 10).clamp(max=room).to(device)
-            decoder = IncrementalDecoder(self._network, batch)
-            found = beam_search(decoder, limits, settings, self._model.target.reserved)
-            for index, ids in zip(order[run], found, strict=True):
+            chosen = order[run]
+            tokens = np.array([token for i in chosen for token in sources[i]], dtype=np.int64)
+            batch = pack(self._model, 0, tokens, lengths[chosen], [reads] * len(chosen))
+            for index, ids in zip(chosen, self._search(batch, writes, settings), strict=True):
                 outputs[index] = ids
         return outputs

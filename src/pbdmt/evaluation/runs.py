@@ -9,14 +9,14 @@ from pbdmt.corpus.text import read_lines, text_file
 from pbdmt.files import Inputs, read_json
 from pbdmt.study.base import sides, slug
 from pbdmt.study.keys import fingerprint, key
-from pbdmt.study.plan import Plan, translation_name
-from pbdmt.study.specs import TranslationSpec
+from pbdmt.study.plan import Plan
+from pbdmt.study.specs import MultiwayTranslationSpec, TranslationSpec
 from pbdmt.study.tables import Column, Row, Table
 
 Facts = dict[str, dict[str, Any]]
 """By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote."""
 
-_FACT_FILES = ("counts", "overlap", "metrics", "provenance")
+_FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency")
 
 
 @dataclass(frozen=True)
@@ -55,16 +55,13 @@ def stored_facts(plan: Plan, store: Inputs, names: Iterable[str]) -> Facts:
 def row_recipe(plan: Plan, table: Table, row: Row) -> str:
     """A hash of how the row is made, whatever its seed and test sets."""
     keys = []
-    for direction in row.chains:
-        spec = plan.specs[translation_name(table.name, row.system, direction, row.seeds[0])]
-        assert isinstance(spec, TranslationSpec)
-        last = spec.chain[-1].model
+    for name in dict.fromkeys(row.translation(table.name, d, row.seeds[0]) for d in row.chains):
+        spec = plan.specs[name]
+        assert isinstance(spec, TranslationSpec | MultiwayTranslationSpec)
+        last = spec.chain[-1].model if isinstance(spec, TranslationSpec) else spec.model
         unseeded = key(plan.specs[last].model_copy(update={"seed": 1}), plan.keys.__getitem__)
-        keys.append(
-            key(
-                spec.model_copy(update={"test_sets": {}}), {**plan.keys, last: unseeded}.__getitem__
-            )
-        )
+        untested = spec.model_copy(update={"test_sets": {}})
+        keys.append(key(untested, {**plan.keys, last: unseeded}.__getitem__))
     return fingerprint(keys)
 
 
@@ -73,11 +70,11 @@ def finished_runs(plan: Plan, store: Inputs, table: Table) -> list[RowRun]:
     runs = []
     for row in table.rows:
         for seed in row.seeds:
-            names = {d: translation_name(table.name, row.system, d, seed) for d in row.chains}
+            names = {d: row.translation(table.name, d, seed) for d in row.chains}
             if not all(store[name].exists() for name in names.values()):
                 continue
             translations = {
-                column: list(read_lines(store[names[column.direction]] / f"{column.test_set}.txt"))
+                column: list(read_lines(store[names[column.direction]] / row.file(column)))
                 for column in table.columns
                 if column.direction in names
             }

@@ -2,7 +2,7 @@
 
 from pbdmt.experiments.data import Specs
 from pbdmt.experiments.systems import bilingual_row, transformer
-from pbdmt.study.settings import BilingualTable
+from pbdmt.study.table_settings import BilingualTable
 from pbdmt.study.tables import Table
 
 

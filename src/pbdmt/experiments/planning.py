@@ -8,6 +8,12 @@ from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments.ablation import ablation
 from pbdmt.experiments.data import Specs
 from pbdmt.experiments.fairseq_check import fairseq_check
+from pbdmt.experiments.finetune import finetune
+from pbdmt.experiments.global_distillation import global_distillation
+from pbdmt.experiments.nat import nat
+from pbdmt.experiments.supervised import supervised
+from pbdmt.experiments.teacher_figures import add_teacher_figure
+from pbdmt.experiments.unseen import unsupervised, zero_shot
 from pbdmt.study.base import read_yaml
 from pbdmt.study.plan import Plan, make_plan
 from pbdmt.study.settings import Corpus, Run, Study
@@ -16,10 +22,16 @@ from pbdmt.study.tables import Table
 CONFIG = Path(__file__).parents[3] / "config"
 
 EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {
+    "supervised": supervised,
+    "finetune": finetune,
+    "zero_shot": zero_shot,
+    "unsupervised": unsupervised,
+    "nat": nat,
     "ablation": ablation,
+    "global_distillation": global_distillation,
     "fairseq_check": fairseq_check,
 }
-"""One for each field of `settings.Tables`."""
+"""One for each field of `table_settings.Tables`."""
 
 
 def study_file(study: str) -> Path:
@@ -59,4 +71,8 @@ def plan_run(run: Run) -> Plan:
                     tables.append(EXPERIMENTS[name](specs, settings))
         if not tables:
             raise PbdmtError(f"tables: name at least one of {', '.join(EXPERIMENTS)}.")
+        for name, settings in study.figures:
+            if settings is not None:
+                with at(f"figures.{name}"):
+                    add_teacher_figure(specs, name, settings)
         return make_plan(_study_name(path), study, run, specs.named, tables)

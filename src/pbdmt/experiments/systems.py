@@ -1,20 +1,19 @@
-"""The systems that tables share, as specs."""
+"""The bilingual systems that tables share, as specs."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.data import Bitext, Specs
-from pbdmt.study.settings import Study
-from pbdmt.study.specs import (
+from pbdmt.study.base import Ref
+from pbdmt.study.objectives import (
     BidirectionalDistillation,
     CrossEntropy,
-    Hop,
-    ModelSpec,
     Objective,
-    Ref,
     SelfDistilledMasking,
-    TeacherCacheSpec,
 )
+from pbdmt.study.settings import Study
+from pbdmt.study.specs import Dataset, Hop, ModelSpec, TeacherCacheSpec
 from pbdmt.study.tables import Row
 
 
@@ -33,22 +32,33 @@ def transformer(study: Study, data: Bitext, **further: Objective) -> ModelSpec:
     )
 
 
-def bilingual_teacher(specs: Specs, data: Bitext) -> Ref:
-    """A self-distilled LM of the students' own training pairs, or the study's cache of it."""
-    if (settings := specs.study.language_model) is None:
+def language_model(
+    study: Study, vocabulary: Ref, data: Sequence[Dataset], dev: Sequence[Dataset]
+) -> ModelSpec:
+    if (settings := study.language_model) is None:
         raise PbdmtError("the PBD rows need a teacher: add `language_model` to the study.")
     masking = SelfDistilledMasking(
         mask_ratio=settings.mask_ratio, self_distillation_weight=settings.self_distillation_weight
     )
-    spec = ModelSpec(
+    return ModelSpec(
         network=settings.network,
-        vocabularies={"source": data.vocabulary, "target": data.vocabulary},
-        data=(data.train,),
-        dev=(data.dev.but({"text": None}),),
+        vocabularies={"source": vocabulary, "target": vocabulary},
+        data=tuple(data),
+        dev=tuple(pairs.but({"text": None}) for pairs in dev),
         objectives={"masking": masking},
         training=settings.training,
     )
-    lm = specs.add(f"lm-{data.direction}", spec)
+
+
+def bilingual_lm(specs: Specs, data: Bitext) -> Ref:
+    """A self-distilled LM of the students' own training pairs."""
+    spec = language_model(specs.study, data.vocabulary, [data.train], [data.dev])
+    return specs.add(f"lm-{data.direction}", spec)
+
+
+def bilingual_teacher(specs: Specs, data: Bitext) -> Ref:
+    """That LM, or the study's cache of it."""
+    lm = bilingual_lm(specs, data)
     if (cache := specs.study.distillation.cache) is None:
         return lm
     return specs.add(f"{lm}.cache", TeacherCacheSpec(teacher=lm, data=(data.train,), cache=cache))
@@ -59,6 +69,13 @@ def pbd(
 ) -> BidirectionalDistillation:
     settings = study.distillation.model_dump(exclude={"cache"})
     return BidirectionalDistillation(stack=stack, teacher=teacher, **settings)
+
+
+def both_pbd(study: Study, teacher: Ref) -> dict[str, BidirectionalDistillation]:
+    return {
+        "encoder_pbd": pbd(study, teacher, "encoder"),
+        "decoder_pbd": pbd(study, teacher, "decoder"),
+    }
 
 
 def bilingual_row(specs: Specs, data: Bitext, system: str, name: str, model: ModelSpec) -> Row:

@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pbdmt.corpus.vocabulary import EOS
-from pbdmt.networks.layers import Encoded, Stack, embedding_table
-from pbdmt.networks.packing import Packed
+from pbdmt.networks.layers import Encoded, Stack, embedding_table, linear
+from pbdmt.networks.packing import Layout, Packed
 from pbdmt.study.recipes import Network
 
 
@@ -26,7 +26,14 @@ class EncoderDecoder(nn.Module):
             {name: embedding_table(size, network.width) for name, size in rows.items()}
         )
         self.encoder = Stack(network, network.layers["encoder"])
-        self.decoder = Stack(network, network.layers["decoder"], reads_source=True)
+        stretch = network.upsampling if network.decoder_input == "upsampled" else 1
+        self.decoder = Stack(network, network.layers["decoder"], reads_source=True, stretch=stretch)
+        if "masked_decoder" in network.layers:
+            self.masked_decoder = Stack(
+                network, network.layers["masked_decoder"], reads_source=True
+            )
+        if network.decoder_input == "masked":
+            self.length = linear(network.width, network.max_positions)
 
     def embedding(self, role: str) -> Tensor:
         """The matrix [V, D] that serves as `source`, `target` or `output`."""
@@ -50,3 +57,36 @@ class EncoderDecoder(nn.Module):
         earlier = torch.ones(width, width, dtype=torch.bool, device=x.device).tril()
         decoded: Encoded = self.decoder(x, layout, earlier, source)
         return decoded
+
+    def fill(self, target: Packed, source: Encoded) -> Encoded:
+        """No shift and no causal mask: row t has seen all of the partly masked target."""
+        stack = getattr(self, "masked_decoder", self.decoder)
+        embedded = F.embedding(target.tokens, self.embedding("target"))
+        x = stack.inputs(embedded, target.layout.positions)
+        filled: Encoded = stack(x, target.layout, target.layout.keys, source)
+        return filled
+
+    def lengths(self, source: Encoded) -> tuple[Tensor, Tensor]:
+        """Logits [B, C] of the target's length, and the length [B, C] that each stands for.
+
+        The classes are differences from the source's length, which generalise to rare lengths.
+        """
+        logits = self.length(source.layout.means(source.output))
+        differences = torch.arange(logits.shape[1], device=logits.device) - logits.shape[1] // 2
+        return logits, source.layout.real.sum(1, keepdim=True) + differences
+
+    def upsample(self, source: Encoded) -> tuple[Tensor, Layout]:
+        """Gu and Kong's soft copy: slot j mixes the encoder's states whose centres are near j."""
+        r, layout, device = self.network.upsampling, source.layout, source.output.device
+        slots = Layout(layout.lengths * r, device)
+        centres = (torch.arange(layout.real.shape[1], device=device) + 0.5) * r
+        distances = torch.arange(slots.real.shape[1], device=device)[:, None] - centres
+        scores = torch.where(layout.real[:, None], -(distances**2) / 0.3, -torch.inf)  # [B, rT, T]
+        copies = slots.rows(scores.softmax(2) @ layout.grid(source.output))
+        return copies / self.decoder.scale, slots  # at the scale of embeddings, which they replace
+
+    def spell(self, copies: Tensor, slots: Layout, source: Encoded) -> Encoded:
+        """Each slot's state, from which CTC reads a token or a blank."""
+        x = self.decoder.inputs(copies, slots.positions)
+        spelt: Encoded = self.decoder(x, slots, slots.keys, source)
+        return spelt

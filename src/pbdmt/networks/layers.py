@@ -136,13 +136,17 @@ class Stack(nn.Module):
 
     positions: Tensor
 
-    def __init__(self, network: Network, layers: int, reads_source: bool = False) -> None:
+    def __init__(
+        self, network: Network, layers: int, reads_source: bool = False, stretch: int = 1
+    ) -> None:
+        """It takes `stretch` times the network's positions."""
         super().__init__()
         self.network = network
+        self.scale = network.width**0.5 if network.scale_embedding else 1.0
         if network.positions == "learned":
-            self.positions = embedding_table(network.max_positions, network.width)
+            self.positions = embedding_table(stretch * network.max_positions, network.width)
         else:
-            table = sinusoids(network.max_positions, network.width)
+            table = sinusoids(stretch * network.max_positions, network.width)
             self.register_buffer("positions", table, persistent=False)
         self.input_norm = nn.LayerNorm(network.width) if network.embedding_norm else nn.Identity()
         self.layers = nn.ModuleList(Layer(network, reads_source) for _ in range(layers))
@@ -150,8 +154,7 @@ class Stack(nn.Module):
 
     def inputs(self, embedded: Tensor, positions: Tensor) -> Tensor:
         """The first layer's input, from token embeddings [N, D] and position ids [N]."""
-        scale = self.network.width**0.5 if self.network.scale_embedding else 1.0
-        x = self.input_norm(F.embedding(positions, self.positions).add(embedded, alpha=scale))
+        x = self.input_norm(F.embedding(positions, self.positions).add(embedded, alpha=self.scale))
         return dropout(x, self.network.dropout, self.training)
 
     def forward(

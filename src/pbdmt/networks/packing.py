@@ -49,6 +49,21 @@ class Layout:
         """Which positions may be attended to. [B, 1, 1, T]"""
         return self.real[:, None, None, :]
 
+    def grid(self, x: Tensor, padding: float = 0) -> Tensor:
+        """[N, ...] to [B, T, ...]."""
+        grid = x.new_full((*self.real.shape, *x.shape[1:]), padding)
+        return grid.index_put_((self.sentences, self.positions), x)
+
+    def rows(self, grid: Tensor) -> Tensor:
+        """[B, T, ...] to [N, ...]."""
+        cells = self.sentences * self.real.shape[1] + self.positions
+        return grid.flatten(0, 1).index_select(0, cells)
+
+    def means(self, x: Tensor) -> Tensor:
+        """The mean of each sentence's rows. [N, D] to [B, D], in fp32."""
+        sums = x.new_zeros(len(self.lengths), x.shape[1], dtype=torch.float32)
+        return sums.index_add(0, self.sentences, x.float()) / self.real.sum(1, keepdim=True)
+
     def _map(self, parts: int, heads: int) -> tuple[Tensor, Tensor, Tensor]:
         """Index maps between rows [N, parts, heads] and cells [parts, B, heads, T]."""
         if (parts, heads) not in self._maps:
@@ -92,3 +107,9 @@ class Packed:
     def of(cls, sentences: Sequence[Sequence[int]], device: torch.device | None = None) -> "Packed":
         tokens = torch.tensor([i for s in sentences for i in s], dtype=torch.long, device=device)
         return cls(tokens, Layout(torch.tensor([len(s) for s in sentences]), device))
+
+    def part(self, start: int, stop: int) -> "Packed":
+        """These of its sentences."""
+        lengths = self.layout.lengths
+        first, last = int(lengths[:start].sum()), int(lengths[:stop].sum())
+        return Packed(self.tokens[first:last], Layout(lengths[start:stop], self.tokens.device))

@@ -13,13 +13,18 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import MASK, Vocabulary
+from pbdmt.corpus.vocabulary import EOS, MASK, Vocabulary
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files import read_json, write_json
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.masked_lm import MaskedLM
+from pbdmt.networks.packing import Packed
 from pbdmt.study.base import Direction, Language, Settings
 from pbdmt.study.recipes import Network
+
+Search = Literal["beam", "mask_predict", "ctc"]
+SEARCHES: dict[str, Search] = {"shifted": "beam", "masked": "mask_predict", "upsampled": "ctc"}
+"""How each kind of decoder decodes."""
 
 
 class ModelConfig(Settings):
@@ -28,8 +33,10 @@ class ModelConfig(Settings):
     network: Network
     languages: tuple[Language, ...]
     directions: tuple[Direction, ...]
-    decodes_by: Literal["beam"] | None
+    decodes_by: Search | None
     """A language model does not decode."""
+    language_tags: bool = False
+    """Every sentence starts with its language's tag, and decoding forces the target's."""
 
 
 def save_tensors(
@@ -59,7 +66,9 @@ class Model:
         """A model with random weights."""
         network: EncoderDecoder | MaskedLM
         if config.decodes_by is None:
-            network = MaskedLM(config.network, len(source), len(config.languages), source.ids[MASK])
+            network = MaskedLM(
+                config.network, len(source), len(config.languages), source.special(MASK)
+            )
         else:
             shared = config.network.share_embeddings and source.hash == target.hash
             network = EncoderDecoder(config.network, len(source), None if shared else len(target))
@@ -68,6 +77,15 @@ class Model:
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
+
+    @property
+    def translator(self) -> EncoderDecoder:
+        assert isinstance(self.network, EncoderDecoder)
+        return self.network
+
+    def words(self, sentences: Packed) -> Tensor:
+        """Which tokens are text: all but each sentence's tag and end mark."""
+        return (sentences.tokens != EOS) & (sentences.layout.positions >= self.config.language_tags)
 
     def save(self, folder: Path) -> None:
         hashes = {"source": self.source.hash, "target": self.target.hash}

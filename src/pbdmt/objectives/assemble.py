@@ -4,35 +4,53 @@ from collections.abc import Mapping
 from functools import cache, partial
 from typing import assert_never
 
-from pbdmt.files import Inputs
+from pbdmt.files import Inputs, read_json
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import LossFunction
+from pbdmt.objectives.conditional_masking import conditional_masking_loss, length_loss
+from pbdmt.objectives.confidence_distillation import confidence_distillation_loss
+from pbdmt.objectives.contrastive import contrastive_loss
+from pbdmt.objectives.ctc import ctc_loss
+from pbdmt.objectives.multi_distillation import BilingualTeacher, multi_distillation_loss
 from pbdmt.objectives.pbd import pbd_loss
 from pbdmt.objectives.self_distillation import self_distillation_loss
-from pbdmt.objectives.teachers import open_teacher
+from pbdmt.objectives.teachers import load_teacher, open_teacher
 from pbdmt.objectives.translation import translation_loss
-from pbdmt.study.specs import (
-    BidirectionalDistillation,
-    CrossEntropy,
-    Objective,
-    SelfDistilledMasking,
-)
+from pbdmt.study import objectives as kinds
 
 
 def loss_functions(
-    objectives: Mapping[str, Objective], inputs: Inputs, model: Model
+    objectives: Mapping[str, kinds.Objective], inputs: Inputs, model: Model
 ) -> dict[str, LossFunction]:
     """In the spec's order, so the first is the main objective."""
-    teacher = cache(lambda name: open_teacher(inputs[name], model))
+    lm = cache(lambda name, mask_ratio: open_teacher(inputs[name], model, mask_ratio))
 
-    def build(settings: Objective) -> LossFunction:
+    def bilingual(name: str) -> BilingualTeacher:
+        bleu = read_json(inputs[name] / "metrics.json")["dev"].get("bleu", float("inf"))
+        return BilingualTeacher(load_teacher(inputs[name], model), bleu)
+
+    def build(settings: kinds.Objective) -> LossFunction:
         match settings:
-            case CrossEntropy():
+            case kinds.CrossEntropy():
                 return partial(translation_loss, settings)
-            case SelfDistilledMasking():
+            case kinds.SelfDistilledMasking():
                 return partial(self_distillation_loss, settings)
-            case BidirectionalDistillation():
-                return partial(pbd_loss, settings, teacher(settings.teacher))
+            case kinds.BidirectionalDistillation():
+                return partial(pbd_loss, settings, lm(settings.teacher, settings.mask_ratio))
+            case kinds.Contrastive():
+                return partial(contrastive_loss, settings)
+            case kinds.MultiDistillation():
+                teachers = {d: bilingual(name) for d, name in settings.teachers.items()}
+                return partial(multi_distillation_loss, settings, teachers)
+            case kinds.ConfidenceDistillation():
+                teacher = load_teacher(inputs[settings.teacher], model)
+                return partial(confidence_distillation_loss, settings, teacher)
+            case kinds.ConditionalMasking():
+                return partial(conditional_masking_loss, settings)
+            case kinds.LengthPrediction():
+                return partial(length_loss, settings)
+            case kinds.Ctc():
+                return partial(ctc_loss, settings)
             case _:
                 assert_never(settings)
 

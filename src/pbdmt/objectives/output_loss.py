@@ -5,7 +5,7 @@ time: the gradient with respect to them is just p - q, so each chunk is turned i
 dH and dE at once, and dropped.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +52,10 @@ def _product_type(like: Tensor) -> torch.dtype:
     return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else like.dtype
 
 
+def _chunk_rows(embedding: Tensor) -> int:
+    return max(MIN_CHUNK_ROWS, CHUNK_LOGITS[embedding.device.type] // len(embedding) // 64 * 64)
+
+
 class _Chunked(torch.autograd.Function):
     """sum_t (logsumexp(z_t) - q_t . z_t), where z = H E'."""
 
@@ -66,7 +70,7 @@ class _Chunked(torch.autograd.Function):
         d_states = torch.empty_like(h) if learning and ctx.needs_input_grad[0] else None
         d_embedding = torch.zeros_like(embedding) if learning and ctx.needs_input_grad[1] else None
         total = embedding.new_zeros(())
-        size = max(MIN_CHUNK_ROWS, CHUNK_LOGITS[h.device.type] // len(e) // 64 * 64)
+        size = _chunk_rows(e)
         with torch.autocast(h.device.type, enabled=False):
             for start in range(0, len(h), size):
                 rows = slice(start, start + size)
@@ -100,13 +104,21 @@ def soft_cross_entropy(states: Tensor, embedding: Tensor, q: Sparse | Softmax) -
     return _chunked(states, embedding, q, torch.is_grad_enabled())
 
 
+def logit_chunks(states: Tensor, embedding: Tensor) -> Iterator[Tensor]:
+    """H E' in fp32, some rows at a time and with no gradient, for a loss that must look first."""
+    for h in states.detach().split(_chunk_rows(embedding)):
+        yield (h @ embedding.detach().T).float()
+
+
 def cross_entropy(
     states: Tensor, embedding: Tensor, tokens: Tensor, smoothing: float = 0.0
 ) -> Tensor:
     """The same, for q = (1 - smoothing) on the real token + smoothing / V on every token."""
     weights = embedding.new_full((len(tokens), 1), 1 - smoothing)
     total = soft_cross_entropy(states, embedding, Sparse(tokens[:, None], weights))
-    if smoothing:
-        # The mean logit is h . mean(E), so the uniform part needs no pass over the logits.
-        total = total - smoothing * (states.sum(0, dtype=embedding.dtype) * embedding.mean(0)).sum()
-    return total
+    return total - smoothing * mean_logits(states, embedding) if smoothing else total
+
+
+def mean_logits(states: Tensor, embedding: Tensor) -> Tensor:
+    """sum_t mean_w z_t(w) = sum_t h_t . mean(E), so a uniform part of q needs no logits."""
+    return (states.sum(0, dtype=embedding.dtype) * embedding.mean(0)).sum()

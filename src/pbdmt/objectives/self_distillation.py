@@ -6,12 +6,13 @@ from torch import Tensor
 from pbdmt.networks.masked_lm import MaskedLM, Text
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import Softmax, cross_entropy, soft_cross_entropy
-from pbdmt.study.specs import SelfDistilledMasking
+from pbdmt.study.objectives import SelfDistilledMasking
 
 
-def choose_targets(tokens: int, ratio: float) -> Tensor:
-    """A random share of a batch's positions. End marks count, since PBD distils them too."""
-    return torch.randperm(tokens) < max(1, round(ratio * tokens))
+def choose_targets(eligible: Tensor, ratio: float) -> Tensor:
+    """A random share of the eligible positions. End marks count, since PBD distils them too."""
+    count = int(eligible.sum())
+    return eligible.masked_scatter(eligible, torch.randperm(count) < max(1, round(ratio * count)))
 
 
 def pretraining_loss(lm: MaskedLM, text: Text, is_target: Tensor, weight: float) -> Tensor:
@@ -27,7 +28,7 @@ def self_distillation_loss(settings: SelfDistilledMasking, forward: Forward) -> 
     lm = forward.model.network
     assert isinstance(lm, MaskedLM)
     text = forward.batch.as_text(forward.model.config.languages)
-    is_target = choose_targets(len(text.tokens), settings.mask_ratio)
+    is_target = choose_targets(forward.batch.unswitched(), settings.mask_ratio)
     total = pretraining_loss(
         lm, text, is_target.to(text.tokens.device), settings.self_distillation_weight
     )

@@ -1,4 +1,4 @@
-"""The teacher's distributions for a batch: computed exactly, or read from a cache.
+"""A language model's distributions for a batch: exact, read from a cache, or at masks alone.
 
 A cache has, for dataset d and side s, `d.s.ids` and `d.s.weights` (float16), each with one row
 of K entries for each token of the token store, in the store's order.
@@ -6,37 +6,64 @@ of K entries for each token of the token store, in the store's order.
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from pbdmt.batching.examples import Batch
 from pbdmt.files import read_json
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import Softmax, Sparse
-
-Teacher = Callable[[Batch], tuple[Softmax, Softmax] | tuple[Sparse, Sparse]]
-"""P_Omega at the source's tokens and at the target's."""
+from pbdmt.objectives.self_distillation import choose_targets
 
 CACHE_FILE = "cache.json"
+
+
+class Partial(NamedTuple):
+    """Distributions for some of a side's tokens."""
+
+    q: Softmax
+    chosen: Tensor  # [N]
+
+
+Teacher = Callable[[Batch], tuple[Softmax | Sparse | Partial, Softmax | Sparse | Partial]]
+"""P_Omega at the source's tokens and at the target's."""
 
 
 class ExactTeacher:
     def __init__(self, model: Model) -> None:
         assert isinstance(model.network, MaskedLM)
         self.lm, self.languages = model.network.eval(), model.config.languages
-        self._last: tuple[Batch, tuple[Softmax, Softmax]] | None = None
 
     @torch.no_grad()
     def __call__(self, batch: Batch) -> tuple[Softmax, Softmax]:
-        if self._last is None or self._last[0] is not batch:  # one pass serves both losses
-            text = batch.as_text(self.languages)
-            h, e = self.lm.one_pass(text), self.lm.embedding.detach()
-            self._last = batch, (Softmax(h[text.in_source], e), Softmax(h[~text.in_source], e))
-        return self._last[1]
+        text = batch.as_text(self.languages)
+        h, e = self.lm.one_pass(text), self.lm.embedding.detach()
+        return Softmax(h[text.in_source], e), Softmax(h[~text.in_source], e)
+
+
+class PartialTeacher:
+    """Section 3.5.2: without self-distillation, a pass gives distributions only at its masks."""
+
+    def __init__(self, model: Model, mask_ratio: float) -> None:
+        assert isinstance(model.network, MaskedLM)
+        self.lm, self.languages = model.network.eval(), model.config.languages
+        self.mask_ratio = mask_ratio
+
+    @torch.no_grad()
+    def __call__(self, batch: Batch) -> tuple[Partial, Partial]:
+        text = batch.as_text(self.languages)
+        masked = choose_targets(batch.unswitched(), self.mask_ratio).to(text.tokens.device)
+        h, e = self.lm.masked_pass(text, masked)[0], self.lm.embedding.detach()
+        source, target = (
+            Partial(Softmax(h[side[masked]], e), masked[side])
+            for side in (text.in_source, ~text.in_source)
+        )
+        return source, target
 
 
 def cache_arrays(
@@ -59,7 +86,6 @@ def cache_arrays(
 class CachedTeacher:
     def __init__(self, folder: Path) -> None:
         self.arrays = cache_arrays(folder, "r")
-        self._last: tuple[Batch, tuple[Sparse, Sparse]] | None = None
 
     def _side(self, batch: Batch, side: int) -> Sparse:
         ids, weights = (
@@ -73,18 +99,24 @@ class CachedTeacher:
         return Sparse(torch.from_numpy(ids.astype(np.int64)).to(device), q / q.sum(1, keepdim=True))
 
     def __call__(self, batch: Batch) -> tuple[Sparse, Sparse]:
-        if self._last is None or self._last[0] is not batch:
-            self._last = batch, (self._side(batch, 0), self._side(batch, 1))
-        return self._last[1]
+        return self._side(batch, 0), self._side(batch, 1)
 
 
-def open_teacher(folder: Path, student: Model) -> Teacher:
-    teacher: Teacher
-    if (folder / CACHE_FILE).exists():
-        teacher, vocabulary = CachedTeacher(folder), read_json(folder / CACHE_FILE)["vocabulary"]
-    else:
-        model = Model.load(folder, student.device)
-        teacher, vocabulary = ExactTeacher(model), model.source.hash
+def _require_vocabulary(student: Model, vocabulary: str, folder: Path) -> None:
     for own in (student.source, student.target):
         own.require(vocabulary, f"the teacher {folder}")
-    return teacher
+
+
+def load_teacher(folder: Path, student: Model) -> Model:
+    """Any model that teaches, on its student's device."""
+    model = Model.load(folder, student.device)
+    _require_vocabulary(student, model.source.hash, folder)
+    return model
+
+
+def open_teacher(folder: Path, student: Model, mask_ratio: float | None = None) -> Teacher:
+    if (folder / CACHE_FILE).exists():
+        _require_vocabulary(student, read_json(folder / CACHE_FILE)["vocabulary"], folder)
+        return CachedTeacher(folder)
+    model = load_teacher(folder, student)
+    return PartialTeacher(model, mask_ratio) if mask_ratio else ExactTeacher(model)

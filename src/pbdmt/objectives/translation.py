@@ -2,12 +2,14 @@
 
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import cross_entropy
-from pbdmt.study.specs import CrossEntropy
+from pbdmt.study.objectives import CrossEntropy
+
+
+def plain_loss(forward: Forward, smoothing: float = 0.0) -> Loss:
+    """Validation reports it unsmoothed, which compares across all left-to-right models."""
+    tokens, embedding = forward.batch.target.tokens, forward.translator.embedding("output")
+    return Loss(cross_entropy(forward.decoder.output, embedding, tokens, smoothing), len(tokens))
 
 
 def translation_loss(settings: CrossEntropy, forward: Forward) -> Loss:
-    network, tokens = forward.translator, forward.batch.target.tokens
-    # Validation reports the plain log-loss, which compares across amounts of smoothing.
-    smoothing = settings.label_smoothing if network.training else 0.0
-    total = cross_entropy(forward.decoder.output, network.embedding("output"), tokens, smoothing)
-    return Loss(total, len(tokens))
+    return plain_loss(forward, settings.label_smoothing if forward.translator.training else 0.0)

@@ -6,9 +6,28 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    NonNegativeInt,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import CoreSchema, core_schema
 
 from pbdmt.errors import PbdmtError, unknown
+
+
+class Ref(str):
+    """The name of another spec. In a key it stands for that spec's key."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: Any, __: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())
 
 
 class Settings(BaseModel):
@@ -79,10 +98,20 @@ Name = Annotated[str, _matching(NAME, "a name of letters, digits, '_', '.' and '
 Checksum = Annotated[str, _matching("[0-9a-f]{64}", "a SHA-256 in 64 lower-case hex digits")]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
+one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
+_without_repeats = AfterValidator(lambda values: tuple(dict.fromkeys(values)))
+
+Names = Annotated[tuple[Name, ...], Field(min_length=1), one_or_many, _without_repeats]
+Seeds = Annotated[tuple[NonNegativeInt, ...], Field(min_length=1), one_or_many, _without_repeats]
+
 
 def sides(direction: str) -> tuple[str, str]:
     source, target = direction.split("-")
     return source, target
+
+
+def reverse(direction: str) -> str:
+    return "-".join(sides(direction)[::-1])
 
 
 def slug(system: str) -> str:

@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from pbdmt.errors import PbdmtError, at, unknown
-from pbdmt.study.specs import (
+from pbdmt.study.objectives import (
     BidirectionalDistillation,
+    ConditionalMasking,
+    ConfidenceDistillation,
+    Contrastive,
     CrossEntropy,
-    ModelSpec,
+    Ctc,
+    LengthPrediction,
+    MultiDistillation,
+    Objective,
     SelfDistilledMasking,
-    Spec,
-    TeacherCacheSpec,
-    TokensSpec,
-    VocabularySpec,
 )
+from pbdmt.study.specs import ModelSpec, Spec, TeacherCacheSpec, TokensSpec, VocabularySpec
 
 S = TypeVar("S", bound=Spec)
 
@@ -26,12 +29,23 @@ def lookup(specs: Mapping[str, Spec], name: str, kind: type[S], what: str) -> S:
 
 def _longest(model: ModelSpec, specs: Mapping[str, Spec]) -> int:
     stores = (lookup(specs, d.tokens, TokensSpec, "token store") for d in model.data + model.dev)
-    return max(store.max_tokens for store in stores)
+    return max(store.max_tokens for store in stores) + model.language_tags
+
+
+def _check_same_tokens(model: ModelSpec, teacher: ModelSpec, name: str) -> None:
+    if set(teacher.vocabularies.values()) != set(model.vocabularies.values()):
+        raise PbdmtError(f"{name} has another vocabulary than its student.")
+    if teacher.language_tags != model.language_tags:
+        raise PbdmtError(f"{name} and its student must agree on language_tags.")
+    if teacher.network.max_positions < model.network.max_positions and model.language_tags:
+        raise PbdmtError(f"{name} has a lower network.max_positions than its student.")
 
 
 def _check_distillation(
     model: ModelSpec, loss: BidirectionalDistillation, specs: Mapping[str, Spec]
 ) -> None:
+    if loss.stack == "decoder" and model.network.decoder_input != "shifted":
+        raise PbdmtError("the decoder loss needs a decoder whose input is shifted.")
     layers = model.network.layers[loss.stack]
     if not 1 <= abs(loss.layer) <= layers:
         raise PbdmtError(
@@ -42,12 +56,68 @@ def _check_distillation(
     if isinstance(cache := specs.get(name), TeacherCacheSpec):
         if cache.data != model.data:
             raise PbdmtError(f"the cache {name} is of other data. Name {cache.teacher} instead.")
+        if loss.mask_ratio or model.language_tags or any(data.switching for data in model.data):
+            raise PbdmtError(
+                f"a cache cannot follow masks, tags or substitution. Name {cache.teacher} instead."
+            )
         name = cache.teacher
     teacher = lookup(specs, name, ModelSpec, "teacher")
     if teacher.translates or not set(model.languages) <= set(teacher.languages):
         raise PbdmtError(f"{name} is not a language model of {' and '.join(model.languages)}.")
-    if set(teacher.vocabularies.values()) != set(model.vocabularies.values()):
-        raise PbdmtError(f"{name} has another vocabulary than its student.")
+    _check_same_tokens(model, teacher, name)
+
+
+def _check_objective(model: ModelSpec, loss: Objective, specs: Mapping[str, Spec]) -> None:
+    match loss:
+        case BidirectionalDistillation():
+            _check_distillation(model, loss, specs)
+        case MultiDistillation():
+            for direction, name in loss.teachers.items():
+                teacher = lookup(specs, name, ModelSpec, "teacher")
+                if (
+                    direction not in teacher.directions
+                    or teacher.network.decoder_input != "shifted"
+                ):
+                    raise PbdmtError(f"{name} does not translate {direction} from left to right.")
+                _check_same_tokens(model, teacher, name)
+        case ConfidenceDistillation():
+            teacher = lookup(specs, loss.teacher, ModelSpec, "teacher")
+            if "masked_decoder" not in teacher.network.layers:
+                raise PbdmtError(f"{loss.teacher} has no masked_decoder to teach with.")
+            _check_same_tokens(model, teacher, loss.teacher)
+        case Contrastive():
+            if len(set(model.vocabularies.values())) > 1 or not model.network.share_embeddings:
+                raise PbdmtError("the encoder reads targets too, so embeddings must be shared.")
+
+
+_Kinds = tuple[type[Objective], ...]
+
+
+def _suitable(model: ModelSpec) -> tuple[str, _Kinds, _Kinds]:
+    """The network in words, what its first objective may be, and what else the others."""
+    if not model.translates:
+        return "without a decoder", (SelfDistilledMasking,), ()
+    shared: _Kinds = (BidirectionalDistillation, Contrastive)
+    if model.network.decoder_input == "masked":
+        return "with a masked decoder", (ConditionalMasking,), (*shared, LengthPrediction)
+    if model.network.decoder_input == "upsampled":
+        return "with an upsampled decoder", (Ctc,), shared
+    if "masked_decoder" in model.network.layers:
+        shared += (ConditionalMasking,)
+    return "with a decoder", (CrossEntropy, MultiDistillation, ConfidenceDistillation), shared
+
+
+def _check_kinds(model: ModelSpec) -> None:
+    shape, main, further = _suitable(model)
+    first, *others = model.objectives.values()
+    if not isinstance(first, main) or not all(isinstance(o, main + further) for o in others):
+        kinds = ", ".join(objective.kind for objective in model.objectives.values())
+        raise PbdmtError(
+            f"the objectives {kinds} do not suit a network {shape}, whose first must be "
+            f"{main[0].model_fields['kind'].default}. See network.layers and decoder_input."
+        )
+    if main == (ConditionalMasking,) and not any(isinstance(o, LengthPrediction) for o in others):
+        raise PbdmtError("a masked decoder cannot translate without an objective of kind length.")
 
 
 def _check_fairseq(model: ModelSpec) -> None:
@@ -59,6 +129,10 @@ def _check_fairseq(model: ModelSpec) -> None:
         "training.precision: auto or fp32": training.precision != "bf16",  # there it means a TPU
         "the translation objective alone": model.translates and len(model.objectives) == 1,
         "one training set and one development set": len(model.data) == len(model.dev) == 1,
+        "a plain decoder, and no language tags": "masked_decoder" not in model.network.layers
+        and isinstance(next(iter(model.objectives.values())), CrossEntropy)
+        and not model.language_tags,
+        "the whole schedule as its stage": training.stage == (0, 1),
         "no `initialise` or `freeze`": not model.initialise and not model.freeze,
     }
     if unmet := [need for need, met in needs.items() if not met]:
@@ -73,16 +147,10 @@ def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
             f"network.max_positions is {model.network.max_positions}, but sentences may have "
             f"{longest} tokens. Raise it, or lower cleaning.max_tokens."
         )
-    main = CrossEntropy if model.translates else SelfDistilledMasking
-    first, *others = model.objectives.values()
-    allowed = (main, BidirectionalDistillation) if model.translates else main
-    if not isinstance(first, main) or not all(isinstance(other, allowed) for other in others):
-        kinds = ", ".join(objective.kind for objective in model.objectives.values())
-        shape = "with a decoder" if model.translates else "without a decoder"
-        raise PbdmtError(
-            f"the objectives {kinds} do not suit a network {shape}, whose first must be "
-            f"{main().kind}. See network.layers."
-        )
+    _check_kinds(model)
+    targets = {data.languages[-1] for data in model.data}
+    if model.translates and len(targets) > 1 and not model.language_tags:
+        raise PbdmtError("a model with several target languages needs language_tags.")
     if model.translates and any(len(d.languages) != 2 for d in model.data + model.dev):
         raise PbdmtError("a translation model needs data in two languages.")
     if model.training.select == "bleu" and not any(data.text for data in model.dev):
@@ -90,9 +158,8 @@ def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
     if model.training.average > model.training.validations:
         raise PbdmtError("training.average cannot exceed training.validations.")
     for name, objective in model.objectives.items():
-        if isinstance(objective, BidirectionalDistillation):
-            with at(f"objectives.{name}"):
-                _check_distillation(model, objective, specs)
+        with at(f"objectives.{name}"):
+            _check_objective(model, objective, specs)
     if model.toolkit == "fairseq":
         _check_fairseq(model)
     for transfer in model.initialise:

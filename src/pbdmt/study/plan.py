@@ -1,15 +1,26 @@
 """The plan: every spec of a run, validated, with its key."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from itertools import product
 
 from pbdmt.errors import PbdmtError, at, unknown
-from pbdmt.study.base import slug
+from pbdmt.study.base import NAME, Ref, slug
 from pbdmt.study.checks import check_model, lookup
 from pbdmt.study.keys import fingerprint, key, references
-from pbdmt.study.settings import RowSettings, Run, Study
-from pbdmt.study.specs import Hop, ModelSpec, Ref, Spec, TranslationSpec
+from pbdmt.study.leaks import check_withheld
+from pbdmt.study.settings import Run, Study
+from pbdmt.study.specs import (
+    Hop,
+    ModelSpec,
+    MultiwayTranslationSpec,
+    ProbeSpec,
+    Spec,
+    TranslationSpec,
+)
+from pbdmt.study.table_settings import RowSettings
 from pbdmt.study.tables import Row, Table
 
 
@@ -22,6 +33,11 @@ class Plan:
     """By name, each after its inputs."""
     keys: dict[str, str]
     tables: dict[str, Table]
+
+    @property
+    def probes(self) -> dict[str, str]:
+        """For each of the paper's figures, the spec that measures what it shows."""
+        return {s.figure: name for name, s in self.specs.items() if isinstance(s, ProbeSpec)}
 
     def names(self, *kinds: type[Spec]) -> list[str]:
         return [name for name, spec in self.specs.items() if isinstance(spec, kinds)]
@@ -40,18 +56,14 @@ class Plan:
         return fingerprint([table.model_dump_json(), keys, self.budget])
 
 
-def translation_name(table: str, system: str, direction: str, seed: int) -> str:
-    return f"{table}.{slug(system)}.{direction}.seed{seed}"
-
-
 def table_inputs(table: Table) -> list[str]:
     translations = [
-        translation_name(table.name, row.system, direction, seed)
+        row.translation(table.name, direction, seed)
         for row in table.rows
         for direction in row.chains
         for seed in row.seeds
     ]
-    return [*translations, *dict.fromkeys(table.columns.values()), table.overlap]
+    return [*dict.fromkeys(translations), *table.corpora, table.overlap]
 
 
 def _reachable(specs: Mapping[str, Spec], roots: Iterable[str]) -> set[str]:
@@ -70,6 +82,7 @@ class _Planner:
 
     def __init__(self, study: Study, run: Run, specs: Mapping[str, Spec]) -> None:
         self.study, self.run, self.specs = study, run, dict(specs)
+        self.added: dict[str, ModelSpec] = {}
         for name in list(self.specs):
             self._override(name)
 
@@ -84,16 +97,20 @@ class _Planner:
     def _new_row(self, system: str, like: Row, settings: RowSettings) -> Row:
         chains = {}
         for direction, (*before, last) in like.chains.items():
-            name = f"{slug(system).strip('-')}-{direction}"
-            if not name.isascii() or name.startswith("-") or name in self.specs:
-                raise PbdmtError(
-                    f"its model would be {name!r}, which is taken or not ASCII. Rename it."
-                )
+            model = self.model(last.model)
+            name = slug(system).strip("-") + f"-{direction}" * (len(model.directions) == 1)
             if "seed" in settings.changes:
                 raise PbdmtError("a row's seeds go under `seeds`, beside `with`.")
             with at("with"):
-                self.specs[name] = self.model(last.model).but(settings.changes)
-            self._override(name)
+                model = model.but(settings.changes)
+            # Several directions, or several tables, may ask for the same new model.
+            if self.added.get(name) != model:
+                if not re.fullmatch(NAME, name) or name in self.specs:
+                    raise PbdmtError(
+                        f"its model would be {name!r}, which is taken or not ASCII. Rename it."
+                    )
+                self.added[name] = self.specs[name] = model
+                self._override(name)
             chains[direction] = (*before, Hop(model=Ref(name), direction=last.direction))
         return Row(system=system, chains=chains)
 
@@ -144,21 +161,28 @@ class _Planner:
         self.specs[name] = self.model(hop.model).model_copy(update={"seed": seed})
         return Hop(model=Ref(name), direction=hop.direction)
 
+    def _translation(self, table: Table, row: Row, direction: str, seed: int) -> Spec:
+        tests = {
+            d: {c.test_set: corpus for c, corpus in table.columns.items() if c.direction == d}
+            for d in row.chains
+        }
+        *before, last = row.chains[direction]
+        last, decoding = self._seeded(last, seed), self.study.decoding
+        if row.unified:
+            return MultiwayTranslationSpec(model=last.model, test_sets=tests, decoding=decoding)
+        return TranslationSpec(
+            chain=(*before, last),
+            test_sets=tests[direction],
+            decoding=decoding,
+            timed=table.timed,
+            toolkit=self.model(last.model).toolkit,
+        )
+
     def add_translations(self, table: Table) -> None:
         for row in table.rows:
-            for direction, (*before, last) in row.chains.items():
-                tests = {
-                    c.test_set: ref for c, ref in table.columns.items() if c.direction == direction
-                }
-                for seed in row.seeds:
-                    self.specs[translation_name(table.name, row.system, direction, seed)] = (
-                        TranslationSpec(
-                            chain=(*before, self._seeded(last, seed)),
-                            test_sets=tests,
-                            decoding=self.study.decoding,
-                            toolkit=self.model(last.model).toolkit,
-                        )
-                    )
+            for direction, seed in product(row.chains, row.seeds):
+                if (name := row.translation(table.name, direction, seed)) not in self.specs:
+                    self.specs[name] = self._translation(table, row, direction, seed)
 
 
 def make_plan(
@@ -169,9 +193,9 @@ def make_plan(
     planner.check_and_scale_models()
     for table in finished.values():
         planner.add_translations(table)
-    needed = _reachable(
-        planner.specs, (n for table in finished.values() for n in table_inputs(table))
-    )
+    probes = [n for n, spec in planner.specs.items() if isinstance(spec, ProbeSpec)]
+    inputs = [n for table in finished.values() for n in table_inputs(table)]
+    needed = _reachable(planner.specs, inputs + probes)
     graph = {n: list(references(spec)) for n, spec in planner.specs.items() if n in needed}
     keys: dict[str, str] = {}
     try:
@@ -179,4 +203,12 @@ def make_plan(
             keys[spec_name] = key(planner.specs[spec_name], keys.__getitem__)
     except CycleError as error:
         raise PbdmtError(f"models depend on themselves: {' > '.join(error.args[1])}.") from None
+    for table in finished.values():
+        for row in table.rows:
+            for direction, chain in row.chains.items():
+                ancestors = _reachable(planner.specs, (hop.model for hop in chain))
+                with at(f"tables.{table.name}: {row.system}"):
+                    check_withheld(
+                        table, direction, {n: planner.specs[n] for n in sorted(ancestors)}
+                    )
     return Plan(name, study, run.budget, {n: planner.specs[n] for n in keys}, keys, finished)

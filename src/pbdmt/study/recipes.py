@@ -1,6 +1,6 @@
 """Settings of a model: its network, its schedule and how it decodes."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
@@ -17,8 +17,9 @@ from pbdmt.study.base import Settings, Share
 class Network(Settings):
     """The shape of a Transformer."""
 
-    layers: dict[Literal["encoder", "decoder"], PositiveInt]
-    """Layers in each stack. A language model has an encoder only."""
+    layers: dict[Literal["encoder", "decoder", "masked_decoder"], PositiveInt]
+    """Layers in each stack. A language model has an encoder only. A `masked_decoder` is a second
+    decoder that serves training alone."""
     width: PositiveInt
     """Size of the hidden states and embeddings."""
     feed_forward: PositiveInt
@@ -47,6 +48,10 @@ class Network(Settings):
     """Dropout on attention weights."""
     activation_dropout: Share = 0.0
     """Dropout inside the feed-forward blocks."""
+    decoder_input: Literal["shifted", "masked", "upsampled"] = "shifted"
+    """What the decoder reads, and so how it decodes: beam search, Mask-Predict or CTC."""
+    upsampling: PositiveInt = 3
+    """An upsampled decoder's slots for each source token."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -56,6 +61,8 @@ class Network(Settings):
             )
         if "encoder" not in self.layers:
             raise ValueError("layers must name an encoder.")
+        if "masked_decoder" in self.layers and self.decoder_input != "shifted":
+            raise ValueError("a masked_decoder goes beside a decoder whose input is shifted.")
         return self
 
 
@@ -92,6 +99,23 @@ class Training(Settings):
     """Which validated weights rank first: the latest, or the best on the development set."""
     average: PositiveInt = 1
     """The stored model is the mean of this many of the first-ranked weights."""
+    stage: tuple[Share, Annotated[float, Field(gt=0, le=1)]] = (0.0, 1.0)
+    """The shares of the schedule at which this model starts and stops, for training in stages."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.stage[0] >= self.stage[1]:
+            raise ValueError("stage must start before it stops.")
+        return self
+
+    @property
+    def earlier_steps(self) -> int:
+        """The schedule's updates that earlier stages take."""
+        return int(self.steps * self.stage[0])
+
+    @property
+    def own_steps(self) -> int:
+        return max(1, int(self.steps * self.stage[1]) - self.earlier_steps)
 
     def scaled(self, budget: float) -> "Training":
         """This schedule, shortened to a share of its length."""
@@ -100,12 +124,40 @@ class Training(Settings):
 
 
 class Decoding(Settings):
-    """Beam search."""
+    """Beam search and Mask-Predict. CTC takes each slot's best token, and has no setting."""
 
     beam: PositiveInt = 5
-    """Hypotheses kept; 1 is greedy search."""
+    """Hypotheses kept; 1 is greedy search. In Mask-Predict, the lengths tried."""
     length_penalty: float = 1.0
     """A finished hypothesis scores its log-probability over its length to this power."""
+    iterations: PositiveInt = 10
+    """Mask-Predict's passes over the output."""
+
+
+class Sampling(Settings):
+    """How often each dataset is drawn: in proportion to its size to the power 1 / temperature."""
+
+    temperature: PositiveFloat = 1.0
+    """Among the parallel datasets."""
+    monolingual_temperature: PositiveFloat = 5.0
+    """Among the monolingual datasets."""
+    monolingual_share: float | None = Field(default=None, gt=0, lt=1)
+    """The share of examples that are monolingual. By default, their share of the text."""
+
+
+class Substitution(Settings):
+    """Source words replaced by translations from the dictionaries, afresh in every batch."""
+
+    rate: float = Field(gt=0, le=1)
+    """The chance for each word that has a translation."""
+    sentences: float = Field(default=1.0, gt=0, le=1)
+    """The share of sentences that are touched at all."""
+    one_language: bool = False
+    """Draw one language for each sentence, in place of any for each word."""
+    commonest: PositiveInt | None = None
+    """Replace only so many of a language's most frequent dictionary words."""
+    depth: int = Field(default=1, ge=1, le=3)
+    """The most dictionary entries followed in a row. Each further one is half as likely."""
 
 
 class TeacherCache(Settings):

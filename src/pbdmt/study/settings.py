@@ -3,25 +3,38 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
+    Discriminator,
     Field,
     NonNegativeFloat,
-    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    Tag,
     model_validator,
 )
 
-from pbdmt.study.base import Checksum, Direction, Language, Name, Settings, Share
-from pbdmt.study.recipes import Cleaning, Decoding, Network, TeacherCache, Training
+from pbdmt.study.base import (
+    Checksum,
+    Direction,
+    Language,
+    Name,
+    Names,
+    Seeds,
+    Settings,
+    Share,
+    one_or_many,
+)
+from pbdmt.study.recipes import (
+    Cleaning,
+    Decoding,
+    Network,
+    Sampling,
+    Substitution,
+    TeacherCache,
+    Training,
+)
 from pbdmt.study.specs import Generated
-
-_one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
-_without_repeats = AfterValidator(lambda values: tuple(dict.fromkeys(values)))
-
-Names = Annotated[tuple[Name, ...], Field(min_length=1), _one_or_many, _without_repeats]
-Seeds = Annotated[tuple[NonNegativeInt, ...], Field(min_length=1), _one_or_many, _without_repeats]
+from pbdmt.study.table_settings import Changes, Figures, Tables
 
 
 class File(Settings):
@@ -61,13 +74,19 @@ class Corpus(Settings):
     """The file of each language."""
     generated: Generated | None = None
     """Instead of files, text from the demo grammar."""
+    part_of: Name | None = None
+    """Instead of files, another corpus, to take `lines` from."""
+    lines: tuple[PositiveInt, PositiveInt] | None = None
+    """The first and the last line to use, counted from 1."""
     credit: str = ""
     """Who made the corpus, and its terms. The report repeats it."""
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        if bool(self.files) == bool(self.generated):
-            raise ValueError("give either files or generated.")
+        if sum(map(bool, (self.files, self.generated, self.part_of))) != 1:
+            raise ValueError("give either files or generated or part_of.")
+        if self.lines and self.lines[0] > self.lines[1]:
+            raise ValueError("lines are the first and the last to use, in that order.")
         return self
 
 
@@ -117,39 +136,49 @@ class DistillationSettings(Settings):
     """Run the teacher once and keep a sparse copy of its outputs. Without it the loss is exact."""
 
 
-class RowSettings(Settings):
-    """A row to add to a table, or the seeds of one that it has."""
-
-    like: str | None = None
-    """The row that a new row copies."""
-    changes: dict[str, Any] = Field(default={}, alias="with")
-    """What differs in the new row's model, as under `models`."""
-    seeds: Seeds | None = None
-    """This row's seeds, in place of the study's."""
+def _as_dictionary(value: Any) -> Any:
+    return value if value in ("induced", "generated") else _as_file(value)
 
 
-class BilingualTable(Settings):
-    """A table of models trained on one direction."""
+class MultilingualSettings(Settings):
+    """What the multilingual models share. The substitution defaults are mRASP's and mRASP2's."""
 
-    direction: Direction
-    """Source and target language."""
-    train: Names
-    """Training corpora."""
-    dev: Name
-    """The development corpus."""
-    test: Names
-    """Test corpora."""
-    rows: dict[str, RowSettings | None] = {}
-    """Rows to add or change, by name. `null` leaves a row out."""
-
-
-class Tables(Settings):
-    """The tables to make."""
-
-    ablation: BilingualTable | None = None
-    """Table 6 of the paper: a Transformer, PBD-MT, and PBD-MT without each of its losses."""
-    fairseq_check: BilingualTable | None = None
-    """Our Transformer beside real fairseq's, both with Adam. It needs fairseq's environment."""
+    parallel: dict[Direction, Names] = Field(min_length=1)
+    """Training corpora of each language pair. Both directions are trained."""
+    dev: dict[Direction, Name] = Field(min_length=1)
+    """Development corpora of some of those pairs. Both directions are validated."""
+    monolingual: dict[Language, Names] = {}
+    """Corpora of single languages, for mRASP2, PBD-MT and its teacher."""
+    dictionaries: dict[
+        Direction,
+        Annotated[
+            Annotated[File, Tag("file")] | Annotated[Literal["induced", "generated"], Tag("word")],
+            Discriminator(lambda value: "word" if isinstance(value, str) else "file"),
+            BeforeValidator(_as_dictionary),
+        ],
+    ] = {}
+    """For a pair, a file in MUSE's format; or `induced` from its training pairs; or `generated`
+    by the demo grammar."""
+    vocabulary: VocabularySettings | None = None
+    """The vocabulary of all languages, in place of the study's."""
+    translator: Changes = Changes()
+    """How multilingual translators differ from the study's `translator`."""
+    parent: Changes | None = None
+    """How the parents of `finetune` and `nat` differ from those. By default they are those."""
+    bilingual: Changes = Changes()
+    """How baselines that learn one direction from scratch differ from them."""
+    language_model: Changes = Changes()
+    """How their teacher differs from the study's `language_model`."""
+    sampling: Sampling = Sampling()
+    """How the corpora are mixed."""
+    parallel_substitution: Substitution = Substitution(
+        rate=0.3, sentences=0.4, one_language=True, commonest=1000
+    )
+    """RAS, on parallel sources in a dictionary's first language."""
+    monolingual_substitution: Substitution = Substitution(rate=0.9, depth=3)
+    """Aligned augmentation, which makes the sources of monolingual text."""
+    contrastive_weight: NonNegativeFloat = 1.0
+    """The factor on the contrastive loss."""
 
 
 class Study(Settings):
@@ -161,7 +190,7 @@ class Study(Settings):
     """A sentence for the top of the report."""
     corpora: dict[Name, Corpus] = {}
     """Corpora by name, besides those in `config/corpora.yaml`."""
-    held_out: Annotated[tuple[Name, ...], _one_or_many] | None = None
+    held_out: Annotated[tuple[Name, ...], one_or_many] | None = None
     """Corpora whose sentences leave all training text. By default, every `dev` and `test`."""
     cleaning: Cleaning = Cleaning()
     """Filters on training text."""
@@ -177,8 +206,12 @@ class Study(Settings):
     """How test sets are translated."""
     seeds: Seeds = (1,)
     """Repeats of each row's last model."""
+    multilingual: MultilingualSettings | None = None
+    """The data and sizes of multilingual models. Needed by Tables 1 to 5."""
     tables: Tables
     """The tables to make."""
+    figures: Figures = Figures()
+    """The figures of a teacher to draw."""
     models: dict[Name, dict[str, Any]] = {}
     """Changes to single models, by name."""
 

@@ -3,21 +3,13 @@
 Specs name one another through `Ref`s, and those references are the DAG.
 """
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
-from pydantic import Field, GetCoreSchemaHandler, NonNegativeFloat, NonNegativeInt, PositiveInt
-from pydantic_core import CoreSchema, core_schema
+from pydantic import Field, NonNegativeInt, PositiveInt
 
-from pbdmt.study.base import Checksum, Direction, Language, Name, Settings, Share
-from pbdmt.study.recipes import Decoding, Network, TeacherCache, Training
-
-
-class Ref(str):
-    """The name of another spec. In a key it stands for that spec's key."""
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, _: Any, __: GetCoreSchemaHandler) -> CoreSchema:
-        return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())
+from pbdmt.study.base import Checksum, Direction, Language, Name, Ref, Settings
+from pbdmt.study.objectives import Objective
+from pbdmt.study.recipes import Decoding, Network, Sampling, Substitution, TeacherCache, Training
 
 
 class Spec(Settings):
@@ -75,6 +67,8 @@ class CorpusSpec(Spec):
 
     stage = "read_corpus"
     files: dict[Language, Source | Binarised | Ref | Generated]
+    lines: tuple[PositiveInt, PositiveInt] | None = None
+    """The first and the last line to keep."""
 
 
 class CleanSpec(Spec):
@@ -84,6 +78,8 @@ class CleanSpec(Spec):
     held_out: tuple[Ref, ...]
     max_characters: int
     max_ratio: float
+    filtered: bool = True
+    """If not, the corpora are only joined, without repeats."""
 
 
 class OverlapSpec(Spec):
@@ -109,52 +105,48 @@ class TokensSpec(Spec):
     max_tokens: int
 
 
+class DictionarySpec(Spec):
+    """Word pairs from a file in MUSE's format, or else from the demo grammar."""
+
+    stage = "read_dictionary"
+    pair: Direction
+    file: Source | Ref | None
+
+
+class InducedDictionarySpec(Spec):
+    stage = "induce_dictionary"
+    pair: Direction
+    text: Ref
+
+
+class LexiconSpec(Spec):
+    """Dictionaries as one graph over the words of the training text, in subword ids."""
+
+    stage = "build_lexicon"
+    dictionaries: dict[Direction, Ref]
+    texts: tuple[Ref, ...]
+    vocabulary: Ref
+
+
+class Switching(Substitution):
+    lexicon: Ref
+
+
 class Dataset(Settings):
-    """A token store, read as sentence pairs or, with one language, as single sentences."""
+    """A token store, read as sentence pairs or, with one language, as single sentences.
+
+    With the same language twice, each sentence is its own target.
+    """
 
     tokens: Ref
     languages: tuple[Language, ...] = Field(min_length=1, max_length=2)
     text: Ref | None = None
     """The raw text, from which development BLEU is computed."""
+    switching: Switching | None = None
 
-
-class CrossEntropy(Settings):
-    """The translation loss."""
-
-    kind: Literal["cross_entropy"] = "cross_entropy"
-    label_smoothing: Share = 0.1
-    """The share of the target spread evenly over the vocabulary."""
-
-
-class SelfDistilledMasking(Settings):
-    """The language model's loss, equation 7 of the paper."""
-
-    kind: Literal["self_distilled_masking"] = "self_distilled_masking"
-    mask_ratio: float = Field(default=0.2, gt=0, lt=1)
-    """The share of positions that get an appended mask."""
-    self_distillation_weight: NonNegativeFloat = 0.5
-    """The paper's lambda."""
-
-
-class BidirectionalDistillation(Settings):
-    """A PBD loss, equation 8 or 10 of the paper."""
-
-    kind: Literal["pbd"] = "pbd"
-    stack: Literal["encoder", "decoder"]
-    """The student's stack."""
-    teacher: Ref
-    """The name of a language model, or of its cache."""
-    layer: int = -3
-    """The layer whose output is distilled: 1 is the first, -1 the last."""
-    normalise: bool = False
-    """Normalise the states, without parameters, before they meet the embeddings."""
-    weight: NonNegativeFloat = 1.0
-    """The factor on this loss."""
-
-
-Objective = Annotated[
-    CrossEntropy | SelfDistilledMasking | BidirectionalDistillation, Field(discriminator="kind")
-]
+    @property
+    def parallel(self) -> bool:
+        return len(set(self.languages)) == 2
 
 
 class Transfer(Settings):
@@ -177,6 +169,14 @@ class ModelSpec(_ByToolkit):
     freeze: tuple[str, ...] = ()
     training: Training
     seed: NonNegativeInt = 1
+    language_tags: bool = False
+    sampling: Sampling = Sampling()
+
+    @property
+    def directions(self) -> tuple[str, ...]:
+        """Those that it is trained to translate."""
+        pairs = {"-".join(data.languages) for data in self.data if data.parallel}
+        return tuple(sorted(pairs)) if self.translates else ()
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -206,3 +206,36 @@ class TranslationSpec(_ByToolkit):
     chain: tuple[Hop, ...]
     test_sets: dict[Name, Ref]
     decoding: Decoding
+    timed: bool = False
+
+
+class MultiwayTranslationSpec(Spec):
+    """Test sets of several directions, translated by one model."""
+
+    stage = "translate_multiway"
+    model: Ref
+    test_sets: dict[Direction, dict[Name, Ref]]
+    decoding: Decoding
+
+
+class TranslatedCorpusSpec(Spec):
+    """Every `shards`-th line of a text, from line `shard` on, beside a model's translation."""
+
+    stage = "translate_corpus"
+    hop: Hop
+    text: Ref
+    shard: NonNegativeInt
+    shards: PositiveInt
+    decoding: Decoding
+
+
+class ProbeSpec(Spec):
+    """A language model's part in a figure."""
+
+    stage = "probe_teacher"
+    figure: Literal["mask_matrix", "global_distillation", "token_probabilities"]
+    model: Ref
+    sentences: tuple[tuple[tuple[Language, str], ...], ...] = ()
+    """Without any, they come from `data`."""
+    data: tuple[Dataset, ...] = ()
+    mask_ratios: tuple[float, ...] = ()

@@ -5,15 +5,16 @@ import math
 import shutil
 import time
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 import torch
 
-from pbdmt.batching.order import Cursor, shuffled
+from pbdmt.batching.feed import feed
+from pbdmt.batching.order import Cursor
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, atomic, remove, write_json
 from pbdmt.hardware import best_device, describe_run
+from pbdmt.objectives.base import Moment
 from pbdmt.provenance import Stopwatch
 from pbdmt.study.recipes import Training
 from pbdmt.study.specs import ModelSpec
@@ -31,7 +32,7 @@ MAX_SKIPPED_IN_A_ROW = 10
 
 def validation_steps(settings: Training) -> set[int]:
     count = settings.validations
-    return {math.ceil(settings.steps * number / count) for number in range(1, count + 1)}
+    return {math.ceil(settings.own_steps * number / count) for number in range(1, count + 1)}
 
 
 def first_ranked(validations: list[dict[str, float]], settings: Training) -> list[int]:
@@ -74,15 +75,20 @@ def _run(
     if progress.step == 0:
         remove(curves)
     watch = Stopwatch(trainer.model.device.type != "cpu", progress.seconds)
-    order = shuffled(trainer.examples, settings.batch_tokens, spec.seed, Cursor(*progress.cursor))
+    updates = feed(trainer.examples, spec, progress.step + 1, Cursor(*progress.cursor))
     validating, saved_at = validation_steps(settings), time.monotonic()
-    with closing(Journal(state.steps_log, curves, progress, settings.steps)) as journal:
-        for step in range(progress.step + 1, settings.steps + 1):
-            groups, cursors = zip(*islice(order, settings.accumulate), strict=True)
-            batches = [trainer.examples.batch(numbers) for numbers in groups]
-            rate = learning_rate(settings, step)
-            losses, norm = trainer.update(step, batches, rate)
-            progress.step, progress.cursor = step, cursors[-1]
+    steps = settings.own_steps
+    with closing(Journal(state.steps_log, curves, progress, steps)) as journal, closing(updates):
+        for step, (batches, cursor) in zip(
+            range(progress.step + 1, steps + 1), updates, strict=False
+        ):
+            rate = learning_rate(settings, settings.earlier_steps + step)
+            moment = Moment(
+                (step - 1) / steps, progress.validations[-1] if progress.validations else {}
+            )
+            losses, norm, counts = trainer.update(step, batches, rate, moment)
+            progress.step, progress.cursor = step, cursor
+            progress.counts = {name: progress.counts.get(name, 0) + n for name, n in counts.items()}
             progress.tokens += sum(len(b.source.tokens) + len(b.target.tokens) for b in batches)
             journal.step(progress, losses, rate, norm)
             _count_skipped(progress, norm)
@@ -113,6 +119,8 @@ def train(spec: ModelSpec, inputs: Inputs, out: Path, resume: Path, curves: Path
         model.network.load_state_dict(state.mean_of_kept(progress.kept))
         if not all(torch.isfinite(weight).all() for weight in model.network.parameters()):
             raise PbdmtError("training diverged. Lower training.learning_rate.")
+        if progress.counts:
+            log.info("in training: %s", ", ".join(f"{n:,} {k}" for k, n in progress.counts.items()))
         metrics = {
             "dev": validate(),
             "parameters": sum(weight.numel() for weight in model.network.parameters()),
@@ -120,6 +128,7 @@ def train(spec: ModelSpec, inputs: Inputs, out: Path, resume: Path, curves: Path
             "skipped_steps": progress.skipped,
             "averaged_steps": sorted(progress.kept),
             "tokens": progress.tokens,
+            "counts": progress.counts,
             "validations": progress.validations,
         }
         run = describe_run(model.device, trainer.product_type, progress.seconds)

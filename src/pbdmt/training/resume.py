@@ -5,7 +5,6 @@ kept-N.safetensors   validated weights that may become part of the final model
 steps.jsonl          a line for each update
 """
 
-import fcntl
 import json
 import logging
 from collections.abc import Iterator, Mapping
@@ -17,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from pbdmt.errors import PbdmtError
-from pbdmt.files import atomic, check_version, remove
+from pbdmt.files import atomic, check_version, remove, try_lock
 from pbdmt.networks.stored import save_tensors
 
 log = logging.getLogger(__name__)
@@ -36,6 +35,7 @@ class Progress:
     validations: list[dict[str, float]] = field(default_factory=list)
     kept: list[int] = field(default_factory=list)
     log_bytes: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
 
 
 def _read(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
@@ -51,16 +51,13 @@ class ResumeState:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The kernel releases the lock when its process dies, so a kill leaves none behind."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        with (self.folder / "lock").open("w") as file:
-            try:
-                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except (BlockingIOError, PermissionError):
+        with try_lock(self.folder / "lock") as held:
+            if not held:
                 raise PbdmtError(
                     f"another process is training this model ({self.folder} is locked). "
                     "Wait for it to finish, or stop it."
-                ) from None
+                )
             yield
 
     def _numbered(self, prefix: str) -> dict[int, Path]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,9 +13,9 @@ from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.errors import at
 from pbdmt.files import Inputs
 from pbdmt.hardware import autocast, matmul_type
-from pbdmt.networks.stored import Model, ModelConfig
+from pbdmt.networks.stored import SEARCHES, Model, ModelConfig
 from pbdmt.objectives.assemble import loss_functions
-from pbdmt.objectives.base import Forward
+from pbdmt.objectives.base import Forward, Moment
 from pbdmt.study.specs import ModelSpec
 from pbdmt.training.optimiser import Optimiser
 from pbdmt.training.transfer import copy_parts, freeze
@@ -25,12 +26,12 @@ def reseed(*numbers: int) -> None:
 
 
 def initial_model(spec: ModelSpec, inputs: Inputs) -> Model:
-    directions = {"-".join(data.languages) for data in spec.data if spec.translates}
     config = ModelConfig(
         network=spec.network,
         languages=spec.languages,
-        directions=tuple(sorted(directions)),
-        decodes_by="beam" if spec.translates else None,
+        directions=spec.directions,
+        decodes_by=SEARCHES[spec.network.decoder_input] if spec.translates else None,
+        language_tags=spec.language_tags,
     )
     source, target = (Vocabulary.load(inputs[spec.vocabularies[s]]) for s in ("source", "target"))
     reseed(spec.seed)
@@ -41,6 +42,13 @@ def initial_model(spec: ModelSpec, inputs: Inputs) -> Model:
     with at("freeze"):
         freeze(model, spec.freeze)
     return model
+
+
+class Update(NamedTuple):
+    losses: dict[str, float]
+    """Each per token."""
+    gradient_norm: float
+    counts: Counter[str]
 
 
 class Trainer:
@@ -61,20 +69,21 @@ class Trainer:
         }
 
     def update(
-        self, step: int, batches: Sequence[Batch], rate: float
-    ) -> tuple[dict[str, float], float]:
-        """Return each loss per token, and the gradient's norm."""
+        self, step: int, batches: Sequence[Batch], rate: float, moment: Moment | None = None
+    ) -> Update:
         self.model.network.train()
         totals: dict[str, Tensor] = {}
-        tokens: Counter[str] = Counter()
+        tokens, counts = Counter[str](), Counter[str]()
         for index, batch in enumerate(batches):
             reseed(self.seed, step, index)
             with autocast(self.model.device, self.product_type):
-                forward = Forward(self.model, batch)
+                forward = Forward(self.model, batch, moment or Moment())
                 losses = {name: objective(forward) for name, objective in self.objectives.items()}
             torch.stack([loss.total for loss in losses.values()]).sum().backward()
             for name, loss in losses.items():
                 totals[name] = totals.get(name, 0) + loss.total.detach()
                 tokens[name] += loss.tokens
-        norm = self.optimiser.step(rate, tokens[next(iter(self.objectives))])
-        return {name: float(total) / tokens[name] for name, total in totals.items()}, norm
+                counts.update(loss.counts)
+        norm = self.optimiser.step(rate, max(1, tokens[next(iter(self.objectives))]))
+        means = {name: float(total) / max(1, tokens[name]) for name, total in totals.items()}
+        return Update(means, norm, counts)

@@ -69,13 +69,15 @@ class Validator:
             if data.text is not None
         ]
 
-    def _bleu(self) -> float:
-        """Greedy, on raw text, averaged over the development sets."""
+    def _bleu(self) -> dict[str, float]:
+        """Greedy, on raw text: the mean over the development sets, and each direction's."""
         translator, scores = Translator(self.model), []
         for (source, target), (lines, references) in self.texts:
             output = translator.translate(lines, source=source, target=target, beam=1)
-            scores.append(Metric("bleu", target, [references]).score(output))
-        return fmean(scores)
+            scores.append(
+                (f"bleu.{source}-{target}", Metric("bleu", target, [references]).score(output))
+            )
+        return {"bleu": fmean(score for _, score in scores), **dict(scores if scores[1:] else [])}
 
     @torch.no_grad()
     def __call__(self) -> dict[str, float]:
@@ -86,8 +88,9 @@ class Validator:
             self.main(Forward(self.model, b)) for b in every_batch(self.examples, self.batch_tokens)
         ]
         figures = {
-            "loss": sum(float(loss.total) for loss in losses) / sum(loss.tokens for loss in losses)
+            "loss": sum(float(loss.total) for loss in losses)
+            / max(1, sum(loss.tokens for loss in losses))
         }
         if self.model.config.decodes_by is None:
             return figures | probe_language_model(self.model, self.examples)
-        return figures | ({"bleu": self._bleu()} if self.texts else {})
+        return figures | (self._bleu() if self.texts else {})

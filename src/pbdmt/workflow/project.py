@@ -14,14 +14,13 @@ from pbdmt.evaluation.runs import translation_path
 from pbdmt.experiments.planning import plan_run
 from pbdmt.study.base import sides
 from pbdmt.study.keys import fingerprint
-from pbdmt.study.plan import Plan, table_inputs, translation_name
+from pbdmt.study.plan import Plan, table_inputs
 from pbdmt.study.settings import Run
 from pbdmt.study.specs import ModelSpec
 
 TABLE_FORMATS = ("md", "csv", "tex")
 FIGURES = ("gains", "learning_curves")
 FIGURE_FORMATS = ("svg", "png")
-DATA_STAGES = ("download", "read_corpus", "clean", "measure_overlap", "learn_vocabulary", "encode")
 
 
 def one_of(names: Iterable[str]) -> str:
@@ -97,11 +96,11 @@ class Project:
 
     @cached_property
     def translations(self) -> dict[str, tuple[str, str]]:
-        """For each public file under translations/, its spec and its test set."""
+        """For each public file under translations/, its spec and its file there."""
         return {
             translation_path(table.name, row.system, column, seed).as_posix(): (
-                translation_name(table.name, row.system, column.direction, seed),
-                column.test_set,
+                row.translation(table.name, column.direction, seed),
+                row.file(column),
             )
             for table in self.plan.tables.values()
             for row in table.rows
@@ -124,7 +123,12 @@ class Project:
         return found
 
     def data(self) -> list[Path]:
-        return [self.store[n] for n, spec in self.plan.specs.items() if spec.stage in DATA_STAGES]
+        """What needs no model. Distilled corpora come later."""
+        later: set[str] = set()
+        for name, spec in self.plan.specs.items():
+            if isinstance(spec, ModelSpec) or not later.isdisjoint(self.plan.inputs(name)):
+                later.add(name)
+        return [folder for name, folder in self.store.items() if name not in later]
 
     def models(self, *, translating: bool) -> list[Path]:
         specs = self.plan.specs.items()
@@ -152,7 +156,7 @@ class Project:
         return [path for table in self.plan.tables for path in self.table_outputs(table)]
 
     def test_sets(self) -> list[Path]:
-        return [self.store[name] for t in self.plan.tables.values() for name in t.columns.values()]
+        return [self.store[name] for t in self.plan.tables.values() for name in t.corpora]
 
     def named_targets(self) -> dict[str, list[Path]]:
         tables = {name: self.table_outputs(name) for name in self.plan.tables}

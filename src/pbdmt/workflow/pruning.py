@@ -1,11 +1,11 @@
 """Finding and removing what the store holds and no plan uses."""
 
-import fcntl
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from pbdmt.files import try_lock
 from pbdmt.workflow.project import Project
 
 _PLACES = ("store", "resume", "tensorboard")
@@ -20,12 +20,8 @@ class Entry(NamedTuple):
 def _being_trained(resume: Path) -> bool:
     if not (resume / "lock").exists():
         return False
-    with (resume / "lock").open("a") as file:
-        try:
-            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            return True
-    return False
+    with try_lock(resume / "lock") as held:
+        return not held
 
 
 def entries(study: str, budgets: Sequence[float]) -> Iterator[Entry]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from pbdmt.corpus.demo.languages import CONCEPTS, INVENTED, LANGUAGES
-from pbdmt.corpus.demo.meanings import draw_clause
+from pbdmt.corpus.demo.meanings import NOUNS, draw_clause
 from pbdmt.study.specs import Generated
 
 
@@ -15,6 +15,16 @@ def generate(corpus: Generated, language: str) -> Iterator[str]:
         yield " ".join(words).capitalize() + "."
 
 
-def dictionary(language: str) -> dict[str, str]:
-    """From English words to an invented language's stems."""
-    return {concept: INVENTED[language].forms[concept] for concept in CONCEPTS}
+def dictionary(language: str) -> list[tuple[str, str]]:
+    """Each form of an English word, beside each form of its translation."""
+    random, invented, pairs = Random(0), INVENTED[language], set[tuple[str, str]]()
+    has = str.endswith if invented.prefixing else str.startswith
+    for domain in [*NOUNS] * 1000:
+        clause = draw_clause(random, domain)
+        translation = invented.words(clause)
+        for word in LANGUAGES["en"].words(clause):
+            for concept in {word, word.removesuffix("s"), word[:-1], word[:-2]} & set(CONCEPTS):
+                pairs |= {
+                    (word, form) for form in translation if has(form, invented.forms[concept])
+                }
+    return sorted(pairs)

@@ -1,0 +1,28 @@
+"""Each update's batches, built in a thread while the update before it runs."""
+
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
+
+from pbdmt.batching.examples import Batch, Examples
+from pbdmt.batching.order import Cursor, shuffled
+from pbdmt.study.specs import ModelSpec
+
+
+def feed(
+    examples: Examples, spec: ModelSpec, step: int, cursor: Cursor
+) -> Generator[tuple[list[Batch], Cursor], None, None]:
+    """For updates `step` and onward: the micro-batches, and the cursor after them."""
+    settings = spec.training
+    order = shuffled(examples, settings.batch_tokens, spec.seed, cursor, spec.sampling)
+
+    def build(step: int) -> tuple[list[Batch], Cursor]:
+        groups, cursors = zip(*islice(order, settings.accumulate), strict=True)
+        batches = [examples.batch(g, (spec.seed, step, index)) for index, g in enumerate(groups)]
+        return batches, cursors[-1]
+
+    with ThreadPoolExecutor(1) as builder:
+        ahead = builder.submit(build, step)
+        for following in count(step + 1):
+            ready, ahead = ahead.result(), builder.submit(build, following)
+            yield ready

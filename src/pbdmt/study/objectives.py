@@ -1,0 +1,121 @@
+"""The settings of each training objective. The losses themselves are in `pbdmt.objectives`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from pbdmt.study.base import Direction, Ref, Settings, Share
+
+
+class CrossEntropy(Settings):
+    """The translation loss."""
+
+    kind: Literal["cross_entropy"] = "cross_entropy"
+    label_smoothing: Share = 0.1
+    """The share of the target spread evenly over the vocabulary."""
+
+
+class SelfDistilledMasking(Settings):
+    """The language model's loss, equation 7 of the paper."""
+
+    kind: Literal["self_distilled_masking"] = "self_distilled_masking"
+    mask_ratio: float = Field(default=0.2, gt=0, lt=1)
+    """The share of positions that get an appended mask."""
+    self_distillation_weight: NonNegativeFloat = 0.5
+    """The paper's lambda."""
+
+
+class BidirectionalDistillation(Settings):
+    """A PBD loss, equation 8 or 10 of the paper."""
+
+    kind: Literal["pbd"] = "pbd"
+    stack: Literal["encoder", "decoder"]
+    """The student's stack."""
+    teacher: Ref
+    """The name of a language model, or of its cache."""
+    layer: int = -3
+    """The layer whose output is distilled: 1 is the first, -1 the last."""
+    normalise: bool = False
+    """Normalise the states, without parameters, before they meet the embeddings."""
+    weight: NonNegativeFloat = 1.0
+    """The factor on this loss."""
+    mask_ratio: float | None = Field(default=None, gt=0, le=1)
+    """Partial distillation: the teacher masks this share of positions, and teaches only there."""
+
+
+class Contrastive(Settings):
+    """mRASP2's loss, which draws a sentence and its translation together in the encoder."""
+
+    kind: Literal["contrastive"] = "contrastive"
+    temperature: PositiveFloat = 0.1
+    """The divisor of the cosines."""
+    weight: NonNegativeFloat = 1.0
+    """The factor on the loss per sentence, beside the translation loss per token."""
+
+
+class MultiDistillation(Settings):
+    """The translation loss, mixed with a bilingual teacher's distribution (Tan et al. 2019)."""
+
+    kind: Literal["multi_distillation"] = "multi_distillation"
+    teachers: dict[Direction, Ref]
+    """The name of each direction's teacher. Other directions get the plain loss."""
+    label_smoothing: Share = 0.1
+    """Label smoothing of the plain part."""
+    weight: Share = 0.5
+    """The teacher's share of the target."""
+    entries: PositiveInt = 8
+    """The teacher's likeliest tokens that are kept, and renormalised."""
+    margin: float | None = 1.0
+    """A teacher rests while its student leads it by this much development BLEU."""
+
+
+class ConfidenceDistillation(Settings):
+    """The translation loss, with a masked decoder's help on unsure tokens (Zhou et al. 2022)."""
+
+    kind: Literal["confidence_distillation"] = "confidence_distillation"
+    teacher: Ref
+    """The name of a model with a `masked_decoder`."""
+    label_smoothing: Share = 0.1
+    """Label smoothing of the plain part."""
+    threshold: Share = 0.2
+    """A token is unsure if the student gives it at most this probability."""
+
+
+class ConditionalMasking(Settings):
+    """A masked decoder's loss: fill in from one to all of the target's tokens."""
+
+    kind: Literal["conditional_masking"] = "conditional_masking"
+    label_smoothing: Share = 0.1
+    """The share of the target spread evenly over the vocabulary."""
+    weight: NonNegativeFloat = 1.0
+    """Beside another main loss, the factor on this one's mean per token."""
+
+
+class LengthPrediction(Settings):
+    """Mask-Predict's loss on the target's length."""
+
+    kind: Literal["length"] = "length"
+    weight: NonNegativeFloat = 1.0
+    """The factor on this loss."""
+
+
+class Ctc(Settings):
+    """An upsampled decoder's loss, over all ways to spell the target in its slots."""
+
+    kind: Literal["ctc"] = "ctc"
+    glancing: Share = 0.0
+    """GLAT: slots revealed to the decoder, as a share of those that a first pass got wrong."""
+
+
+Objective = Annotated[
+    CrossEntropy
+    | SelfDistilledMasking
+    | BidirectionalDistillation
+    | Contrastive
+    | MultiDistillation
+    | ConfidenceDistillation
+    | ConditionalMasking
+    | LengthPrediction
+    | Ctc,
+    Field(discriminator="kind"),
+]
