@@ -25,6 +25,7 @@ rule all:
     default_target: True
     input:
         project.tables(),
+        project.teacher_figures(),
         project.summaries,
 
 

@@ -8,6 +8,7 @@ rule assemble:
     """Sum up the tables. The end of every run does the same with whatever is finished."""
     input:
         project.tables(),
+        project.teacher_figures(),
     output:
         in_report("report.html", "report", "Summary"),
         in_report("claims.csv", "claims", "Summary"),
@@ -23,6 +24,33 @@ rule assemble:
         ENVIRONMENT
     script:
         "../scripts/assemble.py"
+
+
+rule draw_figure:
+    """Draw one of the paper's figures."""
+    input:
+        lambda wildcards: project.figure_inputs(wildcards.figure),
+    output:
+        report(
+            f"{RESULTS}/figures/{{figure}}.svg",
+            caption="captions/figure.rst",
+            category="Figures",
+            labels={"name": "{figure}"},
+        ),
+        f"{RESULTS}/figures/{{figure}}.png",
+    log:
+        log_of("draw_figure", "{figure}"),
+    benchmark:
+        benchmark_of("draw_figure", "{figure}")
+    wildcard_constraints:
+        figure=one_of(project.plan.probes),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        key=lambda wildcards: project.plan.keys[project.plan.probes[wildcards.figure]],
+    script:
+        "../scripts/draw_figure.py"
 
 
 rule notice_plan:

@@ -29,6 +29,15 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def whole(tmp_path_factory):
+    """The same with every table and figure."""
+    folder = tmp_path_factory.mktemp("whole")
+    with contextlib.chdir(folder):
+        project = tiny.whole()
+        return SimpleNamespace(folder=folder, plan=project.plan, store=tiny.build(project))
+
+
+@pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     """The demo's Transformer, trained in full."""
     from pbdmt.workflow.project import Project

@@ -29,11 +29,11 @@ def test_the_example_study_plans_with_its_added_rows():
     for name in ("train", "dev", "test"):
         for code in ("en", "de"):
             Path(f"{name}.{code}").write_text(f"{name}\n")
-    study, changes = map(yaml.safe_load, blocks("studies.md", "yaml"))
+    study, changes = map(yaml.safe_load, blocks("studies.md", "yaml")[:2])
     changes["tables"]["ablation"]["rows"] |= yaml.safe_load(blocks("fairseq.md", "yaml")[0])["rows"]
     Path("mine.yaml").write_text(yaml.safe_dump(study | changes))
     plan = Project.load({"study": "mine.yaml"}).plan
-    assert len(plan.tables["ablation"].rows) == 6
+    assert len(plan.tables["ablation"].rows) == 8
     assert plan.specs["transformer-fairseq-en-de"].rule == "fairseq_train_model"
 
 

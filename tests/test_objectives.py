@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from equations import assert_same, load
 from tiny import LM, PBD, TRANSFORMER
 
 from pbdmt.batching.examples import Examples
@@ -16,19 +17,10 @@ from pbdmt.objectives.pbd import pbd_loss
 from pbdmt.objectives.self_distillation import choose_targets, pretraining_loss
 from pbdmt.objectives.teachers import CachedTeacher, ExactTeacher
 from pbdmt.objectives.translation import translation_loss
+from pbdmt.study.objectives import BidirectionalDistillation, CrossEntropy
 from pbdmt.study.recipes import TeacherCache
-from pbdmt.study.specs import BidirectionalDistillation, CrossEntropy, TeacherCacheSpec
+from pbdmt.study.specs import TeacherCacheSpec
 from pbdmt.training.teacher_cache import cache_teacher, sparsify
-
-
-def assert_same(ours, plain, weights):
-    torch.testing.assert_close(ours, plain)
-    weights = list(weights)
-    gradients = (
-        torch.autograd.grad(0.7 * loss, weights, materialize_grads=True, retain_graph=True)
-        for loss in (ours, plain)
-    )
-    torch.testing.assert_close(*gradients)
 
 
 def dense(q, size):
@@ -80,16 +72,10 @@ def test_bf16_stays_close_to_fp32():
         assert (got - wanted).norm() < 0.01 * wanted.norm()
 
 
-def load(built, name):
-    model = Model.load(built.store[name])
-    model.network.double()
-    return model, Examples(built.plan.specs[name].data, built.store, model)
-
-
 def test_pretraining_loss_is_equations_1_to_7(built):
     model, examples = load(built, LM)
     lm, text = model.network, examples.batch(np.arange(3)).as_text(model.config.languages)
-    is_target = choose_targets(len(text.tokens), 0.2)
+    is_target = choose_targets(text.tokens >= 0, 0.2)
     real, masks = lm.hidden(text, is_target)
     plain = 0
     for i, mask in zip(is_target.nonzero().flatten(), masks, strict=True):
@@ -100,10 +86,10 @@ def test_pretraining_loss_is_equations_1_to_7(built):
 
 
 def test_every_position_is_masked_at_the_rate():
-    chosen = torch.stack([choose_targets(50, 0.2) for _ in range(2000)])
+    chosen = torch.stack([choose_targets(torch.ones(50, dtype=bool), 0.2) for _ in range(2000)])
     assert chosen.sum(1).unique().tolist() == [10]
     assert (chosen.float().mean(0) - 0.2).abs().max() < 0.04
-    assert choose_targets(1, 0.2).tolist() == [True]
+    assert choose_targets(torch.tensor([True]), 0.2).tolist() == [True]
 
 
 def test_translation_loss_is_smoothed_in_training_only(built):

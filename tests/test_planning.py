@@ -30,7 +30,7 @@ def new_work(config=None, **changes):
 )
 def test_shipped_studies_plan_offline_and_hold_out_all_their_sets(path):
     plan = Project.load({"study": path.stem}).plan
-    used = {name for _, table in plan.study.tables if table for name in (table.dev, *table.test)}
+    used = {name for _, table in plan.study.tables if table for name in table.evaluated_on}
     assert used <= set(plan.study.held_out)
 
 
@@ -169,7 +169,7 @@ def test_a_job_whose_key_left_the_plan_fails():
         ({"tables": {"ablation": {"direction": "en-qax"}}}, "corpus train: unknown language 'qax'"),
         ({"tables": {"ablation": {"direction": "english"}}}, "not a direction such as en-de"),
         ({"tables": {"ablation": {"dev": "devv"}}}, "unknown corpus 'devv'. Did you mean 'dev'?"),
-        ({"tables": {"ablation": None}}, "name at least one of ablation"),
+        ({"tables": {"ablation": None}}, "name at least one of supervised"),
         (
             {"corpora": {"dev": {"generated": None, "files": {"en": "gone", "qaa": "gone"}}}},
             "there is no file",

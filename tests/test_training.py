@@ -36,15 +36,15 @@ class Killed(BaseException):
 def run(built, monkeypatch):
     """Train a changed model of the tiny study into a folder, perhaps dying before a step."""
 
-    def run(out, name=TRANSFORMER, die_at=None, before=None, **changes):
+    def run(out, name=TRANSFORMER, die_at=None, before=None, built=built, **changes):
         update = Trainer.update
 
-        def watched(trainer, step, batches, rate):
+        def watched(trainer, step, *rest):
             if step == die_at:
                 raise Killed
             if before:
                 before(trainer, step)
-            return update(trainer, step, batches, rate)
+            return update(trainer, step, *rest)
 
         with monkeypatch.context() as patch:
             patch.setattr(Trainer, "update", watched)
@@ -162,7 +162,9 @@ def test_accumulating_equals_one_large_batch(built):
     found = []
     for groups in ([np.arange(12)], [np.arange(2), np.arange(2, 12)]):
         trainer = Trainer(spec, built.store, CPU)
-        losses, norm = trainer.update(1, [trainer.examples.batch(group) for group in groups], 0.01)
+        losses, norm, _ = trainer.update(
+            1, [trainer.examples.batch(group) for group in groups], 0.01
+        )
         found.append(
             (losses, norm, {n: t for n, t in trainer.optimiser.state.items() if n.endswith("mean")})
         )
@@ -178,6 +180,20 @@ LONG = {
     "optimiser": "muon",
 }
 """36 batches, so past the end of an epoch."""
+
+
+@pytest.mark.parametrize(
+    "name", ["pbd-mt", "multi-distillation", "cbbgca-en-qaa", "pbd-nat-en-qaa"]
+)
+def test_resuming_keeps_substitution_sampling_schedules_and_counts(run, whole, name):
+    settings = {"built": whole, "training": {"steps": 18, "accumulate": 2, "validations": 3}}
+    straight = run("straight", name, **settings)
+    with pytest.raises(Killed):
+        run("broken", name, die_at=whole.plan.specs[name].training.own_steps * 2, **settings)
+    assert_identical(run("broken", name, **settings), straight)
+    counts = [read_json(Path(out, "metrics.json"))["counts"] for out in ("straight", "broken")]
+    assert counts[0] == counts[1]
+    assert ("unalignable_pairs" in counts[0]) == ("nat" in name)
 
 
 @pytest.mark.parametrize("name", [PBD, LM])

@@ -221,7 +221,7 @@ def test_snakemakes_own_report_has_captions(finished):
 @tiny.needs_shared
 def test_the_recorded_multi30k_results_follow_from_their_translations():
     recorded = tiny.ROOT / "results/recorded/multi30k"
-    for part in ("runs", "translations"):
+    for part in ("runs", "translations", "figures"):
         shutil.copytree(recorded / part, Path("results/recorded/multi30k", part))
     snakemake("record", config=["study=multi30k", f"mirror={tiny.SHARED / 'mirror'}"])
     for path in [recorded / "scores.csv", recorded / "claims.csv", *recorded.glob("tables/*")]:

@@ -21,6 +21,7 @@ from pbdmt.files import atomic
 from pbdmt.study.base import merged
 from pbdmt.study.recipes import Network
 from pbdmt.training.loop import train
+from pbdmt.training.probes import probe_teacher
 from pbdmt.training.teacher_cache import cache_teacher
 from pbdmt.workflow.project import Project
 
@@ -53,6 +54,34 @@ STUDY = {
     "decoding": {"beam": 2},
     "tables": {"ablation": {"direction": "en-qaa", "train": "train", "dev": "dev", "test": "test"}},
 }
+SPLITS = {"train": "train", "dev": "dev", "test": "test"}
+EVERY_TABLE = {
+    "corpora": {
+        name: {"generated": {"lines": 200, "seed": n}} for n, name in enumerate(["more", "text"], 4)
+    },
+    "cleaning": {"max_tokens": 40},
+    "translator": {"network": {"max_positions": 40}},
+    "multilingual": {
+        "parallel": {"en-qaa": "train", "en-qab": "more"},
+        "dev": {"en-qaa": "dev"},
+        "monolingual": {"en": "text", "qac": "text"},
+        "dictionaries": {"en-qaa": "induced", "en-qac": "generated"},
+        "vocabulary": {"size": 300},
+        "sampling": {"monolingual_share": 0.3},
+    },
+    "tables": {
+        "supervised": {"test": {"en-qaa": "test", "qaa-en": "test"}},
+        "finetune": {"directions": {"en-qac": SPLITS}},
+        "zero_shot": {"test": {"qaa-qab": "test", "qab-qaa": "test"}},
+        "unsupervised": {"test": {"qac-en": "test"}},
+        "nat": {"directions": {"en-qaa": SPLITS}, "shards": 2},
+        "global_distillation": {"direction": "en-qaa", **SPLITS, "mask_ratios": [0.2, 0.5]},
+    },
+    "figures": {
+        "mask_matrix": {"model": "lm"},
+        "token_probabilities": {"model": "lm", "sentences": [{"en": "A dog.", "qac": "Ба гед."}]},
+    },
+}
 TRANSFORMER, PBD, LM = "transformer-en-qaa", "pbd-mt-en-qaa", "lm-en-qaa"
 
 STAGES = {
@@ -62,6 +91,7 @@ STAGES = {
     "learn_vocabulary": learn_vocabulary,
     "encode": encode,
     "cache_teacher": cache_teacher,
+    "probe_teacher": probe_teacher,
     "translate": translate_test_sets,
     "read_dictionary": read_dictionary,
     "induce_dictionary": induce_dictionary,
@@ -73,8 +103,8 @@ STAGES = {
 
 def write_study(folder, rows=None, **changes):
     study = merged(copy.deepcopy(STUDY), changes)
-    if rows:
-        study["tables"]["ablation"]["rows"] = rows
+    if "ablation" in study["tables"] and "multilingual" not in study:
+        study["tables"]["ablation"]["rows"] = {"Multi-300k": None, "CBBGCA": None, **(rows or {})}
     path = Path(folder, "tiny.yaml")
     path.write_text(yaml.safe_dump(study, sort_keys=False))
     return path
@@ -83,6 +113,11 @@ def write_study(folder, rows=None, **changes):
 def project(config=None, **changes):
     """The tiny study with changes, in the current folder."""
     return Project.load({"study": str(write_study(Path.cwd(), **changes)), **(config or {})})
+
+
+def whole(config=None, **changes):
+    """The same with every table and figure."""
+    return project(config, **merged(EVERY_TABLE, changes))
 
 
 def build(project, *names):

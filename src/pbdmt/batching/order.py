@@ -101,7 +101,8 @@ def _drawn(
     for owner in np.flatnonzero(sizes != lines).tolist():
         turns = (numbers[owners == owner] + epoch * sizes[owner]) % lines[owner]
         numbers[owners == owner] = permuted(turns, int(lines[owner]), (seed, 0, 0, owner + 1))
-    return numbers + examples.starts[owners]
+    numbers += examples.starts[owners]
+    return numbers
 
 
 def shuffled(

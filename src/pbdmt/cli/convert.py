@@ -1,5 +1,6 @@
 """pbdmt import and pbdmt export"""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -86,8 +87,17 @@ def export(
     from pbdmt.networks.stored import Model
 
     loaded = Model.load(model)
-    if loaded.config.decodes_by != "beam":
+    if loaded.config.decodes_by is None:
         raise PbdmtError(f"{model} is a language model. Only translation models can be exported.")
+    if loaded.config.decodes_by != "beam":
+        raise PbdmtError(
+            f"{model} is non-autoregressive. Only left-to-right models can be exported."
+        )
+    if loaded.config.language_tags:
+        print(
+            "Start each source with its <lang:xx>, and force the target's as a prefix.",
+            file=sys.stderr,
+        )
     with atomic(_unused(out), folder=True) as folder:
         if kind is Format.fairseq:
             export_fairseq(loaded, folder)

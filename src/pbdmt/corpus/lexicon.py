@@ -84,7 +84,7 @@ class Lexicon:
     def translate(
         self, nodes: Integers, random: np.random.Generator, into: Integers | None = None
     ) -> Integers:
-        """One of each word's translations, `into` its given language or any; -1 if there is none."""
+        """One of each word's translations, `into` its given language or any; else -1."""
         size = self.first_node[-1]
         bounds = (0, size) if into is None else (self.first_node[into], self.first_node[into + 1])
         low, high = (self.edges.searchsorted(nodes * size + bound) for bound in bounds)

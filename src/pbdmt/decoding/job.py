@@ -66,7 +66,7 @@ def translate_test_sets(spec: TranslationSpec, inputs: Inputs, out: Path) -> Non
     if spec.timed:
         machine = describe_run(best_device(), torch.float32, 0)
         where = {fact: machine[fact] for fact in ("hardware", "device", "threads")}
-        write_json(out / "latency.json", {**where, "test_sets": latencies})
+        write_json(out / "latency.json", {**where, "direction": direction, "test_sets": latencies})
 
 
 def translate_multiway(spec: MultiwayTranslationSpec, inputs: Inputs, out: Path) -> None:

@@ -52,7 +52,7 @@ def mask_predict(
     if tag is not None:
         tokens[layout.positions == 0] = tag
     words = tokens == mask
-    log_p = torch.where(words, -torch.inf, torch.inf)  # what is fixed is never the least sure
+    log_p = torch.where(words, -torch.inf, torch.inf).to(logits.dtype)  # fixed tokens are sure
     for t in range(settings.iterations):
         ranks = layout.grid(log_p, torch.inf).argsort(dim=1, stable=True).argsort(1)
         masked = layout.rows(ranks < masks_at(lengths - fixed, t, settings.iterations)[:, None])

@@ -1,8 +1,8 @@
-"""The three metrics. sacreBLEU computes them all, always from raw hypotheses and references."""
+"""The BLEUs and chrF. sacreBLEU computes them all, always from raw hypotheses and references."""
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -15,6 +15,14 @@ from pbdmt.errors import PbdmtError
 from pbdmt.study.base import LANGUAGE
 
 LABELS = {"bleu": "BLEU", "chrf": "chrF", "tokenized_bleu": "tokenized BLEU"}
+NO_DIACRITICS, COMPOUND_SPLIT = "tokenized_bleu_no_diacritics", "compound_split_bleu"
+VARIANTS = {
+    NO_DIACRITICS: "tokenized BLEU, no Romanian diacritics",
+    COMPOUND_SPLIT: "compound-split BLEU",
+}
+"""What papers also call tokenized BLEU. Both raise the score."""
+
+_ROMANIAN = str.maketrans("ŞşȘșŢţȚțĂăÂâÎî", "SsSsTtTtAaAaIi")  # with a cedilla or a comma
 
 _TOKENIZERS = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 """Languages that sacreBLEU does not split at spaces."""
@@ -26,6 +34,7 @@ _TWO_LETTERS = {
     "eng": "en",
     "deu": "de",
     "fra": "fr",
+    "ron": "ro",
 }
 
 Statistics = NDArray[np.float64]
@@ -62,6 +71,19 @@ def _moses(language: str) -> Callable[[str], str]:
     )
 
 
+def is_romanian(language: str) -> bool:
+    return _base(language) == "ro"
+
+
+def _papers_tokens(name: str, code: str, line: str) -> str:
+    if name == NO_DIACRITICS and code == "ro":
+        line = line.translate(_ROMANIAN)
+    tokens = _moses(code)(line)
+    return (
+        re.sub(r"(\S)-(\S)", r"\1 ##AT##-##AT## \2", tokens) if name == COMPOUND_SPLIT else tokens
+    )
+
+
 class Metric:
     """A metric bound to its references, given as one list of lines for each reference set."""
 
@@ -72,8 +94,8 @@ class Metric:
             sizes = ", ".join(str(len(lines)) for lines in references)
             raise PbdmtError(f"references must be equally long and not empty; lines: {sizes}.")
         # The papers score Moses tokens, except where a language has its own segmenter.
-        moses = name == "tokenized_bleu" and code not in _TOKENIZERS
-        self._prepare: Callable[[str], str] = _moses(code) if moses else str
+        moses = name in ("tokenized_bleu", *VARIANTS) and code not in _TOKENIZERS
+        self._prepare: Callable[[str], str] = partial(_papers_tokens, name, code) if moses else str
         prepared = [[self._prepare(line) for line in lines] for lines in references]
         self._metric: Any
         if name == "chrf":
@@ -84,6 +106,8 @@ class Metric:
         self.signature = str(self._metric.get_signature())
         if moses:
             self.signature += f"|pretok:moses-{code}|sacremoses:{version('sacremoses')}"
+            self.signature += "|diacritics:no" * (name == NO_DIACRITICS and code == "ro")
+            self.signature += "|compounds:split" * (name == COMPOUND_SPLIT)
 
     def statistics(self, hypotheses: Sequence[str]) -> Statistics:
         """Each sentence's counts [lines, n]. Their sum over any sample gives its score."""

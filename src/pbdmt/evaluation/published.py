@@ -4,6 +4,8 @@ import csv
 from pathlib import Path
 from statistics import fmean
 
+from pbdmt.evaluation.metrics import VARIANTS
+from pbdmt.study.base import sides
 from pbdmt.study.tables import AVERAGE, Column
 
 _METRICS = {"tokenized BLEU": "tokenized_bleu", "sacreBLEU": "bleu"}
@@ -23,12 +25,26 @@ class Published:
                 )
 
     def score(self, table: str, system: str, column: Column, metric: str) -> float | None:
-        return self._cells.get((table, system), {}).get((column, metric))
+        """The papers score Romanian without diacritics, and name no variant of tokenized BLEU."""
+        cells = self._cells.get((table, system), {})
+        romanian = any(other.direction.endswith("-ro") for other, _ in cells)
+        if (
+            metric == "tokenized_bleu"
+            and romanian
+            and (column == AVERAGE or column.direction.endswith("-ro"))
+        ):
+            return None
+        return cells.get((column, "tokenized_bleu" if metric in VARIANTS else metric))
 
-    def gain(self, table: str, better: str, worse: str) -> float | None:
-        """The mean difference over the cells that both rows have."""
+    def gain(self, table: str, better: str, worse: str, into: str | None = None) -> float | None:
+        """The mean difference over the cells that both rows have; for `into`, see `Claim`."""
         first, second = (self._cells.get((table, system), {}) for system in (better, worse))
-        shared = [
-            cell for cell in first if cell in second and cell[0].direction != AVERAGE.direction
+        gains = [
+            (cell[0].direction, first[cell] - second[cell])
+            for cell in first
+            if cell in second and cell[0] != AVERAGE
         ]
-        return round(fmean(first[cell] - second[cell] for cell in shared), 4) if shared else None
+        if into is None:
+            return round(fmean(gain for _, gain in gains), 4) if gains else None
+        out_of, to = ([g for d, g in gains if sides(d)[side] == into] for side in (0, 1))
+        return round(fmean(to) - fmean(out_of), 4) if to and out_of else None

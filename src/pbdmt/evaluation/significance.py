@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pbdmt.evaluation.metrics import Metric
+from pbdmt.evaluation.off_target import OffTarget
 
 RESAMPLES = 1000
 
@@ -39,7 +40,9 @@ def resamples(lines: int, seed: int) -> NDArray[np.float64]:
     return counts.astype(np.float64)
 
 
-def estimate(metric: Metric, hypotheses: Sequence[str], draws: NDArray[np.float64]) -> Estimate:
+def estimate(
+    metric: Metric | OffTarget, hypotheses: Sequence[str], draws: NDArray[np.float64]
+) -> Estimate:
     statistics = metric.statistics(hypotheses)
     samples = np.array([metric.from_counts(counts) for counts in draws @ statistics])
     return Estimate(metric.from_counts(statistics.sum(axis=0)), samples)

@@ -36,7 +36,7 @@ def finetune(specs: Specs, settings: FinetuneTable) -> Table:
     return Table(
         name="finetune",
         title="Pretraining and finetuning (Table 2)",
-        caption="Direct starts from random weights. PBD-MT keeps its PBD losses while it finetunes.",
+        caption="Direct starts from random weights. PBD-MT keeps its PBD losses on.",
         columns=columns,
         overlap=systems.data.overlap("finetune", columns, texts),
         rows=tuple(separate_row(system, models) for system, models in rows.items()),

@@ -18,8 +18,9 @@ from pbdmt.files import Inputs
 from pbdmt.interop.fairseq_checkpoint import architecture
 from pbdmt.networks.stored import Model
 from pbdmt.study.base import sides
+from pbdmt.study.objectives import CrossEntropy
 from pbdmt.study.recipes import Decoding
-from pbdmt.study.specs import CrossEntropy, ModelSpec
+from pbdmt.study.specs import ModelSpec
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ class EncoderDecoder(nn.Module):
         centres = (torch.arange(layout.real.shape[1], device=device) + 0.5) * r
         distances = torch.arange(slots.real.shape[1], device=device)[:, None] - centres
         scores = torch.where(layout.real[:, None], -(distances**2) / 0.3, -torch.inf)  # [B, rT, T]
-        copies = slots.rows(scores.softmax(2) @ layout.grid(source.output))
+        copies = slots.rows(scores.to(source.output.dtype).softmax(2) @ layout.grid(source.output))
         return copies / self.decoder.scale, slots  # at the scale of embeddings, which they replace
 
     def spell(self, copies: Tensor, slots: Layout, source: Encoded) -> Encoded:

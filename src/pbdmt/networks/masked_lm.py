@@ -65,17 +65,18 @@ class MaskedLM(nn.Module):
         table: Tensor = self.embeddings["shared"]
         return table
 
-    def _encode(
-        self, tokens: Tensor, positions: Tensor, languages: Tensor, layout: Layout, visible: Tensor
-    ) -> Tensor:
-        embedded = F.embedding(tokens, self.embedding) + F.embedding(languages, self.languages)
-        output: Tensor = self.encoder(
-            self.encoder.inputs(embedded, positions), layout, visible
-        ).output
+    def _encode(self, text: Text, visible: Tensor) -> Tensor:
+        embedded = F.embedding(text.tokens, self.embedding)
+        embedded = embedded + F.embedding(text.languages, self.languages)
+        x = self.encoder.inputs(embedded, text.positions)
+        output: Tensor = self.encoder(x, text.layout, visible).output
         return output
 
-    def hidden(self, text: Text, is_target: Tensor) -> tuple[Tensor, Tensor]:
-        """The last layer at the N real tokens, and at the M masks appended for the targets."""
+    def with_masks(self, text: Text, is_target: Tensor) -> tuple[Text, Tensor, Tensor]:
+        """The text with a mask appended for each target; who sees whom; and each token's origin.
+
+        Origins count the N real tokens first, and then the M masks.
+        """
         owners = text.layout.sentences[is_target]  # [M]
         order = _interleaving(text.layout.sentences, owners)
 
@@ -86,13 +87,19 @@ class MaskedLM(nn.Module):
         layout = Layout(text.layout.lengths + masks, order.device)
         context = torch.zeros_like(layout.real)
         context[layout.real] = appended(~is_target, torch.zeros_like(owners, dtype=torch.bool))
-        states = self._encode(
+        longer = Text(
             appended(text.tokens, torch.full_like(owners, self.mask_id)),
             appended(text.positions, text.positions[is_target]),
             appended(text.languages, text.languages[is_target]),
+            appended(text.in_source, text.in_source[is_target]),
             layout,
-            contextual_mask(context)[:, None],
-        ).index_select(0, order.argsort())
+        )
+        return longer, contextual_mask(context)[:, None], order
+
+    def hidden(self, text: Text, is_target: Tensor) -> tuple[Tensor, Tensor]:
+        """The last layer at the N real tokens, and at the M masks appended for the targets."""
+        longer, visible, order = self.with_masks(text, is_target)
+        states = self._encode(longer, visible).index_select(0, order.argsort())
         return states[: len(is_target)], states[len(is_target) :]
 
     def masked_pass(self, text: Text, is_target: Tensor) -> tuple[Tensor, Tensor]:
@@ -102,7 +109,4 @@ class MaskedLM(nn.Module):
 
     def one_pass(self, text: Text) -> Tensor:
         """Section 2.1.4: h^Omega [N, D] everywhere, with no mask. P_Omega = softmax(h E')."""
-        states = self._encode(
-            text.tokens, text.positions, text.languages, text.layout, text.layout.keys
-        )
-        return F.gelu(self.omega(states))
+        return F.gelu(self.omega(self._encode(text, text.layout.keys)))

@@ -60,9 +60,10 @@ class Layout:
         return grid.flatten(0, 1).index_select(0, cells)
 
     def means(self, x: Tensor) -> Tensor:
-        """The mean of each sentence's rows. [N, D] to [B, D], in fp32."""
-        sums = x.new_zeros(len(self.lengths), x.shape[1], dtype=torch.float32)
-        return sums.index_add(0, self.sentences, x.float()) / self.real.sum(1, keepdim=True)
+        """The mean of each sentence's rows. [N, D] to [B, D], in fp32 at least."""
+        x = x.to(torch.promote_types(x.dtype, torch.float32))
+        sums = x.new_zeros(len(self.lengths), x.shape[1])
+        return sums.index_add(0, self.sentences, x) / self.real.sum(1, keepdim=True)
 
     def _map(self, parts: int, heads: int) -> tuple[Tensor, Tensor, Tensor]:
         """Index maps between rows [N, parts, heads] and cells [parts, B, heads, T]."""

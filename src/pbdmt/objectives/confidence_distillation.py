@@ -1,4 +1,4 @@
-"""CBBGCA's second stage (Zhou et al. 2022): a masked decoder teaches where the student is unsure."""
+"""CBBGCA's second stage (Zhou et al. 2022): a masked decoder teaches the unsure tokens."""
 
 import torch
 

@@ -42,7 +42,7 @@ class Lattice:
         return self.lengths + repeats <= self.slots.real.sum(1)
 
     def log_p(self, h: Tensor, embedding: Tensor) -> Tensor:
-        """[B, T, U + 1], normalised over the classes. A slot's scale does not affect a posterior."""
+        """[B, T, U + 1], normalised over the classes. A slot's scale changes no posterior."""
         logits = self.slots.grid(h.detach()) @ embedding.detach()[self.ids].mT
         return logits.to(embedding.dtype).log_softmax(2)
 

@@ -2,21 +2,23 @@
 
 import base64
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import jinja2
+from matplotlib.figure import Figure
 
 from pbdmt import __version__
 from pbdmt.corpus.clean import REASONS
-from pbdmt.evaluation.metrics import LABELS
 from pbdmt.evaluation.results import CLAIM_METRIC, Finding, Score
 from pbdmt.evaluation.runs import Facts
 from pbdmt.evaluation.significance import RESAMPLES
-from pbdmt.files import atomic, write_text
-from pbdmt.reporting.figures import draw_all
+from pbdmt.files import write_text
+from pbdmt.reporting.figures import gains, learning_curves, render
 from pbdmt.reporting.tables import ScoredTable, csv_text, signed
+from pbdmt.reporting.teacher_figures import CAPTIONS, Probe, drawing
 from pbdmt.study.tables import Column
 
 SAMPLES = 4
@@ -35,6 +37,8 @@ class Report:
     credits: Sequence[str]
     texts: Mapping[str, Texts]
     """By table. Left empty where the corpus's text may not be passed on."""
+    probes: Mapping[str, Probe]
+    """What the paper's figures show, for those that are measured."""
 
 
 def _samples(scored: ScoredTable, texts: Texts) -> list[tuple[str, list[tuple[str, str]]]]:
@@ -52,7 +56,7 @@ def _samples(scored: ScoredTable, texts: Texts) -> list[tuple[str, list[tuple[st
     ]
 
 
-def _page(report: Report, figures: Mapping[str, Mapping[str, bytes]]) -> str:
+def _page(report: Report, figures: Mapping[str, bytes]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -66,8 +70,8 @@ def _page(report: Report, figures: Mapping[str, Mapping[str, bytes]]) -> str:
         samples={
             s.table.name: _samples(s, report.texts.get(s.table.name, {})) for s in report.tables
         },
-        figures={name: base64.b64encode(files["svg"]).decode() for name, files in figures.items()},
-        labels=LABELS,
+        figures={name: base64.b64encode(svg).decode() for name, svg in figures.items()},
+        paper_figures=CAPTIONS,
         main_metric=CLAIM_METRIC,
         reasons=REASONS,
         resamples=RESAMPLES,
@@ -80,9 +84,13 @@ def write_report(report: Report, folder: Path) -> None:
     findings = [finding for scored in report.tables for finding in scored.results.findings]
     write_text(folder / "scores.csv", csv_text(Score._fields, scores))
     write_text(folder / "claims.csv", csv_text(Finding._fields, findings))
-    figures = draw_all(findings, report.facts, " ".join(report.notices))
-    for name, files in figures.items():
-        for kind, content in files.items():
-            with atomic(folder / "figures" / f"{name}.{kind}") as partial:
-                partial.write_bytes(content)
+    drawings: dict[str, Callable[[], Figure]] = {
+        "gains": partial(gains, findings),
+        "learning_curves": partial(learning_curves, report.facts),
+        **{name: drawing(name, probe, report.tables) for name, probe in report.probes.items()},
+    }
+    figures = {
+        name: render(draw, report.notices, folder / "figures" / name)
+        for name, draw in drawings.items()
+    }
     write_text(folder / "report.html", _page(report, figures))

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
 
-from pbdmt.evaluation.metrics import LABELS
-from pbdmt.evaluation.results import CLAIM_METRIC, Results
+from pbdmt.evaluation.off_target import OFF_TARGET
+from pbdmt.evaluation.results import CLAIM_METRIC, LATENCIES, Results, text_metrics
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.files import write_text
 from pbdmt.study.tables import Column, Table
@@ -50,7 +50,20 @@ class ScoredTable:
 
     @property
     def columns(self) -> list[Column]:
-        return list(dict.fromkeys([*self.table.columns, self.table.summary]))
+        """Those that are shown."""
+        return list(dict.fromkeys([*(self.table.groups or self.table.columns), self.table.summary]))
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The metrics that get a grid."""
+        off_target = {OFF_TARGET: "off target, %"} if self.table.language_samples else {}
+        return text_metrics(self.table) | off_target
+
+    @property
+    def _beside(self) -> dict[str, str]:
+        """The metrics whose summary stands beside BLEU."""
+        off_target = {OFF_TARGET: self.labels[OFF_TARGET]} if OFF_TARGET in self.labels else {}
+        return off_target | (LATENCIES if self.table.timed else {})
 
     def values(self, system: str, column: Column, metric: str) -> list[float]:
         """One for each seed."""
@@ -70,18 +83,24 @@ class ScoredTable:
             if any(d in c for c in costs)
         }
 
+    def _shown(self, system: str, column: Column, metric: str) -> list[float]:
+        return [
+            v * (100 if metric == OFF_TARGET else 1) for v in self.values(system, column, metric)
+        ]
+
     def _gain(self, system: str, metric: str) -> str:
-        own, base = (self.values(s, self.table.summary, metric) for s in (system, self.systems[0]))
+        own, base = (self._shown(s, self.table.summary, metric) for s in (system, self.systems[0]))
         return (
             signed(fmean(own) - fmean(base)) if own and base and system != self.systems[0] else ""
         )
 
-    def _cost(self, system: str) -> list[str]:
+    def _further(self, system: str) -> list[str]:
         seeds = sum(run.system == system for run in self.runs)
         minutes = [
             f"{value:.1f} {_UNITS[device]}" for device, value in self.minutes(system).items()
         ]
-        return [str(seeds), " + ".join(minutes) or MISSING]
+        beside = (_spread(self._shown(system, self.table.summary, m)) for m in self._beside)
+        return [*beside, str(seeds), " + ".join(minutes) or MISSING]
 
     def grid(self, metric: str) -> Grid:
         main = metric == CLAIM_METRIC
@@ -89,13 +108,15 @@ class ScoredTable:
         rows = [
             [
                 system,
-                *(_spread(self.values(system, column, metric)) for column in self.columns),
+                *(_spread(self._shown(system, column, metric)) for column in self.columns),
                 self._gain(system, metric),
-                *(self._cost(system) if main else []),
+                *(self._further(system) if main else []),
             ]
             for system in self.systems
         ]
-        return Grid([LABELS[metric], *names, "gain", *(["seeds", "compute"] if main else [])], rows)
+        further = [*self._beside.values(), "seeds", "compute"] if main else []
+        difference = "change" if metric == OFF_TARGET else "gain"
+        return Grid([self.labels[metric], *names, difference, *further], rows)
 
     @property
     def caption(self) -> str:
@@ -104,7 +125,8 @@ class ScoredTable:
                 self.table.caption,
                 "BLEU and chrF are sacreBLEU's, cased; tokenized BLEU is of Moses tokens.",
                 "Cells are means over seeds, with the standard deviation where there are several.",
-                "Compute is for one seed, and includes any teacher.",
+                "Compute is for one seed, and includes any teacher and parent.",
+                *(["Latency is compute for one sentence."] if self.table.timed else []),
                 *self.notices,
             ]
         )
@@ -132,7 +154,7 @@ def markdown_grid(grid: Grid) -> str:
 
 
 def markdown(scored: ScoredTable) -> str:
-    grids = [markdown_grid(scored.grid(metric)) for metric in LABELS]
+    grids = [markdown_grid(scored.grid(metric)) for metric in scored.labels]
     return "\n\n".join([f"# {scored.table.title}", *grids, _markdown_text(scored.caption)]) + "\n"
 
 
@@ -154,7 +176,7 @@ def _latex_text(text: str) -> str:
 
 def latex(scored: ScoredTable) -> str:
     lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table*}", r"\centering\footnotesize"]
-    for grid in map(scored.grid, LABELS):
+    for grid in map(scored.grid, scored.labels):
         header, *rows = (
             " & ".join(map(_latex_text, row)) + r" \\" for row in (grid.header, *grid.rows)
         )
@@ -178,10 +200,10 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _numbers(scored: ScoredTable) -> str:
     """One line for each cell. A missing one has no mean."""
     rows = []
-    for metric in LABELS:
+    for metric in dict.fromkeys([*scored.labels, *(s.metric for s in scored.results.scores)]):
         for system in scored.systems:
             minutes = [scored.minutes(system).get(device) for device in _UNITS]
-            for column in scored.columns:
+            for column in [*scored.table.columns, *scored.table.means]:
                 values = scored.values(system, column, metric)
                 spread = fmean(values) if values else None, stdev(values) if values[1:] else None
                 rows.append([system, *column, metric, *spread, len(values), *minutes])

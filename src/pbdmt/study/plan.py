@@ -139,7 +139,12 @@ class _Planner:
         }
         if not kept:
             raise PbdmtError(f"tables.{table.name}.rows leaves no row.")
-        claims = tuple(c for c in table.claims if c.better in kept and c.worse in kept)
+        claims = tuple(
+            claim
+            for claim in table.claims
+            if {claim.better, claim.worse} <= set(kept)
+            and (not claim.into or all(table.with_language(claim.into, side) for side in (0, 1)))
+        )
         return table.model_copy(update={"rows": tuple(kept.values()), "claims": claims})
 
     def check_and_scale_models(self) -> None:

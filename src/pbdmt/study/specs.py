@@ -239,3 +239,7 @@ class ProbeSpec(Spec):
     """Without any, they come from `data`."""
     data: tuple[Dataset, ...] = ()
     mask_ratios: tuple[float, ...] = ()
+
+    @property
+    def quotes_corpus(self) -> bool:
+        return bool(self.data) and self.figure != "global_distillation"

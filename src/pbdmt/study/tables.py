@@ -67,7 +67,7 @@ class Table(Settings):
     compound_split: bool = False
     """Also report tokenized BLEU with hyphenated compounds split."""
     language_samples: tuple[Ref, ...] = ()
-    """Corpora from which to learn what each language looks like. With any, `off_target` is scored."""
+    """Corpora that show what each language looks like. With any, `off_target` is scored."""
     timed: bool = False
     """Also report decoding latency."""
     withheld: Literal["pair", "language"] | None = None

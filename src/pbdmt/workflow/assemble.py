@@ -1,17 +1,21 @@
 """Scoring tables, and summing up whatever results match the plan."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from pbdmt.corpus.text import read_lines, text_files
 from pbdmt.errors import PbdmtError, describe
+from pbdmt.evaluation.off_target import Identifier
 from pbdmt.evaluation.published import Published
 from pbdmt.evaluation.results import CLAIM_METRIC, Finding, Results, Score, evaluate
 from pbdmt.evaluation.runs import Facts, RowRun, column_text, finished_runs, stored_facts
 from pbdmt.experiments.planning import CONFIG
 from pbdmt.files import read_json, remove, write_json, write_text
+from pbdmt.reporting.figures import render
 from pbdmt.reporting.report import Report, Texts, write_report
 from pbdmt.reporting.tables import ScoredTable, markdown_grid, write_table
+from pbdmt.reporting.teacher_figures import Probe, drawing
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.plan import table_inputs
 from pbdmt.study.settings import Corpus
@@ -22,7 +26,10 @@ from pbdmt.workflow.project import Project
 
 def _corpora(project: Project) -> list[Corpus]:
     names = (name.rpartition(".")[0] for name in project.plan.names(CorpusSpec))
-    return [project.plan.study.corpora[name] for name in sorted(names)]
+    corpora = project.plan.study.corpora
+    return [
+        corpora[whole] for name in sorted(names) for whole in (corpora[name].part_of, name) if whole
+    ]
 
 
 def notices(project: Project) -> list[str]:
@@ -39,12 +46,24 @@ def _texts(project: Project, table: Table) -> Texts:
     return {column: column_text(project.store, table, column) for column in present}
 
 
+def _identifier(project: Project, table: Table) -> Identifier:
+    samples: dict[str, set[str]] = {}
+    for corpus in table.language_samples:
+        for path in text_files(project.store[corpus]):
+            samples.setdefault(path.stem, set()).update(read_lines(path))
+    return Identifier(samples)
+
+
 def score(project: Project, table: Table, runs: Sequence[RowRun]) -> ScoredTable:
     references = {column: text[1] for column, text in _texts(project, table).items() if runs}
-    usable = runs if len(references) == len(table.columns) else []
+    usable = runs if all(project.store[corpus].exists() for corpus in table.corpora) else []
+    identify = _identifier(project, table) if usable and table.language_samples else None
     published, full_scale = Published(CONFIG / "published.csv"), project.plan.name == "paper"
     return ScoredTable(
-        table, runs, evaluate(table, usable, references, published, full_scale), notices(project)
+        table,
+        runs,
+        evaluate(table, usable, references, published, full_scale, identify),
+        notices(project),
     )
 
 
@@ -62,28 +81,48 @@ def _results_file(project: Project, table: Table) -> Path:
     return project.results / "tables" / f".{table.name}.json"
 
 
+def _kept(project: Project, scored: ScoredTable) -> ScoredTable:
+    """Keep a table's scores and claims, so that the next summing up need not score it again."""
+    content = {"state": _table_state(project, scored.table), **vars(scored.results)}
+    write_json(_results_file(project, scored.table), content)
+    return scored
+
+
 def make_table(project: Project, name: str) -> None:
-    """The table's own job. It keeps its scores and claims, so that summing up need not score."""
     table = project.plan.tables[name]
     scored = score(project, table, finished_runs(project.plan, project.store, table))
-    write_table(scored, project.results / "tables")
-    content = {"state": _table_state(project, table), **vars(scored.results)}
-    write_json(_results_file(project, table), content)
+    write_table(_kept(project, scored), project.results / "tables")
 
 
 def _current(project: Project, table: Table) -> ScoredTable:
-    """The table as its job left it or, if that is stale or absent, whichever rows are done."""
+    """The table with whichever rows are done."""
     runs, path = finished_runs(project.plan, project.store, table), _results_file(project, table)
     if path.exists() and (kept := read_json(path))["state"] == _table_state(project, table):
         results = Results(
             [Score(*s) for s in kept["scores"]], [Finding(*f) for f in kept["findings"]]
         )
         return ScoredTable(table, runs, results, notices(project))
-    return score(project, table, runs)
+    return _kept(project, score(project, table, runs))
+
+
+def finished_probes(project: Project) -> dict[str, Probe]:
+    paths = {f: project.store[name] / "probe.json" for f, name in project.plan.probes.items()}
+    return {figure: read_json(path) for figure, path in paths.items() if path.exists()}
+
+
+def make_figure(project: Project, name: str) -> None:
+    tables = [_current(project, table) for n, table in project.plan.tables.items() if n == name]
+    draw = drawing(name, finished_probes(project)[name], tables)
+    render(draw, notices(project), project.results / "figures" / name)
 
 
 def report_of(
-    project: Project, tables: Sequence[ScoredTable], facts: Facts, *, quoting: bool
+    project: Project,
+    tables: Sequence[ScoredTable],
+    facts: Facts,
+    probes: Mapping[str, Probe],
+    *,
+    quoting: bool,
 ) -> Report:
     return Report(
         study=project.plan.name,
@@ -93,6 +132,7 @@ def report_of(
         facts=facts,
         credits=list(dict.fromkeys(corpus.credit for corpus in _corpora(project) if corpus.credit)),
         texts={s.table.name: _texts(project, s.table) for s in tables if quoting},
+        probes=probes,
     )
 
 
@@ -103,7 +143,10 @@ def assemble(project: Project, *, always: bool = True) -> list[ScoredTable]:
     fresh = all(path.exists() for path in [mark, *project.summaries]) and mark.read_text() == state
     if always or not fresh:
         facts = stored_facts(plan, project.store, plan.specs)
-        write_report(report_of(project, tables, facts, quoting=True), project.results)
+        write_report(
+            report_of(project, tables, facts, finished_probes(project), quoting=True),
+            project.results,
+        )
         for other in set(mark.parent.glob("*")) - {mark}:
             remove(other)
         write_text(mark, state)

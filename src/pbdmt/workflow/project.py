@@ -160,7 +160,19 @@ class Project:
 
     def named_targets(self) -> dict[str, list[Path]]:
         tables = {name: self.table_outputs(name) for name in self.plan.tables}
-        return tables | {name: self.tables() + self.figure_files(name) for name in FIGURES}
+        summaries = {name: self.tables() + self.figure_files(name) for name in FIGURES}
+        drawn = {
+            name: [self.assembled_mark, *tables.get(name, []), *self.figure_files(name)]
+            for name in self.plan.probes
+        }
+        return tables | summaries | drawn
+
+    def figure_inputs(self, figure: str) -> list[Path]:
+        table = [self.results / "tables" / f"{figure}.csv"] if figure in self.plan.tables else []
+        return [self.store[self.plan.probes[figure]], *table]
+
+    def teacher_figures(self) -> list[Path]:
+        return [path for figure in self.plan.probes for path in self.figure_files(figure)]
 
     def figure_files(self, figure: str) -> list[Path]:
         return [self.results / "figures" / f"{figure}.{kind}" for kind in FIGURE_FORMATS]
@@ -175,4 +187,5 @@ class Project:
     def assembled_mark(self) -> Path:
         """A file that exists if the summaries were last made under this plan."""
         tables = [self.plan.table_key(name) for name in self.plan.tables]
+        tables += [self.plan.keys[name] for name in self.plan.probes.values()]
         return self.results / ".assembled" / fingerprint([tables, self.plan.study.description])

@@ -1,6 +1,7 @@
 """Recorded results: runs that are committed, and everything rebuilt from their translations.
 
 runs/<table>/<system>.seed<N>.json   settings, commit, hardware, compute, curves, data counts
+figures/<name>.json                  what one of the paper's figures shows
 translations/.../<file>.txt.gz       as under results/<study>/translations
 """
 
@@ -15,9 +16,11 @@ from pbdmt.evaluation.runs import RowRun, finished_runs, merged_facts, row_recip
 from pbdmt.files import atomic, read_json, write_json
 from pbdmt.reporting.report import write_report
 from pbdmt.reporting.tables import ScoredTable, write_table
+from pbdmt.reporting.teacher_figures import Probe
 from pbdmt.study.base import slug
+from pbdmt.study.specs import ProbeSpec
 from pbdmt.study.tables import Column, Table
-from pbdmt.workflow.assemble import report_of, score
+from pbdmt.workflow.assemble import finished_probes, report_of, score
 from pbdmt.workflow.project import Project
 
 
@@ -82,6 +85,18 @@ def _rebuilt(project: Project, table: Table) -> ScoredTable:
     return replace(scored, notices=[*scored.notices, *notes])
 
 
+def _recorded_probes(project: Project, tables: Sequence[str]) -> dict[str, Probe]:
+    """Merge in the finished ones, except those that would pass on a corpus's sentences."""
+    plan, finished, found = project.plan, finished_probes(project), {}
+    for figure, name in plan.probes.items():
+        path, spec = project.recorded / "figures" / f"{figure}.json", plan.specs[name]
+        if figure in finished and isinstance(spec, ProbeSpec) and not spec.quotes_corpus:
+            write_json(path, finished[figure])
+        if path.exists() and (figure in tables or figure not in plan.tables):
+            found[figure] = read_json(path)
+    return dict(found)
+
+
 def record(project: Project) -> None:
     """Merge the finished runs into the record, by table, row and seed, and rebuild the rest."""
     plan, folder = project.plan, project.recorded
@@ -101,4 +116,5 @@ def record(project: Project) -> None:
     for scored in tables:
         write_table(scored, folder / "tables")
     facts = merged_facts(run for scored in tables for run in scored.runs)
-    write_report(report_of(project, tables, facts, quoting=False), folder)
+    probes = _recorded_probes(project, [scored.table.name for scored in tables])
+    write_report(report_of(project, tables, facts, probes, quoting=False), folder)

@@ -1,0 +1,5 @@
+from pbdmt.workflow.assemble import make_figure
+from pbdmt.workflow.job import running
+
+with running(snakemake) as project:
+    make_figure(project, snakemake.wildcards.figure)
