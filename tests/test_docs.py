@@ -37,6 +37,16 @@ def test_the_example_study_plans_with_its_added_rows():
     assert plan.specs["transformer-fairseq-en-de"].rule == "fairseq_train_model"
 
 
+def test_the_multilingual_example_plans():
+    for name in ("text", "en-fr.txt"):
+        Path(name).write_text("a b\n")
+    names = ("german", "czech", "english", "french", "small", "dev", "test")
+    corpora = {name: {"files": dict.fromkeys(("en", "de", "cs", "fr"), "text")} for name in names}
+    study, more = (yaml.safe_load(blocks(p, "yaml")[0]) for p in ("studies.md", "multilingual.md"))
+    Path("mine.yaml").write_text(yaml.safe_dump(study | more | {"corpora": corpora}))
+    assert len(Project.load({"study": "mine.yaml"}).plan.tables) == 5
+
+
 @pytest.mark.parametrize("page", ["translating.md", "fairseq.md"])
 def test_the_python_examples_run(built, page, capsys):
     model = shutil.copytree(built.store[tiny.PBD], Path("results/demo/models", tiny.PBD))
