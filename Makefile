@@ -5,7 +5,7 @@ CONDA ?= $(firstword $(shell command -v micromamba || command -v mamba || comman
 PBDMT_FAIRSEQ_ENV ?= $(CURDIR)/.fairseq
 export PBDMT_FAIRSEQ_ENV
 
-.PHONY: install demo test test-slow lint format docs fairseq bench bench-quality
+.PHONY: install demo test test-slow test-slurm lint format docs fairseq bench bench-quality
 
 install: .venv/.installed
 
@@ -20,10 +20,13 @@ demo: install
 	$(BIN)/snakemake --cores $(CORES) ablation mask_matrix token_probabilities --quiet rules --config study=demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow'
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow and not slurm'
 
 test-slow: install fairseq
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
+
+test-slurm: install
+	$(BIN)/pytest -m slurm
 
 lint: install
 	$(BIN)/ruff check

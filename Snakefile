@@ -13,11 +13,13 @@ report: "rules/captions/workflow.rst"
 
 include: "rules/common.smk"
 include: "rules/data.smk"
+include: "rules/releases.smk"
 include: "rules/dictionaries.smk"
 include: "rules/training.smk"
 include: "rules/evaluation.smk"
 include: "rules/fairseq.smk"
 include: "rules/reporting.smk"
+include: "rules/checks.smk"
 
 
 rule all:
@@ -27,6 +29,12 @@ rule all:
         project.tables(),
         project.teacher_figures(),
         project.summaries,
+
+
+rule fetch:
+    """Download everything, so that no later job needs the network."""
+    input:
+        project.downloads(),
 
 
 rule data:
@@ -61,6 +69,10 @@ for target, files in project.named_targets().items():
             target
         input:
             files,
+
+
+onstart:
+    start(project)
 
 
 onsuccess:

@@ -20,6 +20,7 @@ from pbdmt.files import Inputs, read_json, write_json
 from pbdmt.hardware import matmul_type
 from pbdmt.interop.fairseq_tools import Fairseq, binarise, training_options
 from pbdmt.study.specs import ModelSpec
+from pbdmt.training.team import Team
 from pbdmt.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -36,7 +37,7 @@ class Stepper:
     """Our trainer, warmed up. Each call goes on with batches it has not seen."""
 
     def __init__(self, spec: ModelSpec, inputs: Inputs) -> None:
-        self.trainer = Trainer(spec, inputs, CPU)
+        self.trainer = Trainer(spec, inputs, Team(CPU))
         self.order = shuffled(
             self.trainer.examples, spec.training.batch_tokens, spec.seed, Cursor()
         )

@@ -152,3 +152,320 @@ multi30k_descriptions_5:
     de:
       url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task2/raw/train.5.de.gz
       sha256: dccb0ca6ff25e0b1f0d385f59fb809184e0db89622d88371725e3ec46d43bfc0
+
+# Test and development sets. Their addresses, members and checksums are those that sacreBLEU uses.
+
+wmt12:
+  credit: &wmt The WMT shared tasks, by their organisers. For research use.
+  sets:
+    - url: https://statmt.org/wmt12/test.tgz
+      md5: "608232d34ebc4ba2ff70fead45674e47"
+      member: "test/newstest2012-src.{language}.sgm"
+      format: sgml
+      covers: [en-es]
+
+wmt13:
+  credit: *wmt
+  sets:
+    - url: https://statmt.org/wmt13/test.tgz
+      md5: "48eca5d02f637af44e85186847141f67"
+      member: "test/newstest2013-src.{language}.sgm"
+      format: sgml
+      covers: [en-de, en-es, en-fr]
+
+wmt14:
+  credit: *wmt
+  sets:
+    # The full sets, of 3,003 lines.
+    - url: https://statmt.org/wmt14/test-full.tgz
+      md5: "a8cd784e006feb32ac6f3d9ec7eb389a"
+      member: "test-full/newstest2014-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [de-en, fr-en]
+    - url: https://statmt.org/wmt14/test-full.tgz
+      md5: "a8cd784e006feb32ac6f3d9ec7eb389a"
+      member: "test-full/newstest2014-{second}{first}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-de, en-fr]
+
+wmt16:
+  credit: *wmt
+  sets:
+    - url: https://data.statmt.org/wmt16/translation-task/test.tgz
+      md5: "3d809cd0c2c86adb2c67034d15c4e446"
+      member: "test/newstest2016-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-ro, ro-en, en-tr, tr-en, en-fi, fi-en]
+
+wmt17:
+  credit: *wmt
+  sets:
+    - url: https://data.statmt.org/wmt17/translation-task/test.tgz
+      md5: "86a1724c276004aa25455ae2a04cef26"
+      member: "test/newstest2017-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-tr, tr-en, en-fi, fi-en, en-lv, lv-en]
+
+wmt18:
+  credit: *wmt
+  sets:
+    - url: https://data.statmt.org/wmt18/translation-task/test.tgz
+      md5: "f996c245ecffea23d0006fa4c34e9064"
+      member: "test/newstest2018-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-et, et-en, en-cs, en-de]
+
+wmt19:
+  credit: *wmt
+  sets:
+    - url: https://data.statmt.org/wmt19/translation-task/test.tgz
+      md5: "84de7162d158e28403103b01aeefc39a"
+      member: "sgm/newstest2019-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-kk, kk-en, en-cs, en-de]
+
+wmt20:
+  credit: *wmt
+  sets:
+    - url: https://data.statmt.org/wmt20/translation-task/test.tgz
+      md5: "3b1f777cfd2fb15ccf66e9bfdb2b1699"
+      member: "sgm/newstest2020-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-pl, pl-en]
+
+wmt16_dev:
+  credit: *wmt
+  sets:
+    - url: https://data.statmt.org/wmt16/translation-task/dev.tgz
+      md5: "4a3dc2760bb077f4308cce96b06e6af6"
+      member: "dev/newsdev2016-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-ro, ro-en]
+
+wmt17_dev:
+  credit: *wmt
+  sets:
+    - url: https://data.statmt.org/wmt17/translation-task/dev.tgz
+      md5: "9b1aa63c1cf49dccdd20b962fe313989"
+      member: "dev/newsdev2017-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-lv, lv-en]
+
+wmt18_dev:
+  credit: *wmt
+  sets:
+    - url: https://data.statmt.org/wmt18/translation-task/dev.tgz
+      md5: "486f391da54a7a3247f02ebd25996f24"
+      member: "dev/newsdev2018-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-et, et-en]
+
+wmt19_dev:
+  credit: *wmt
+  sets:
+    - url: https://data.statmt.org/wmt19/translation-task/dev.tgz
+      md5: "f2ec7af5947c19e0cacb3882eb208002"
+      member: "dev/newsdev2019-{first}{second}-{role}.{language}.sgm"
+      format: sgml
+      covers: [en-kk, kk-en]
+
+# From here on, no checksum is known, and no address has been tried. `check_sources` tries them.
+
+opus100:
+  credit: &opus100 OPUS-100 (Zhang et al. 2020), from OPUS (Tiedemann 2012). Each part keeps its own terms.
+  sets:
+    - url: https://object.pouta.csc.fi/OPUS-100/v1.0/opus-100-corpus-zeroshot-v1.0.tar.gz
+      member: "opus-100-corpus/v1.0/zero-shot/{first}-{second}/opus.{first}-{second}-test.{language}"
+      covers: [
+        ar-de, ar-fr, ar-nl, ar-ru, ar-zh, de-fr, de-nl, de-ru, de-zh, fr-nl, fr-ru, fr-zh, nl-ru,
+        nl-zh, ru-zh
+      ]
+    - url: https://object.pouta.csc.fi/OPUS-100/v1.0/opus-100-corpus-{first}-{second}-v1.0.tar.gz
+      member: "opus-100-corpus/v1.0/supervised/{first}-{second}/opus.{first}-{second}-test.{language}"
+      covers: [en-pt]
+
+iwslt14:
+  credit: &iwslt TED talks, from WIT3 (Cettolo et al. 2012) and IWSLT 2014. CC BY-NC-ND.
+  sets:
+    # dev2010, TEDX dev2012 and tst2010 to 2012 together, as is usual.
+    - url: http://dl.fbaipublicfiles.com/fairseq/data/iwslt14/de-en.tgz
+      member: "de-en/IWSLT14.*.de-en.{language}.xml"
+      format: sgml
+      covers: [de-en]
+    - url: https://wit3.fbk.eu/archive/2014-01/texts/nl/en/nl-en.tgz
+      member: "nl-en/IWSLT14.TED.tst2012.nl-en.{language}.xml"
+      format: sgml
+      manual: Get the 2014-01 archive from wit3.fbk.eu, and take nl-en.tgz out of it.
+      covers: [nl-en]
+
+# Training text.
+
+iwslt14_train:
+  credit: *iwslt
+  sentences: {de-en: 170000}
+  sets:
+    - url: http://dl.fbaipublicfiles.com/fairseq/data/iwslt14/de-en.tgz
+      member: "de-en/train.tags.de-en.{language}"
+      format: ted
+      covers: [de-en]
+
+europarl:
+  credit: Europarl (Koehn 2005), as WMT distributes it. No known restrictions.
+  sentences: {
+    cs-en: 650000, de-en: 1900000, es-en: 2000000, fr-en: 2000000, et-en: 650000, fi-en: 1900000,
+    lv-en: 640000, ro-en: 400000
+  }
+  sets:
+    - url: https://statmt.org/wmt13/training-parallel-europarl-v7.tgz
+      member: "training/europarl-v7.{first}-{second}.{language}"
+      covers: [cs-en, de-en, es-en, fr-en]
+    - url: https://data.statmt.org/wmt18/translation-task/training-parallel-ep-v8.tgz
+      member: "training/europarl-v8.{first}-{second}.{language}"
+      covers: [et-en, fi-en]
+    - url: https://statmt.org/europarl/v7/{first}-{second}.tgz
+      member: "europarl-v7.{first}-{second}.{language}"
+      covers: [lv-en, ro-en]
+
+common_crawl:
+  credit: *wmt
+  sentences: {cs-en: 160000, de-en: 2400000, fr-en: 3200000}
+  sets:
+    - url: https://statmt.org/wmt13/training-parallel-commoncrawl.tgz
+      member: "commoncrawl.{first}-{second}.{language}"
+      covers: [cs-en, de-en, fr-en]
+
+news_commentary:
+  credit: *wmt
+  sentences: {cs-en: 150000, de-en: 200000, fr-en: 180000, en-kk: 10000}
+  sets:
+    - url: https://statmt.org/wmt14/training-parallel-nc-v9.tgz
+      member: "training/news-commentary-v9.{first}-{second}.{language}"
+      covers: [cs-en, de-en, fr-en]
+    - url: https://data.statmt.org/news-commentary/v14/training/news-commentary-v14.{first}-{second}.tsv.gz
+      format: tsv
+      covers: [en-kk]
+
+united_nations:
+  credit: *wmt
+  sentences: {fr-en: 13000000}
+  sets:
+    - url: https://statmt.org/wmt13/training-parallel-un.tgz
+      member: "un/undoc.2000.{first}-{second}.{language}"
+      covers: [fr-en]
+
+giga_fren:
+  credit: *wmt
+  sentences: {fr-en: 22000000}
+  sets:
+    - url: https://statmt.org/wmt10/training-giga-fren.tar
+      member: "giga-fren.release2.fixed.{language}.gz"
+      covers: [fr-en]
+
+wiki_titles:
+  credit: Wikipedia titles, as WMT distributes them. CC BY-SA.
+  sentences: {kk-en: 120000, cs-en: 360000, de-en: 1300000}
+  sets:
+    - url: https://data.statmt.org/wikititles/v1/wikititles-v1.{first}-{second}.tsv.gz
+      format: tsv
+      covers: [kk-en, cs-en, de-en]
+
+setimes:
+  credit: SETimes (Tyers and Alperen 2010), from OPUS (Tiedemann 2012). CC BY-SA 3.0.
+  sentences: {en-ro: 210000, en-tr: 207000}
+  sets:
+    - url: https://object.pouta.csc.fi/OPUS-SETIMES/v2/moses/{first}-{second}.txt.zip
+      member: "*.{language}"
+      covers: [en-ro, en-tr]
+
+rapid:
+  credit: Press releases of the EU, from Tilde MODEL (Rozis and Skadiņš 2017). CC BY.
+  sentences: {de-en: 1300000, en-et: 230000, en-fi: 580000}
+  sets:
+    - url: https://data.statmt.org/wmt18/translation-task/rapid2016.tgz
+      member: "rapid2016.{first}-{second}.{language}"
+      covers: [de-en, en-et, en-fi]
+
+paracrawl:
+  credit: ParaCrawl (Bañón et al. 2020). CC0 for the packaging.
+  sentences: {en-et: 1300000, en-cs: 6000000, en-de: 31000000}
+  sets:
+    - url: https://s3.amazonaws.com/web-language-models/paracrawl/release1/paracrawl-release1.{first}-{second}.zipporah0-dedup-clean.tgz
+      member: "paracrawl-release1.{first}-{second}.zipporah0-dedup-clean.{language}"
+      covers: [en-et]
+    - url: https://s3.amazonaws.com/web-language-models/paracrawl/release3/{first}-{second}.bicleaner07.tmx.gz
+      format: tmx
+      covers: [en-cs, en-de]
+
+dcep:
+  credit: The Digital Corpus of the European Parliament, as WMT distributes it. For research use.
+  sentences: {lv-en: 3500000}
+  sets:
+    - url: https://data.statmt.org/wmt17/translation-task/dcep.lv-en.v1.tgz
+      member: "dcep.en-lv/dcep.{language}"
+      covers: [lv-en]
+
+opus100_train:
+  credit: *opus100
+  sentences: 1000000  # at most
+  sets:
+    - url: https://object.pouta.csc.fi/OPUS-100/v1.0/opus-100-corpus-{first}-{second}-v1.0.tar.gz
+      member: "opus-100-corpus/v1.0/supervised/{first}-{second}/opus.{first}-{second}-train.{language}"
+      covers: [
+        af-en, ar-en, be-en, bg-en, cs-en, de-en, el-en, en-eo, en-es, en-et, en-fi, en-fr, en-gu,
+        en-he, en-hi, en-it, en-ja, en-ka, en-kk, en-ko, en-lt, en-lv, en-mn, en-ms, en-mt, en-my,
+        en-ro, en-ru, en-sr, en-tr, en-vi, en-zh
+      ]
+
+news_crawl:
+  credit: *wmt
+  sentences: 20000000  # a guess, for each language
+  sets:
+    - url: https://data.statmt.org/news-crawl/{language}/news.2019.{language}.shuffled.deduped.gz
+      covers: [
+        bg, cs, de, el, en, es, et, fi, fr, gu, hi, it, ja, kk, lt, lv, ro, ru, sr, tr, zh, nl, pl,
+        pt
+      ]
+
+pc32:
+  credit: &mrasp >-
+    PC32 (Lin et al. 2020) and MC24 (Pan et al. 2021), as mRASP2 released them. Their sources keep
+    their own terms.
+  sentences: {
+    en-af: 42429, en-ar: 1214899, en-be: 25589, en-bg: 3167655, en-cs: 941130, en-de: 4757989,
+    en-el: 1370303, en-eo: 67578, en-es: 2161760, en-et: 2320087, en-fi: 4027834, en-fr: 40028795,
+    en-gu: 11671, en-he: 335511, en-hi: 1574536, en-it: 2113618, en-ja: 2076190, en-ka: 200604,
+    en-kk: 128087, en-ko: 1475641, en-lt: 2384836, en-lv: 5530718, en-mn: 30733, en-ms: 1636606,
+    en-mt: 177244, en-my: 29015, en-ro: 790928, en-ru: 1849235, en-sr: 136898, en-tr: 388226,
+    en-vi: 3227587, en-zh: 26195360
+  }
+  release:
+    # Not bin_parallel_ras, whose words are substituted already.
+    lists: [https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bin_parallel/download.sh]
+    dictionary: &bpe_vocab https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bpe_vocab
+    covers: [
+      en-af, en-ar, en-be, en-bg, en-cs, en-de, en-el, en-eo, en-es, en-et, en-fi, en-fr, en-gu,
+      en-he, en-hi, en-it, en-ja, en-ka, en-kk, en-ko, en-lt, en-lv, en-mn, en-ms, en-mt, en-my,
+      en-ro, en-ru, en-sr, en-tr, en-vi, en-zh
+    ]
+
+mc24:
+  credit: *mrasp
+  sentences: {
+    bg: 37870628, cs: 75808960, de: 319938740, el: 4178943, en: 224446700, es: 17632409,
+    et: 4978345, fi: 19954908, fr: 85274195, gu: 530747, hi: 6240797, it: 39170950, ja: 3250665,
+    kk: 1853728, lt: 2446627, lv: 10942229, ro: 20094801, ru: 89373208, sr: 3801560, tr: 16337598,
+    zh: 4238918, nl: 1177713, pl: 3404714, pt: 9103090
+  }
+  release:
+    lists:
+      - https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bin_mono_split_a/download.sh
+      - https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bin_mono_split_b/download.sh
+      - https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bin_mono_split_c/download.sh
+      - https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bin_mono_split_d/download.sh
+      - https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bin_mono_split_e/download.sh
+      - https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bin_mono_de_fr_en/download.sh
+      - https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bin_mono_nl_pl_pt/download.sh
+    dictionary: *bpe_vocab
+    covers: [
+      bg, cs, de, el, en, es, et, fi, fr, gu, hi, it, ja, kk, lt, lv, ro, ru, sr, tr, zh, nl, pl, pt
+    ]

@@ -1,7 +1,9 @@
 import os
+from datetime import datetime
+from functools import partial
 
 from pbdmt.errors import exit_on_error
-from pbdmt.study.specs import ModelSpec
+from pbdmt.workflow import slurm
 from pbdmt.workflow.project import FIGURES, Project, one_of
 
 with exit_on_error():
@@ -14,6 +16,9 @@ ENTRY = f"{RESULTS}/store/{{entry}}"
 ENVIRONMENT = "../envs/pbdmt.yaml"
 # Small models gain little from threads, so jobs run side by side. --set-threads overrides this.
 TORCH_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)
+RETRIES = project.run.cluster.retries if project.run.cluster else None
+# Snakemake skips a rule without outputs if its benchmark exists. With a new name, it always runs.
+STARTED = datetime.now().strftime("%Y-%m-%dT%H%M%S.%f")
 
 
 def log_of(rule, name="{entry}"):
@@ -31,6 +36,20 @@ def stored_inputs(wildcards):
 def keyed_inputs(wildcards):
     """An input with the same key has the same content, so making it again must redo nothing."""
     return [ancient(str(folder)) for folder in project.awaited_by(wildcards.entry)]
+
+
+def resource(rule, name, wildcards):
+    return slurm.resources(project, rule, wildcards.get("entry")).get(name)
+
+
+def on_the_cluster(rule):
+    names = slurm.RESOURCES if project.run.cluster else ()
+    return {name: partial(resource, rule, name) for name in names}
+
+
+def start(project):
+    with exit_on_error():
+        slurm.refuse_earlier_jobs(project)
 
 
 def finish(project):

@@ -8,6 +8,7 @@ rule download:
         benchmark_of("download")
     wildcard_constraints:
         entry=project.entries("download"),
+    localrule: True  # compute nodes may have no network
     conda:
         ENVIRONMENT
     script:
@@ -28,6 +29,8 @@ rule read_corpus:
         entry=project.entries("read_corpus"),
     conda:
         ENVIRONMENT
+    resources:
+        **on_the_cluster("read_corpus"),
     script:
         "../scripts/read_corpus.py"
 
@@ -46,6 +49,8 @@ rule clean:
         entry=project.entries("clean"),
     conda:
         ENVIRONMENT
+    resources:
+        **on_the_cluster("clean"),
     script:
         "../scripts/clean.py"
 
@@ -64,6 +69,8 @@ rule measure_overlap:
         entry=project.entries("measure_overlap"),
     conda:
         ENVIRONMENT
+    resources:
+        **on_the_cluster("measure_overlap"),
     script:
         "../scripts/measure_overlap.py"
 
@@ -82,6 +89,8 @@ rule learn_vocabulary:
         entry=project.entries("learn_vocabulary"),
     conda:
         ENVIRONMENT
+    resources:
+        **on_the_cluster("learn_vocabulary"),
     script:
         "../scripts/learn_vocabulary.py"
 
@@ -100,5 +109,47 @@ rule encode:
         entry=project.entries("encode"),
     conda:
         ENVIRONMENT
+    resources:
+        **on_the_cluster("encode"),
     script:
         "../scripts/encode.py"
+
+
+rule join_text:
+    """Link a text's cleaned shards into one."""
+    input:
+        keyed_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("join_text"),
+    benchmark:
+        benchmark_of("join_text")
+    wildcard_constraints:
+        entry=project.entries("join_text"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **on_the_cluster("join_text"),
+    script:
+        "../scripts/join_text.py"
+
+
+rule join_tokens:
+    """Join the shards' token stores."""
+    input:
+        keyed_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("join_tokens"),
+    benchmark:
+        benchmark_of("join_tokens")
+    wildcard_constraints:
+        entry=project.entries("join_tokens"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **on_the_cluster("join_tokens"),
+    script:
+        "../scripts/join_tokens.py"

@@ -12,6 +12,8 @@ rule read_dictionary:
         entry=project.entries("read_dictionary"),
     conda:
         ENVIRONMENT
+    resources:
+        **on_the_cluster("read_dictionary"),
     script:
         "../scripts/read_dictionary.py"
 
@@ -30,6 +32,8 @@ rule induce_dictionary:
         entry=project.entries("induce_dictionary"),
     conda:
         ENVIRONMENT
+    resources:
+        **on_the_cluster("induce_dictionary"),
     script:
         "../scripts/induce_dictionary.py"
 
@@ -48,5 +52,7 @@ rule build_lexicon:
         entry=project.entries("build_lexicon"),
     conda:
         ENVIRONMENT
+    resources:
+        **on_the_cluster("build_lexicon"),
     script:
         "../scripts/build_lexicon.py"

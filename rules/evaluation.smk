@@ -13,6 +13,8 @@ rule translate:
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
+    resources:
+        **on_the_cluster("translate"),
     script:
         "../scripts/translate.py"
 
@@ -32,6 +34,8 @@ rule translate_multiway:
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
+    resources:
+        **on_the_cluster("translate_multiway"),
     script:
         "../scripts/translate_multiway.py"
 
@@ -51,6 +55,8 @@ rule probe_teacher:
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
+    resources:
+        **on_the_cluster("probe_teacher"),
     script:
         "../scripts/probe_teacher.py"
 
@@ -98,6 +104,8 @@ rule score_table:
         table=one_of(project.plan.tables),
     conda:
         ENVIRONMENT
+    resources:
+        **on_the_cluster("score_table"),
     params:
         key=lambda wildcards: project.plan.table_key(wildcards.table),
     script:

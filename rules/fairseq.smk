@@ -37,6 +37,8 @@ rule fairseq_train_model:
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
+    resources:
+        **on_the_cluster("fairseq_train_model"),
     script:
         "../scripts/fairseq_train_model.py"
 
@@ -57,5 +59,7 @@ rule fairseq_translate:
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
+    resources:
+        **on_the_cluster("fairseq_translate"),
     script:
         "../scripts/fairseq_translate.py"

@@ -1,9 +1,3 @@
-from datetime import datetime
-
-# Snakemake skips a rule without outputs if its benchmark exists. With a new name, it always runs.
-STARTED = datetime.now().strftime("%Y-%m-%dT%H%M%S.%f")
-
-
 rule assemble:
     """Sum up the tables. The end of every run does the same with whatever is finished."""
     input:

@@ -11,9 +11,12 @@ rule train_model:
     wildcard_constraints:
         entry=project.entries("train_model"),
     priority: 1
+    retries: RETRIES
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
+    resources:
+        **on_the_cluster("train_model"),
     script:
         "../scripts/train_model.py"
 
@@ -34,6 +37,8 @@ rule cache_teacher:
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
+    resources:
+        **on_the_cluster("cache_teacher"),
     script:
         "../scripts/cache_teacher.py"
 
@@ -51,7 +56,7 @@ rule publish_model:
     benchmark:
         benchmark_of("publish_model", "{model}")
     wildcard_constraints:
-        model=one_of(project.plan.names(ModelSpec)),
+        model=one_of(project.model_names),
     priority: 3
     localrule: True
     conda:
@@ -78,5 +83,7 @@ rule translate_corpus:
     conda:
         ENVIRONMENT
     threads: TORCH_THREADS
+    resources:
+        **on_the_cluster("translate_corpus"),
     script:
         "../scripts/translate_corpus.py"

@@ -1,8 +1,6 @@
+from pbdmt.hardware import one_device
 from pbdmt.training.probes import probe_teacher
-
-from pbdmt.hardware import tune_process
 from pbdmt.workflow.job import building
 
-with building(snakemake) as (job, out):
-    tune_process(snakemake.threads)
+with building(snakemake) as (job, out), one_device(job.threads):
     probe_teacher(job.spec, job.inputs, out)

@@ -1,7 +1,25 @@
-from pbdmt.hardware import tune_process
-from pbdmt.training.loop import train
+from pbdmt.study.costs import flops_per_token
+from pbdmt.training.execution import Execution
+from pbdmt.training.job import run_training
+from pbdmt.training.worker import Task
+from pbdmt.workflow import slurm
 from pbdmt.workflow.job import store_job
 
 with store_job(snakemake) as job:
-    tune_process(snakemake.threads)
-    train(job.spec, job.inputs, job.folder, job.beside("resume"), job.beside("tensorboard"))
+    project, run = job.project, job.project.run
+    how = Execution(
+        compile=run.compile,
+        recompute=run.recompute,
+        stop_at=slurm.time_to_stop(project, snakemake.resources.get("runtime")),
+        flops_per_token=flops_per_token(project.plan, job.spec),
+        scratch=run.cluster and run.cluster.scratch,
+    )
+    places = {
+        "out": job.folder,
+        "resume": job.beside("resume"),
+        "curves": job.beside("tensorboard"),
+    }
+    task = Task(spec=job.spec, inputs=job.inputs, how=how, **places)
+    run_training(task, project.placement(job.spec.training.micro_batches), job.threads)
+    if not job.folder.exists():
+        slurm.requeue()

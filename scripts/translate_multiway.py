@@ -1,7 +1,6 @@
 from pbdmt.decoding.job import translate_multiway
-from pbdmt.hardware import tune_process
+from pbdmt.hardware import one_device
 from pbdmt.workflow.job import building
 
-with building(snakemake) as (job, out):
-    tune_process(snakemake.threads)
+with building(snakemake) as (job, out), one_device(job.threads):
     translate_multiway(job.spec, job.inputs, out)

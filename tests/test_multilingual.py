@@ -52,7 +52,8 @@ def test_each_system_adds_what_its_paper_does(whole):
     }
     assert differences(plan, "mask-predict-en-qaa", "mrasp-mask-predict-en-qaa") == {"initialise"}
     assert [(d.languages, d.switching and d.switching.rate) for d in plan.specs["mrasp2"].data] == [
-        (("en", "qaa"), 0.3), (("qaa", "en"), None), (("en", "qab"), 0.3), (("qab", "en"), None), (("en", "en"), 0.9), (("qac", "qac"), 0.9),
+        (("en", "qaa"), 0.3), (("qaa", "en"), None), (("en", "qab"), 0.3),
+        (("qab", "en"), None), (("en", "en"), 0.9), (("qac", "qac"), 0.9),
     ]  # fmt: skip
     assert list(plan.specs["pbd-mt-finetuned-en-qac"].objectives)[1:] == [
         "encoder_pbd",
@@ -160,7 +161,11 @@ def test_leaks_and_mistakes_are_refused_by_name(changes, message):
 
 def test_a_dictionary_induced_from_the_pair_is_a_leak():
     trained = tiny.whole().plan.specs["mrasp2"]
-    without = {"data": [data.model_dump(mode="json") for data in trained.data if "qaa" not in data.languages]}
+    without = {
+        "data": [
+            data.model_dump(mode="json") for data in trained.data if "qaa" not in data.languages
+        ]
+    }
     rows = {"m-Transformer": None, "PBD-MT": None}
     with pytest.raises(PbdmtError, match=r"was seen by dictionary\.en-qaa\. Remove"):
         tiny.whole(

@@ -23,9 +23,10 @@ from pbdmt.study.recipes import Training
 from pbdmt.training import loop
 from pbdmt.training.optimiser import Optimiser, learning_rate, orthogonalise
 from pbdmt.training.resume import ResumeState
+from pbdmt.training.team import Team
 from pbdmt.training.trainer import Trainer
 
-CPU = torch.device("cpu")
+CPU = Team(torch.device("cpu"))
 
 
 class Killed(BaseException):
@@ -162,7 +163,7 @@ def test_accumulating_equals_one_large_batch(built):
     found = []
     for groups in ([np.arange(12)], [np.arange(2), np.arange(2, 12)]):
         trainer = Trainer(spec, built.store, CPU)
-        losses, norm, _ = trainer.update(
+        losses, norm, *_ = trainer.update(
             1, [trainer.examples.batch(group) for group in groups], 0.01
         )
         found.append(

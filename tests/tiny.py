@@ -10,14 +10,17 @@ import pytest
 import torch
 import yaml
 
-from pbdmt.corpus.clean import clean, measure_overlap
+from pbdmt.corpus.clean import clean, join_text, measure_overlap
 from pbdmt.corpus.dictionary import induce_dictionary, read_dictionary
+from pbdmt.corpus.download import download
 from pbdmt.corpus.lexicon import build_lexicon
 from pbdmt.corpus.read import read_corpus
-from pbdmt.corpus.token_store import encode
+from pbdmt.corpus.release import import_vocabulary, split_release
+from pbdmt.corpus.token_store import encode, join_tokens
 from pbdmt.corpus.vocabulary import EOS, learn_vocabulary
 from pbdmt.decoding.job import translate_corpus, translate_multiway, translate_test_sets
 from pbdmt.files import atomic
+from pbdmt.interop.released_model import import_model
 from pbdmt.study.base import merged
 from pbdmt.study.recipes import Network
 from pbdmt.training.loop import train
@@ -92,6 +95,11 @@ STAGES = {
     "encode": encode,
     "cache_teacher": cache_teacher,
     "probe_teacher": probe_teacher,
+    "join_text": join_text,
+    "join_tokens": join_tokens,
+    "split_release": split_release,
+    "import_vocabulary": import_vocabulary,
+    "import_model": import_model,
     "translate": translate_test_sets,
     "read_dictionary": read_dictionary,
     "induce_dictionary": induce_dictionary,
@@ -132,7 +140,10 @@ def build(project, *names):
             train(spec, store, folder, *beside)
         else:
             with atomic(folder, folder=True) as out:
-                STAGES[spec.stage](spec, store, out)
+                if spec.stage == "download":
+                    download(spec, out, project.mirror)
+                else:
+                    STAGES[spec.rule](spec, store, out)
     return store
 
 

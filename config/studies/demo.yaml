@@ -47,7 +47,7 @@ tables:
   nat:
     directions:
       en-qaa: {train: village_train, dev: village_dev, test: *test}
-    students: {training: {steps: 400}}
+    students: {training: {steps: 600}}
     shards: 2
     upsampling: 2
   ablation: &bilingual {direction: en-qaa, train: village_train, dev: village_dev, test: *test}

@@ -5,8 +5,9 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,37 @@ def try_lock(path: Path) -> Iterator[bool]:
         yield held
 
 
+@contextmanager
+def claim(folder: Path, names: Sequence[str], count: int) -> Iterator[list[str]]:
+    """Wait for `count` of these things, which processes share by locks in a folder.
+
+    One process gathers at a time, so none starves and no two hold half of what each needs.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    mine: list[str] = []
+    with ExitStack() as held:
+        with (folder / "queue").open("a") as queue:
+            fcntl.lockf(queue, fcntl.LOCK_EX)
+            while len(mine) < count:
+                for name in (name for name in names if name not in mine and len(mine) < count):
+                    with ExitStack() as attempt:
+                        if attempt.enter_context(
+                            try_lock(folder / f"{name.replace('/', '-')}.lock")
+                        ):
+                            mine.append(name)
+                            held.enter_context(attempt.pop_all())
+                time.sleep(0.5 * (len(mine) < count))
+        yield sorted(mine)
+
+
+def link_or_copy(source: str | Path, target: str | Path) -> None:
+    """A hard link costs no space and, unlike a symbolic link, survives being copied away."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_bytes(text.encode())
@@ -95,3 +127,15 @@ def read_json(path: Path, version: int = 1) -> dict[str, Any]:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def remembered_sha256(path: Path, memory: Path = Path("results", ".sha256")) -> str:
+    """Every job plans again, so a large file is read only when its size or its times change."""
+    found = path.stat()
+    if found.st_size < 2**24:
+        return sha256(path)
+    identity = f"{path.resolve()} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+    note = memory / hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
+    if not note.exists():
+        write_text(note, sha256(path))
+    return note.read_text()

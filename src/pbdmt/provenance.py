@@ -54,10 +54,10 @@ def provenance(gpu: str | None, threads: int, precision: str) -> dict[str, Any]:
 class Stopwatch:
     """Compute time: seconds of a GPU, or CPU seconds, which do not count waiting for a core."""
 
-    def __init__(self, on_gpu: bool, already: float = 0.0) -> None:
+    def __init__(self, on_gpu: bool, already: float = 0.0, processes: int = 1) -> None:
         self._clock = time.monotonic if on_gpu else time.process_time
-        self._zero = self._clock() - already
+        self._zero, self._already, self._processes = self._clock(), already, processes
 
     @property
     def seconds(self) -> float:
-        return self._clock() - self._zero
+        return self._already + self._processes * (self._clock() - self._zero)

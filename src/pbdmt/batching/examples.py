@@ -11,7 +11,9 @@ from torch import Tensor
 from pbdmt.batching.switching import Switcher
 from pbdmt.corpus.lexicon import Lexicon, Words
 from pbdmt.corpus.token_store import Integers, Sentences, spans
+from pbdmt.corpus.vocabulary import EOS, UNK
 from pbdmt.files import Inputs
+from pbdmt.hardware import send
 from pbdmt.networks.masked_lm import Text
 from pbdmt.networks.packing import Layout, Packed
 from pbdmt.networks.stored import Model
@@ -33,9 +35,7 @@ class Batch:
     def as_text(self, known: Sequence[str]) -> Text:
         """The input of a language model with these languages."""
         ids = [[known.index(codes[0]), known.index(codes[-1])] for codes in self.languages]
-        return Text.of(
-            self.source, self.target, torch.tensor(ids, device=self.source.tokens.device)
-        )
+        return Text.of(self.source, self.target, send(torch.tensor(ids), self.source.tokens.device))
 
     def unswitched(self) -> Tensor:
         """For each token of `as_text`, that it is the corpus's own. On the CPU."""
@@ -56,7 +56,7 @@ def pack(
         tokens = np.insert(tokens, (lengths.cumsum() - lengths)[present], tags[present])
         lengths = lengths + present
     layout = Layout(torch.from_numpy(lengths), model.device)
-    return Packed(torch.from_numpy(tokens).to(model.device), layout)
+    return Packed(send(torch.from_numpy(tokens), model.device), layout)
 
 
 class Examples:
@@ -128,4 +128,26 @@ class Examples:
             languages,
             origins,
             torch.from_numpy(switched),
+        )
+
+    def heaviest(self, tokens: int) -> Batch:
+        """A made-up batch that needs at least the memory of any real one within this budget."""
+        length = max(side.longest for sides in self.stores for side in sides)
+        count = max(1, -(-tokens // length))
+        count += count // 4 * bool(self.switchers)  # substitution lengthens sources
+        languages = max((data.languages for data in self.datasets), key=len)
+        ids = np.tile(np.r_[np.full(length - 1, UNK), EOS], count)
+        x, y = (
+            pack(
+                self.model,
+                side,
+                ids[: len(ids) * has],
+                np.full(count, length * has),
+                [languages[-side]] * count,
+            )
+            for side, has in enumerate((1, len(languages) - 1))
+        )
+        origins = [(0, [np.zeros_like(ids)] * len(languages))]
+        return Batch(
+            x, y, [languages] * count, origins, torch.zeros(len(x.tokens), dtype=torch.bool)
         )

@@ -10,15 +10,25 @@ from pbdmt.study.specs import ModelSpec
 
 
 def feed(
-    examples: Examples, spec: ModelSpec, step: int, cursor: Cursor
+    examples: Examples,
+    spec: ModelSpec,
+    step: int,
+    cursor: Cursor,
+    rank: int = 0,
+    processes: int = 1,
 ) -> Generator[tuple[list[Batch], Cursor], None, None]:
-    """For updates `step` and onward: the micro-batches, and the cursor after them."""
+    """From update `step` on: this process's micro-batches, and the cursor after the update."""
     settings = spec.training
-    order = shuffled(examples, settings.batch_tokens, spec.seed, cursor, spec.sampling)
+    order = shuffled(
+        examples, settings.batch_tokens, spec.seed, cursor, spec.sampling, settings.batch_sentences
+    )
 
     def build(step: int) -> tuple[list[Batch], Cursor]:
-        groups, cursors = zip(*islice(order, settings.accumulate), strict=True)
-        batches = [examples.batch(g, (spec.seed, step, index)) for index, g in enumerate(groups)]
+        groups, cursors = zip(*islice(order, settings.micro_batches), strict=True)
+        batches = [
+            examples.batch(groups[i], (spec.seed, step, i))
+            for i in range(rank, len(groups), processes)
+        ]
         return batches, cursors[-1]
 
     with ThreadPoolExecutor(1) as builder:

@@ -34,22 +34,24 @@ def permuted(places: Integers, size: int, seed: tuple[int, ...]) -> Integers:
     return values.astype(np.int64)
 
 
-def cut(longest: Integers, tokens: int) -> list[slice]:
+def cut(longest: Integers, tokens: int, items: int | None = None) -> list[slice]:
     """Cut items, sorted by length, into runs of at most `tokens` tokens with padding."""
     runs, start = [], 0
     while start < len(longest):
-        ahead = longest[start : start + tokens]
+        ahead = longest[start : start + (items or tokens)]
         fitting = int((ahead * np.arange(1, len(ahead) + 1) <= tokens).sum())
         runs.append(slice(start, start + max(1, fitting)))
         start = runs[-1].stop
     return runs
 
 
-def by_length(examples: Examples, numbers: Integers, tokens: int) -> list[Integers]:
+def by_length(
+    examples: Examples, numbers: Integers, tokens: int, sentences: int | None = None
+) -> list[Integers]:
     """Group examples of like length. The budget holds for the longer side, padding included."""
     longest = examples.lengths(numbers).max(axis=1)
     order = longest.argsort(kind="stable")
-    return [numbers[order[run]] for run in cut(longest[order], tokens)]
+    return [numbers[order[run]] for run in cut(longest[order], tokens, sentences)]
 
 
 def every_batch(examples: Examples, tokens: int) -> Iterator[Batch]:
@@ -106,14 +108,21 @@ def _drawn(
 
 
 def shuffled(
-    examples: Examples, tokens: int, seed: int, start: Cursor, sampling: Sampling | None = None
+    examples: Examples,
+    tokens: int,
+    seed: int,
+    start: Cursor,
+    sampling: Sampling | None = None,
+    sentences: int | None = None,
 ) -> Iterator[tuple[Integers, Cursor]]:
     """Batches without end, each with the cursor from which the rest follow."""
     epoch, window, done = start
     sizes = epoch_sizes(examples, sampling or Sampling())
     while True:
         places = np.arange(window * WINDOW, min((window + 1) * WINDOW, sizes.sum()))
-        groups = by_length(examples, _drawn(examples, sizes, places, seed, epoch), tokens)
+        groups = by_length(
+            examples, _drawn(examples, sizes, places, seed, epoch), tokens, sentences
+        )
         order = permuted(np.arange(len(groups)), len(groups), (seed, epoch, window + 1))
         for index in range(done, len(groups)):
             yield groups[order[index]], Cursor(epoch, window, index + 1)

@@ -4,12 +4,14 @@ import typer
 
 from pbdmt import __version__
 from pbdmt.cli.convert import export, import_model
+from pbdmt.cli.plan import plan
 from pbdmt.cli.score import score
 from pbdmt.cli.store import store
 from pbdmt.cli.translate import translate
 from pbdmt.errors import exit_on_error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(plan)
 app.command()(translate)
 app.command()(score)
 app.command("import")(import_model)

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 
@@ -15,14 +15,14 @@ from pbdmt.corpus.text import (
     digest,
     normalise,
     read_aligned,
-    read_lines,
+    stored_lines,
     text_file,
     text_files,
     write_aligned,
 )
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, write_json
-from pbdmt.study.specs import CleanSpec, OverlapSpec
+from pbdmt.files import Inputs, link_or_copy, read_json, write_json
+from pbdmt.study.specs import CleanSpec, JoinedTextSpec, OverlapSpec
 
 REASONS = ("empty", "too_long", "length_ratio", "held_out", "duplicate")
 PARTITIONS = 64
@@ -64,7 +64,7 @@ def _first_occurrences(
 def _contents(folders: Iterable[Path]) -> Iterator[str]:
     for folder in folders:
         for path in text_files(folder):
-            yield from map(content, read_lines(path))
+            yield from map(content, stored_lines(path))
 
 
 def clean(spec: CleanSpec, inputs: Inputs, out: Path) -> None:
@@ -77,7 +77,9 @@ def clean(spec: CleanSpec, inputs: Inputs, out: Path) -> None:
 
     def filtered() -> Iterator[list[str]]:
         for corpus in spec.corpora:
-            for raw in read_aligned(files(inputs[corpus])):
+            for raw in read_aligned(
+                files(inputs[corpus] / ("" if spec.partition is None else str(spec.partition)))
+            ):
                 row = [normalise(side) for side in raw]
                 if spec.filtered and (reason := _reason(row, spec, held_out)):
                     dropped[reason] += 1
@@ -90,10 +92,26 @@ def clean(spec: CleanSpec, inputs: Inputs, out: Path) -> None:
         first = _first_occurrences(read_aligned(draft), passed, Path(scratch))
         kept = write_aligned(files(out), compress(read_aligned(draft), first))
     dropped["duplicate"] = passed - kept
-    if not kept:
-        counts = ", ".join(f"{count} {reason}" for reason, count in dropped.items() if count)
-        raise PbdmtError(f"cleaning dropped every line ({counts}). See `cleaning` and `held_out`.")
+    if not kept and spec.partition is None:
+        raise _nothing_left(dropped)
     write_json(out / "counts.json", {"read": kept + dropped.total(), **dropped, "kept": kept})
+
+
+def _nothing_left(dropped: Mapping[str, int]) -> PbdmtError:
+    counts = ", ".join(f"{dropped[reason]} {reason}" for reason in REASONS if dropped[reason])
+    return PbdmtError(f"cleaning dropped every line ({counts}). See `cleaning` and `held_out`.")
+
+
+def join_text(spec: JoinedTextSpec, inputs: Inputs, out: Path) -> None:
+    counts = Counter[str]()
+    for number, shard in enumerate(spec.shards):
+        counts.update(read_json(inputs[shard] / "counts.json"))
+        for path in text_files(inputs[shard]):
+            (out / path.name).mkdir(exist_ok=True)
+            link_or_copy(path, out / path.name / f"{number:05}")
+    if not counts["kept"]:
+        raise _nothing_left(counts)
+    write_json(out / "counts.json", counts)
 
 
 def measure_overlap(spec: OverlapSpec, inputs: Inputs, out: Path) -> None:

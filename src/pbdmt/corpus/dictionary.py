@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pbdmt.corpus.demo.generate import dictionary
-from pbdmt.corpus.read import local_file
-from pbdmt.corpus.text import is_letter, normalise, read_aligned, read_lines, text_file, write_lines
+from pbdmt.corpus.read import side_lines
+from pbdmt.corpus.text import is_letter, normalise, read_lines, stored_rows, write_lines
 from pbdmt.corpus.token_store import Integers, spans
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, write_json
@@ -23,13 +23,17 @@ ROUNDS, MIN_PROBABILITY, MIN_LINKS = 8, 0.2, 1.5
 
 
 def word_pairs(path: Path) -> Iterator[tuple[str, str]]:
+    return _parsed(path, read_lines(path))
+
+
+def _parsed(name: object, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Two words a line, with a space or a tab between. Phrases, around a tab, are passed over."""
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(lines, 1):
         fields = normalise(line).split()
         if len(fields) == 2:
             yield fields[0], fields[1]
         elif fields and line.strip().count("\t") != 1:
-            raise PbdmtError(f"{path}, line {number}: expected a word and its translation.")
+            raise PbdmtError(f"{name}, line {number}: expected a word and its translation.")
 
 
 def _write(pairs: Iterable[tuple[str, str]], origin: object, out: Path) -> None:
@@ -44,12 +48,20 @@ def read_dictionary(spec: DictionarySpec, inputs: Inputs, out: Path) -> None:
     if spec.file is None:
         _write(dictionary(sides(spec.pair)[1]), spec.pair, out)
     else:
-        _write(word_pairs(path := local_file(spec.file, inputs)), path, out)
+        name, lines = side_lines(spec.file, sides(spec.pair)[0], inputs)
+        _write(_parsed(name, lines), name, out)
 
 
 def _words(line: str) -> list[str]:
     """Lower case, as in MUSE. The empty word stands for no word, which any word may translate."""
-    return ["", *("".join(run) for letters, run in groupby(line.lower(), is_letter) if letters)]
+    return [
+        "",
+        *(
+            "".join(run)
+            for letters, run in groupby(line.lower().replace("@@ ", ""), is_letter)
+            if letters
+        ),
+    ]
 
 
 def _model_one(cell: Integers, position: Integers, given: Integers) -> NDArray[np.float64]:
@@ -67,11 +79,10 @@ def _model_one(cell: Integers, position: Integers, given: Integers) -> NDArray[n
 
 def induce_dictionary(spec: InducedDictionarySpec, inputs: Inputs, out: Path) -> None:
     """Word pairs that Model 1 finds likely in both directions."""
-    paths = [text_file(inputs[spec.text], code) for code in sides(spec.pair)]
     numbers: list[dict[str, int]] = [{"": 0}, {"": 0}]
     ids: list[list[int]] = [[], []]
     lengths = []
-    for row in islice(read_aligned(paths), PAIRS_READ):
+    for row in islice(stored_rows(inputs[spec.text], sides(spec.pair)), PAIRS_READ):
         if max(map(len, both := [_words(line) for line in row])) <= 40:
             lengths.append([len(words) for words in both])
             for known, found, words in zip(numbers, ids, both, strict=True):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
 from pbdmt.corpus.dictionary import FILE, word_pairs
-from pbdmt.corpus.text import chunks, is_letter, read_lines, text_files
+from pbdmt.corpus.text import chunks, is_letter, stored_lines, text_files
 from pbdmt.corpus.token_store import Integers
 from pbdmt.corpus.vocabulary import EOS, Vocabulary
 from pbdmt.errors import PbdmtError
@@ -96,7 +96,7 @@ def _spellings(paths: list[Path], vocabulary: Vocabulary, language: str) -> dict
     """By lower-case form. Forms, and each form's spellings, come commonest first."""
     words, counts = Words(vocabulary), Counter[_Word]()
     for path in paths:
-        for chunk in chunks(islice(read_lines(path), LINES_READ), 10_000):
+        for chunk in chunks(islice(stored_lines(path), LINES_READ), 10_000):
             ids = [i for line in chunk for i in vocabulary.encode(line, language)]
             starts, lengths = (found.tolist() for found in words.find(np.array(ids)))
             counts.update(tuple(ids[s : s + n]) for s, n in zip(starts, lengths, strict=True))

@@ -1,43 +1,66 @@
 """From a corpus's files to checked, plain, line-aligned text in the store."""
 
+import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
 from pbdmt.corpus.demo.generate import generate
-from pbdmt.corpus.download import downloaded_file
+from pbdmt.corpus.download import local_file, origin
 from pbdmt.corpus.fairseq_data import binarised_lines
-from pbdmt.corpus.text import aligned, read_lines, text_file, write_aligned
+from pbdmt.corpus.formats import extracted
+from pbdmt.corpus.text import aligned, normalise, read_lines, text_file, write_aligned
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, write_json
-from pbdmt.study.base import Ref
-from pbdmt.study.specs import Binarised, CorpusSpec, Generated, Source
+from pbdmt.study.specs import AnyText, Binarised, CorpusSpec, Extract, Generated, Released
 
 
-def local_file(file: Source | Ref, inputs: Inputs) -> Path:
-    return Path(file.location) if isinstance(file, Source) else downloaded_file(inputs[file])
-
-
-def _side(
-    file: Source | Binarised | Ref | Generated, language: str, inputs: Inputs
-) -> tuple[object, Iterator[str]]:
+def side_lines(file: AnyText, language: str, inputs: Inputs) -> tuple[object, Iterator[str]]:
     """A name for messages, and the lines."""
-    if isinstance(file, Generated):
-        return language, generate(file, language)
-    if isinstance(file, Binarised):
-        data = Path(file.data.location)
-        return data, binarised_lines(data, Path(file.dictionary.location))
+    match file:
+        case Generated():
+            return language, generate(file, language)
+        case Binarised():
+            data = Path(file.data.location)
+            return data, binarised_lines(data, Path(file.dictionary.location))
+        case Extract():
+            name = origin(file.file, inputs)
+            return f"{name} ({file.member or language})", extracted(
+                file, local_file(file.file, inputs), language, name
+            )
+        case Released():
+            paths = (text_file(inputs[name] / file.folder, language) for name in file.releases)
+            lines = (line for path in paths if path.exists() for line in read_lines(path))
+            return f"the release's {file.folder}", lines
     path = local_file(file, inputs)
     return path, read_lines(path)
 
 
+def _partition(spec: CorpusSpec, rows: Iterable[Sequence[str]], out: Path) -> int:
+    count = 0
+    with ExitStack() as stack:
+        files = []
+        for folder in (out / str(number) for number in range(spec.partitions)):
+            folder.mkdir()
+            files.append([stack.enter_context(text_file(folder, c).open("wb")) for c in spec.files])
+        for row in rows:
+            chosen = zlib.crc32(normalise(row[0]).encode()) % spec.partitions
+            for file, line in zip(files[chosen], row, strict=True):
+                file.write(line.encode() + b"\n")
+            count += 1
+    return count
+
+
 def read_corpus(spec: CorpusSpec, inputs: Inputs, out: Path) -> None:
-    sides = [_side(file, language, inputs) for language, file in spec.files.items()]
-    rows = aligned(sides)
-    first, last = spec.lines or (1, None)
-    paths = [text_file(out, language) for language in spec.files]
-    lines = write_aligned(paths, islice(rows, first - 1, last))
+    sides = [side_lines(file, language, inputs) for language, file in spec.files.items()]
+    rows, (first, last) = aligned(sides), spec.lines or (1, None)
+    wanted = islice(rows, first - 1, last)
+    if spec.partitions > 1:
+        lines = _partition(spec, wanted, out)
+    else:
+        lines = write_aligned([text_file(out, language) for language in spec.files], wanted)
     deque(rows, maxlen=0)  # unequal files are an error, even beyond the part that is used
     if last and lines <= last - first:
         raise PbdmtError(f"{sides[0][0]} ends before line {last}. Correct the corpus's `lines`.")

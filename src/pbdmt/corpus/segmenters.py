@@ -10,6 +10,9 @@ import sentencepiece
 
 from pbdmt.errors import PbdmtError, at, unknown
 
+SEGMENTED = "␞"
+"""Starts a line that is in a release's subwords already. Cleaning takes it for punctuation."""
+
 
 class Segmenter(Protocol):
     kind: str
@@ -77,6 +80,13 @@ def _moses(language: str) -> tuple[Any, Any]:
     return MosesTokenizer(language), MosesDetokenizer(language)
 
 
+def _chinese_words(text: str) -> list[str]:
+    import jieba  # slow to import
+
+    jieba.setLogLevel("WARNING")
+    return list(jieba.cut(text))
+
+
 def without_bpe(pieces: Sequence[str]) -> str:
     return f"{' '.join(pieces)} ".replace("@@ ", "").strip()
 
@@ -95,6 +105,7 @@ class MosesBpe(Spaces):
         if not all(len(line.split()) == 2 for line in lines):
             raise PbdmtError("these are not subword-nmt's codes, which have two symbols a line.")
         self._bpe = BPE(io.StringIO(codes.decode(errors="replace")))
+        self._tagged = "<lang:zh>" in tokens
         # The dictionary shows which of the tokenizer's options the model was trained with.
         self._options = {
             "aggressive_dash_splits": "@-@" in tokens,
@@ -102,6 +113,10 @@ class MosesBpe(Spaces):
         }
 
     def split(self, text: str, language: str) -> list[str]:
+        if text.startswith(SEGMENTED):
+            return text.split()[1:]
+        if language == "zh" and self._tagged:  # as mRASP does
+            return list(self._bpe.segment_tokens(" ".join(_chinese_words(text)).split()))
         return list(self._bpe.segment_tokens(_moses(language)[0].tokenize(text, **self._options)))
 
     def join(self, pieces: Sequence[str], language: str) -> str:

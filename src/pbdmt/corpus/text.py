@@ -8,10 +8,11 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from io import BufferedReader
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from pbdmt.errors import PbdmtError
 
@@ -43,15 +44,27 @@ def decode_lines(raw: Iterable[bytes], name: object, first: int = 1) -> Iterator
         yield text.removesuffix("\n").removesuffix("\r")
 
 
+@contextmanager
+def unpacked(file: BufferedReader, name: object) -> Iterator[IO[bytes]]:
+    """A stream's bytes, through gzip, bzip2 or xz if it starts like one."""
+    start = file.peek(10)
+    opener = next((o for magic, o in _OPENERS.items() if re.match(magic, start)), None)
+    try:
+        yield opener(file) if opener else file
+    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+        raise PbdmtError(f"{name} is a damaged archive ({error}). Fetch it again.") from None
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a plain or compressed UTF-8 file, or of a pipe."""
-    with path.open("rb") as file:
-        start = file.peek(10)
-        opener = next((o for magic, o in _OPENERS.items() if re.match(magic, start)), None)
-        try:
-            yield from decode_lines(opener(file) if opener else file, path)
-        except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
-            raise PbdmtError(f"{path} is a damaged archive ({error}). Fetch it again.") from None
+    with path.open("rb") as file, unpacked(file, path) as stream:
+        yield from decode_lines(stream, path)
+
+
+def stored_lines(path: Path) -> Iterator[str]:
+    """The lines of a `text_file`. Where shards were joined, it is a folder of their files."""
+    for part in sorted(path.iterdir()) if path.is_dir() else [path]:
+        yield from read_lines(part)
 
 
 def aligned(sides: Sequence[tuple[object, Iterator[str]]]) -> Iterator[tuple[str, ...]]:
@@ -68,6 +81,11 @@ def aligned(sides: Sequence[tuple[object, Iterator[str]]]) -> Iterator[tuple[str
 
 def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
     return aligned([(path, read_lines(path)) for path in paths])
+
+
+def stored_rows(folder: Path, languages: Iterable[str]) -> Iterator[tuple[str, ...]]:
+    paths = [text_file(folder, language) for language in languages]
+    return aligned([(path, stored_lines(path)) for path in paths])
 
 
 def write_aligned(paths: Sequence[Path], rows: Iterable[Sequence[str]]) -> int:
@@ -111,10 +129,19 @@ def is_letter(character: str) -> bool:
     return unicodedata.category(character)[0] in "LM"
 
 
+class _Content(dict[int, int | None]):
+    """A table for `str.translate` that keeps letters, marks and digits. It fills as it is used."""
+
+    def __missing__(self, code: int) -> int | None:
+        return self.setdefault(code, code if unicodedata.category(chr(code))[0] in "LMN" else None)
+
+
+_CONTENT = _Content()
+
+
 def content(line: str) -> str:
     """What is left of a sentence without case, spacing and punctuation."""
-    folded = unicodedata.normalize("NFKC", line).casefold()
-    return "".join(c for c in folded if unicodedata.category(c)[0] in "LMN")
+    return unicodedata.normalize("NFKC", line).casefold().translate(_CONTENT)
 
 
 def digest(text: str) -> int:

@@ -5,12 +5,13 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice, repeat
 from pathlib import Path
 
 import sentencepiece
 
 from pbdmt.corpus.segmenters import Segmenter, SentencePiece, load_segmenter
-from pbdmt.corpus.text import normalise, read_lines, text_files
+from pbdmt.corpus.text import normalise, stored_lines, text_files
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, read_json, write_json
 from pbdmt.study.specs import VocabularySpec
@@ -59,7 +60,7 @@ class Vocabulary:
     def encode(self, text: str, language: str) -> list[int]:
         """A sentence's ids and the end mark. Training and decoding both build inputs here."""
         pieces = self.segmenter.split(normalise(text), language)
-        return [*(self.ids.get(piece, UNK) for piece in pieces), EOS]
+        return [*map(self.ids.get, pieces, repeat(UNK)), EOS]
 
     def decode(self, ids: Iterable[int], language: str) -> str:
         return self.segmenter.join([self.tokens[i] for i in ids if i != EOS], language)
@@ -90,7 +91,9 @@ def learn_vocabulary(spec: VocabularySpec, inputs: Inputs, out: Path) -> None:
     sentencepiece.set_random_generator_seed(1)
     try:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=(line for path in paths for line in read_lines(path)),
+            sentence_iterator=(
+                line for path in paths for line in islice(stored_lines(path), spec.sample)
+            ),
             model_writer=model,
             model_type=spec.algorithm,
             vocab_size=spec.size,

@@ -7,7 +7,14 @@ from pathlib import Path
 
 import torch
 
-from pbdmt.corpus.text import chunks, read_lines, text_file, write_aligned, write_lines
+from pbdmt.corpus.text import (
+    chunks,
+    read_lines,
+    stored_lines,
+    text_file,
+    write_aligned,
+    write_lines,
+)
 from pbdmt.decoding.translator import LINES_SORTED_TOGETHER, Translator
 from pbdmt.files import Inputs, write_json
 from pbdmt.hardware import best_device, describe_run
@@ -84,7 +91,7 @@ def translate_corpus(spec: TranslatedCorpusSpec, inputs: Inputs, out: Path) -> N
     watch = Stopwatch(device.type != "cpu")
     translate = _bound(Translator.load(inputs[spec.hop.model]), spec.hop.direction, spec.decoding)
     lines = islice(
-        read_lines(text_file(inputs[spec.text], languages[0])), spec.shard, None, spec.shards
+        stored_lines(text_file(inputs[spec.text], languages[0])), spec.shard, None, spec.shards
     )
     pairs = (
         pair

@@ -1,5 +1,6 @@
 """A run: one row of a table at one seed, with its translations and the facts of their making."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from pbdmt.files import Inputs, read_json
 from pbdmt.study.base import sides, slug
 from pbdmt.study.keys import fingerprint, key
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs import MultiwayTranslationSpec, TranslationSpec
+from pbdmt.study.specs import ModelSpec, MultiwayTranslationSpec, TranslationSpec
 from pbdmt.study.tables import Column, Row, Table
 
 Facts = dict[str, dict[str, Any]]
@@ -46,6 +47,8 @@ def translation_path(table: str, system: str, column: Column, seed: int) -> Path
 def stored_facts(plan: Plan, store: Inputs, names: Iterable[str]) -> Facts:
     facts = {}
     for name in names:
+        if plan.specs[name].stage in ("clean", "encode") and re.search(r"\.shard\d+\b", name):
+            continue  # their join has the sums
         paths = [store[name] / f"{kind}.json" for kind in _FACT_FILES]
         if found := {path.stem: read_json(path) for path in paths if path.exists()}:
             facts[name] = {"stage": plan.specs[name].stage, "key": plan.keys[name], **found}
@@ -59,7 +62,8 @@ def row_recipe(plan: Plan, table: Table, row: Row) -> str:
         spec = plan.specs[name]
         assert isinstance(spec, TranslationSpec | MultiwayTranslationSpec)
         last = spec.chain[-1].model if isinstance(spec, TranslationSpec) else spec.model
-        unseeded = key(plan.specs[last].model_copy(update={"seed": 1}), plan.keys.__getitem__)
+        seed = {"seed": 1} if isinstance(plan.specs[last], ModelSpec) else {}
+        unseeded = key(plan.specs[last].model_copy(update=seed), plan.keys.__getitem__)
         untested = spec.model_copy(update={"test_sets": {}})
         keys.append(key(untested, {**plan.keys, last: unseeded}.__getitem__))
     return fingerprint(keys)
@@ -79,7 +83,10 @@ def finished_runs(plan: Plan, store: Inputs, table: Table) -> list[RowRun]:
                 if column.direction in names
             }
             facts = stored_facts(plan, store, plan.ancestry([*names.values(), table.overlap]))
-            recipe, decoding = row_recipe(plan, table, row), plan.study.decoding.model_dump()
+            recipe, decoding = (
+                row_recipe(plan, table, row),
+                plan.study.decoding_of(table.name).model_dump(),
+            )
             runs.append(RowRun(row.system, seed, recipe, decoding, facts, translations))
     return runs
 

@@ -85,7 +85,12 @@ class Multilingual:
         return system.lower(), build[system]()
 
     def row(self, system: str, directions: Iterable[str]) -> Row:
-        return separate_row(system, dict.fromkeys(directions, self.specs.add(*self._named(system))))
+        released = next((m for s, m in self.settings.released_models.items() if s == system), None)
+        if released:
+            model = self.data.released_model(f"{system.lower()}-released", released)
+        else:
+            model = self.specs.add(*self._named(system))
+        return separate_row(system, dict.fromkeys(directions, model))
 
     def _at_parents_size(self, model: ModelSpec) -> ModelSpec:
         return changed(model, self.settings.parent or Changes(), "multilingual.parent")
@@ -98,6 +103,7 @@ class Multilingual:
     def child(self, direction: str, splits: Splits) -> tuple[Ref, ModelSpec]:
         """A direction's own cleaned text, and a plain model of the parents' size on it."""
         pair = self.data.known(direction)
+        self.data.check_raw(splits.train)
         text, dev = self.specs.clean(splits.train, pair), self.specs.corpus(splits.dev, pair)
         train, validation = self.data.dataset(text, pair), self.data.development(dev, direction)
         return text, self.one_direction(train, validation, as_parent=True)

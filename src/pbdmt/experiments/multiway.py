@@ -8,14 +8,16 @@ from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments.data import Specs, two_languages
 from pbdmt.study.base import Ref, reverse, sides
 from pbdmt.study.recipes import Substitution
-from pbdmt.study.settings import File
+from pbdmt.study.settings import ReleasedModel, ReleasedVocabulary
+from pbdmt.study.sources import File
 from pbdmt.study.specs import (
     Binarised,
     Dataset,
     DictionarySpec,
     InducedDictionarySpec,
     LexiconSpec,
-    OverlapSpec,
+    ReleasedModelSpec,
+    ReleasedVocabularySpec,
     Switching,
     VocabularySpec,
 )
@@ -45,11 +47,38 @@ class Multiway:
             self.dev = _both_ways(dev, "dev")
         self.texts = (*pairs.values(), *self.monolingual.values())
         self.languages = tuple(sorted({*self.monolingual, *(sides(d)[0] for d in self.parallel)}))
-        subwords = dict(settings.vocabulary or specs.study.vocabulary)
-        self.vocabulary = specs.add(
-            "multilingual.vocabulary",
-            VocabularySpec(texts=self.texts, languages=self.languages, **subwords),
+        self.vocabulary = self._vocabulary()
+
+    def _released(self, name: str, files: ReleasedVocabulary) -> Ref:
+        dictionary, codes = map(self.specs.whole_file, (files.dictionary, files.codes))
+        spec = ReleasedVocabularySpec(dictionary=dictionary, codes=codes, languages=self.languages)
+        return self.specs.add(f"{name}.vocabulary", spec)
+
+    def _vocabulary(self) -> Ref:
+        settings, specs = self.settings, self.specs
+        if settings.released_vocabulary:
+            return self._released("multilingual", settings.released_vocabulary)
+        self.check_raw(
+            [n for names in (settings.parallel | settings.monolingual).values() for n in names]
         )
+        subwords = dict(settings.vocabulary or specs.study.vocabulary)
+        spec = VocabularySpec(texts=self.texts, languages=self.languages, **subwords)
+        return specs.add("multilingual.vocabulary", spec)
+
+    def check_raw(self, corpora: Iterable[str]) -> None:
+        released = [name for name in corpora if self.specs.is_released(name)]
+        if released and not self.settings.released_vocabulary:
+            raise PbdmtError(
+                f"{released[0]} is in subwords, and needs multilingual.released_vocabulary."
+            )
+
+    def released_model(self, name: str, files: ReleasedModel) -> Ref:
+        spec = ReleasedModelSpec(
+            checkpoint=self.specs.whole_file(files.checkpoint),
+            vocabulary=self._released(name, files),
+            directions=tuple(sorted(self.parallel)),
+        )
+        return self.specs.add(name, spec)
 
     def known(self, direction: str) -> tuple[str, str]:
         for code in (pair := two_languages(direction)):
@@ -125,6 +154,5 @@ class Multiway:
 
     def overlap(self, table: str, columns: Mapping[Column, Ref], own: Iterable[Ref] = ()) -> Ref:
         """With the multilingual text, and a table's `own` training text."""
-        texts = tuple(dict.fromkeys([*self.texts, *own]))
         tests = {str(corpus): corpus for corpus in columns.values()}
-        return self.specs.add(f"{table}.overlap", OverlapSpec(texts=texts, test_sets=tests))
+        return self.specs.overlap(table, [*self.texts, *own], tests)

@@ -14,9 +14,10 @@ from pbdmt.experiments.nat import nat
 from pbdmt.experiments.supervised import supervised
 from pbdmt.experiments.teacher_figures import add_teacher_figure
 from pbdmt.experiments.unseen import unsupervised, zero_shot
-from pbdmt.study.base import read_yaml
+from pbdmt.study.base import merged, read_yaml
 from pbdmt.study.plan import Plan, make_plan
-from pbdmt.study.settings import Corpus, Run, Study
+from pbdmt.study.settings import Run, Study
+from pbdmt.study.sources import Corpus
 from pbdmt.study.tables import Table
 
 CONFIG = Path(__file__).parents[3] / "config"
@@ -34,9 +35,12 @@ EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {
 """One for each field of `table_settings.Tables`."""
 
 
+def _shipped() -> dict[str, Path]:
+    return {path.stem: path for path in (CONFIG / "studies").glob("*.yaml")}
+
+
 def study_file(study: str) -> Path:
-    shipped = {path.stem: path for path in (CONFIG / "studies").glob("*.yaml")}
-    if study in shipped:
+    if study in (shipped := _shipped()):
         return shipped[study]
     if not (path := Path(study).expanduser()).is_file():
         raise PbdmtError(f"{unknown('study', study, shipped)} Or give the path of a study file.")
@@ -51,12 +55,20 @@ def _study_name(path: Path) -> str:
     return name
 
 
+def _extended(content: Any) -> Any:
+    if not isinstance(content, dict) or not (name := content.get("extends")):
+        return content
+    if str(name) not in (shipped := _shipped()):
+        raise unknown("study to extend", name, shipped)
+    return merged(_extended(read_yaml(shipped[name])), content)
+
+
 def read_study(path: Path) -> Study:
     """The study, with the catalogue's corpora beside its own."""
     with at(catalogue := CONFIG / "corpora.yaml"):
         shipped = {name: Corpus.parse(entry) for name, entry in read_yaml(catalogue).items()}
     with at(path):
-        study = Study.parse(read_yaml(path))
+        study = Study.parse(_extended(read_yaml(path)))
     return study.model_copy(update={"corpora": shipped | study.corpora})
 
 
@@ -75,4 +87,4 @@ def plan_run(run: Run) -> Plan:
             if settings is not None:
                 with at(f"figures.{name}"):
                     add_teacher_figure(specs, name, settings)
-        return make_plan(_study_name(path), study, run, specs.named, tables)
+        return make_plan(_study_name(path), study, run, specs.named, tables, specs.sentences)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from pbdmt.networks.dropout import dropout
 from pbdmt.networks.packing import Layout
@@ -15,6 +16,7 @@ from pbdmt.study.recipes import Network
 def attend(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None, rate: float = 0.0) -> Tensor:
     """softmax(q k' / sqrt(d)) v over grids [B, H, T, d], where `visible` allows."""
     if q.device.type != "cpu":
+        # The memory-efficient kernel takes any mask, so the teacher's is as fast as a causal one.
         return F.scaled_dot_product_attention(q, k, v, visible, dropout_p=rate)
     # At sentence lengths this beats the CPU's fused kernel, tenfold in bf16. Scores are
     # [key, query], because a softmax down columns vectorises and one along short rows does not.
@@ -135,6 +137,8 @@ class Stack(nn.Module):
     """Positions, layers and norms. Token embeddings belong to the network, which ties them."""
 
     positions: Tensor
+    recompute = False
+    """Keep only each layer's input for the backward pass, and run the layer again then."""
 
     def __init__(
         self, network: Network, layers: int, reads_source: bool = False, stretch: int = 1
@@ -162,6 +166,9 @@ class Stack(nn.Module):
     ) -> Encoded:
         layers = []
         for layer in self.layers:
-            x = layer(x, layout, visible, source)
+            if self.recompute and self.training:
+                x = checkpoint(layer, x, layout, visible, source, use_reentrant=False)
+            else:
+                x = layer(x, layout, visible, source)
             layers.append(x)
         return Encoded(self.output_norm(x), layers, layout)

@@ -10,8 +10,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from pbdmt.hardware import send
 from pbdmt.networks.layers import Stack, embedding_table, linear
-from pbdmt.networks.packing import Layout, Packed
+from pbdmt.networks.packing import Layout, Packed, select
 from pbdmt.study.recipes import Network
 
 
@@ -27,19 +28,20 @@ class Text:
     tokens: Tensor  # [N]
     positions: Tensor  # [N]
     languages: Tensor  # [N]
-    in_source: Tensor  # [N], true within X
+    in_source: Tensor  # [N], true within X; on the CPU, like every mask that selects
     layout: Layout
 
     @classmethod
     def of(cls, source: Packed, target: Packed, languages: Tensor) -> "Text":
         """`languages` is [B, 2]. A monolingual sequence has a target of length 0."""
         x, y = source.layout, target.layout
-        order = _interleaving(x.sentences, y.sentences)
+        on_host = _interleaving(x.on_host.sentences, y.on_host.sentences)
+        order = send(on_host, source.tokens.device)
         return cls(
             tokens=torch.cat([source.tokens, target.tokens])[order],
             positions=torch.cat([x.positions, y.positions])[order],
             languages=torch.cat([languages[x.sentences, 0], languages[y.sentences, 1]])[order],
-            in_source=order < len(source.tokens),
+            in_source=on_host < len(source.tokens),
             layout=Layout(x.lengths + y.lengths, order.device),
         )
 
@@ -77,24 +79,24 @@ class MaskedLM(nn.Module):
 
         Origins count the N real tokens first, and then the M masks.
         """
-        owners = text.layout.sentences[is_target]  # [M]
-        order = _interleaving(text.layout.sentences, owners)
+        owners = text.layout.on_host.sentences[is_target]  # [M]
+        on_host = _interleaving(text.layout.on_host.sentences, owners)
+        order = send(on_host, text.tokens.device)
 
         def appended(real: Tensor, masks: Tensor) -> Tensor:
-            return torch.cat([real, masks])[order]
+            return torch.cat([real, masks])[on_host if real.is_cpu else order]
 
-        masks = owners.bincount(minlength=len(text.layout.lengths)).cpu()
+        masks = owners.bincount(minlength=len(text.layout.lengths))
         layout = Layout(text.layout.lengths + masks, order.device)
-        context = torch.zeros_like(layout.real)
-        context[layout.real] = appended(~is_target, torch.zeros_like(owners, dtype=torch.bool))
+        context = appended(~is_target, torch.zeros_like(owners, dtype=torch.bool))
         longer = Text(
-            appended(text.tokens, torch.full_like(owners, self.mask_id)),
-            appended(text.positions, text.positions[is_target]),
-            appended(text.languages, text.languages[is_target]),
+            appended(text.tokens, text.tokens.new_full(owners.shape, self.mask_id)),
+            appended(text.positions, select(text.positions, is_target)),
+            appended(text.languages, select(text.languages, is_target)),
             appended(text.in_source, text.in_source[is_target]),
             layout,
         )
-        return longer, contextual_mask(context)[:, None], order
+        return longer, contextual_mask(layout.grid(send(context, order.device)))[:, None], order
 
     def hidden(self, text: Text, is_target: Tensor) -> tuple[Tensor, Tensor]:
         """The last layer at the N real tokens, and at the M masks appended for the targets."""
@@ -105,7 +107,7 @@ class MaskedLM(nn.Module):
     def masked_pass(self, text: Text, is_target: Tensor) -> tuple[Tensor, Tensor]:
         """h^Theta at the masks (equation 3) and h^Omega at their targets (equation 6). [M, D]"""
         real, masks = self.hidden(text, is_target)
-        return F.gelu(self.theta(masks)), F.gelu(self.omega(real[is_target]))
+        return F.gelu(self.theta(masks)), F.gelu(self.omega(select(real, is_target)))
 
     def one_pass(self, text: Text) -> Tensor:
         """Section 2.1.4: h^Omega [N, D] everywhere, with no mask. P_Omega = softmax(h E')."""

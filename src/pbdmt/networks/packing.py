@@ -12,6 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from pbdmt.hardware import send
+
 
 class _Gather(torch.autograd.Function):
     """Rows `index` of x. The gradient is a gather too, which is far cheaper than a scatter-add."""
@@ -32,6 +34,11 @@ class _Gather(torch.autograd.Function):
 _gather: Callable[..., Tensor] = _Gather.apply
 
 
+def select(x: Tensor, chosen: Tensor) -> Tensor:
+    """x[chosen], for a mask on the CPU. A mask on a GPU would make the host wait for its count."""
+    return x.index_select(0, send(chosen.nonzero()[:, 0], x.device))
+
+
 class Layout:
     """Where each token of a batch lies in the padded grid."""
 
@@ -40,9 +47,15 @@ class Layout:
         real = torch.arange(int(lengths.max())) < lengths[:, None]
         sentences, positions = real.nonzero(as_tuple=True)
         self.lengths = lengths  # [B]
-        self.real = real.to(device)  # [B, T]
-        self.sentences, self.positions = sentences.to(device), positions.to(device)  # [N]
+        self.real = send(real, device)  # [B, T]
+        self.sentences, self.positions = send(sentences, device), send(positions, device)  # [N]
+        self._padding = send((~real).nonzero(), device)  # [B * T - N, 2]
         self._maps: dict[tuple[int, int], tuple[Tensor, Tensor, Tensor]] = {}
+
+    @cached_property
+    def on_host(self) -> "Layout":
+        """The same on the CPU, for choices that decide the shapes of tensors."""
+        return Layout(self.lengths)
 
     @cached_property
     def keys(self) -> Tensor:
@@ -70,11 +83,11 @@ class Layout:
         if (parts, heads) not in self._maps:
             (size, width), device = self.real.shape, self.real.device
             cells = torch.arange(parts * size * heads * width, device=device)
-            cell = cells.view(parts, size, heads, width)[
-                :, self.sentences, :, self.positions
-            ].flatten()
-            row = torch.full_like(cells, -1).index_copy_(0, cell, cells[: len(cell)])
-            self._maps[parts, heads] = row.clamp(min=0), cell, (row < 0).nonzero().flatten()
+            grid = cells.view(parts, size, heads, width)
+            cell = grid[:, self.sentences, :, self.positions].flatten()
+            padding = grid[:, self._padding[:, 0], :, self._padding[:, 1]].flatten()
+            row = torch.zeros_like(cells).index_copy_(0, cell, cells[: len(cell)])
+            self._maps[parts, heads] = row, cell, padding
         return self._maps[parts, heads]
 
     def split_heads(self, x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:

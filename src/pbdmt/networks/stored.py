@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import EOS, MASK, Vocabulary
+from pbdmt.corpus.vocabulary import MASK, Vocabulary
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files import read_json, write_json
 from pbdmt.networks.encoder_decoder import EncoderDecoder
@@ -84,8 +84,10 @@ class Model:
         return self.network
 
     def words(self, sentences: Packed) -> Tensor:
-        """Which tokens are text: all but each sentence's tag and end mark."""
-        return (sentences.tokens != EOS) & (sentences.layout.positions >= self.config.language_tags)
+        """Which tokens are text: all but each sentence's tag and end mark. On the CPU."""
+        layout = sentences.layout.on_host
+        before_end = layout.positions < layout.lengths[layout.sentences] - 1
+        return before_end & (layout.positions >= self.config.language_tags)
 
     def save(self, folder: Path) -> None:
         hashes = {"source": self.source.hash, "target": self.target.hash}

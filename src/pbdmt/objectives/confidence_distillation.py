@@ -21,7 +21,7 @@ def confidence_distillation_loss(
         normaliser = torch.cat([z.logsumexp(1) for z in logit_chunks(h, e)])
         confidence = ((h * e[y.tokens]).sum(1) - normaliser).exp()  # p(y_t | y_<t, X)
         # The masked decoder never learnt to fill in tags and end marks.
-        unsure = (confidence <= settings.threshold) & forward.model.words(y)
+        unsure = (confidence <= settings.threshold) & forward.model.words(y).to(h.device)
         masked = Packed(y.tokens.masked_fill(unsure, teacher.target.special(MASK)), y.layout)
         cmlm = teacher.translator
         states = cmlm.fill(masked, cmlm.encode(forward.batch.source)).output

@@ -3,6 +3,7 @@
 import torch
 import torch.nn.functional as F
 
+from pbdmt.hardware import without_autocast
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.study.objectives import Contrastive
 
@@ -14,7 +15,7 @@ def contrastive_loss(settings: Contrastive, forward: Forward) -> Loss:
         F.normalize(side.layout.means(side.output))
         for side in (forward.encoder, forward.translator.encode(target))
     )
-    with torch.autocast(u.device.type, enabled=False):  # the temperature magnifies any rounding
+    with without_autocast(u.device):  # the temperature magnifies any rounding
         similarities = u @ v.T / settings.temperature
     # Each source must pick its own target among the micro-batch's, but not the reverse.
     per_sentence = F.cross_entropy(similarities, torch.arange(len(u), device=u.device))

@@ -107,9 +107,8 @@ def ctc_loss(settings: Ctc, forward: Forward) -> Loss:
     network, model, y = forward.translator, forward.model, forward.batch.target
     copies, slots = network.upsample(forward.encoder)
     tokens = y.layout.grid(y.tokens)[:, int(model.config.language_tags) :]
-    lattice = Lattice.of(
-        tokens, y.layout.grid(model.words(y)).sum(1), model.target.special(BLANK), slots
-    )
+    lengths = y.layout.real.sum(1) - 1 - int(model.config.language_tags)
+    lattice = Lattice.of(tokens, lengths, model.target.special(BLANK), slots)
     if settings.glancing and network.training:
         copies = _glance(forward, copies, lattice, settings.glancing)
     h, alignable = network.spell(copies, slots, forward.encoder).output, lattice.alignable

@@ -12,6 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from pbdmt.hardware import without_autocast
+
 CHUNK_LOGITS = {"cpu": 2**21, "cuda": 2**26}
 """Logits held at once: a CPU wants them in cache, a GPU wants few large kernels."""
 MIN_CHUNK_ROWS = 256
@@ -49,11 +51,18 @@ class Softmax:
 
 def _product_type(like: Tensor) -> torch.dtype:
     kind = like.device.type
-    return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else like.dtype
+    return (
+        torch.get_autocast_dtype(kind)
+        if kind != "meta" and torch.is_autocast_enabled(kind)
+        else like.dtype
+    )
 
 
 def _chunk_rows(embedding: Tensor) -> int:
-    return max(MIN_CHUNK_ROWS, CHUNK_LOGITS[embedding.device.type] // len(embedding) // 64 * 64)
+    return max(
+        MIN_CHUNK_ROWS,
+        CHUNK_LOGITS["cpu" if embedding.is_cpu else "cuda"] // len(embedding) // 64 * 64,
+    )
 
 
 class _Chunked(torch.autograd.Function):
@@ -71,7 +80,7 @@ class _Chunked(torch.autograd.Function):
         d_embedding = torch.zeros_like(embedding) if learning and ctx.needs_input_grad[1] else None
         total = embedding.new_zeros(())
         size = _chunk_rows(e)
-        with torch.autocast(h.device.type, enabled=False):
+        with without_autocast(h.device):
             for start in range(0, len(h), size):
                 rows = slice(start, start + size)
                 logits = h[rows] @ e.T

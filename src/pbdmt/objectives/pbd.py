@@ -2,6 +2,7 @@
 
 import torch.nn.functional as F
 
+from pbdmt.networks.packing import select
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import soft_cross_entropy
 from pbdmt.objectives.teachers import Partial, Teacher
@@ -17,7 +18,7 @@ def pbd_loss(settings: BidirectionalDistillation, teacher: Teacher, forward: For
         stack, p_omega, role = forward.decoder, p_target, "target"
     h = stack.layers[settings.layer - 1 if settings.layer > 0 else settings.layer]  # H^l [N, D]
     if isinstance(p_omega, Partial):
-        h, p_omega = h[p_omega.chosen], p_omega.q
+        h, p_omega = select(h, p_omega.chosen), p_omega.q
     if settings.normalise:
         h = F.layer_norm(h, h.shape[-1:])
     # Equations 8 and 9, or 10 and 11. E is the student's own matrix: there is no new parameter.

@@ -15,7 +15,9 @@ from torch import Tensor
 
 from pbdmt.batching.examples import Batch
 from pbdmt.files import read_json
+from pbdmt.hardware import send
 from pbdmt.networks.masked_lm import MaskedLM
+from pbdmt.networks.packing import select
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import Softmax, Sparse
 from pbdmt.objectives.self_distillation import choose_targets
@@ -27,7 +29,7 @@ class Partial(NamedTuple):
     """Distributions for some of a side's tokens."""
 
     q: Softmax
-    chosen: Tensor  # [N]
+    chosen: Tensor  # [N], on the CPU
 
 
 Teacher = Callable[[Batch], tuple[Softmax | Sparse | Partial, Softmax | Sparse | Partial]]
@@ -43,7 +45,7 @@ class ExactTeacher:
     def __call__(self, batch: Batch) -> tuple[Softmax, Softmax]:
         text = batch.as_text(self.languages)
         h, e = self.lm.one_pass(text), self.lm.embedding.detach()
-        return Softmax(h[text.in_source], e), Softmax(h[~text.in_source], e)
+        return Softmax(select(h, text.in_source), e), Softmax(select(h, ~text.in_source), e)
 
 
 class PartialTeacher:
@@ -57,10 +59,10 @@ class PartialTeacher:
     @torch.no_grad()
     def __call__(self, batch: Batch) -> tuple[Partial, Partial]:
         text = batch.as_text(self.languages)
-        masked = choose_targets(batch.unswitched(), self.mask_ratio).to(text.tokens.device)
+        masked = choose_targets(batch.unswitched(), self.mask_ratio)
         h, e = self.lm.masked_pass(text, masked)[0], self.lm.embedding.detach()
         source, target = (
-            Partial(Softmax(h[side[masked]], e), masked[side])
+            Partial(Softmax(select(h, side[masked]), e), masked[side])
             for side in (text.in_source, ~text.in_source)
         )
         return source, target
@@ -95,8 +97,10 @@ class CachedTeacher:
             for kind in (0, 1)
         )
         device = batch.source.tokens.device
-        q = torch.from_numpy(weights).to(device).float()
-        return Sparse(torch.from_numpy(ids.astype(np.int64)).to(device), q / q.sum(1, keepdim=True))
+        q = send(torch.from_numpy(weights), device).float()
+        return Sparse(
+            send(torch.from_numpy(ids.astype(np.int64)), device), q / q.sum(1, keepdim=True)
+        )
 
     def __call__(self, batch: Batch) -> tuple[Sparse, Sparse]:
         return self._side(batch, 0), self._side(batch, 1)

@@ -41,6 +41,7 @@ class ScoredTable:
     results: Results
     notices: Sequence[str]
     """What a reader must know before trusting the numbers."""
+    at_full_size: bool = False
 
     @property
     def systems(self) -> list[str]:
@@ -88,6 +89,15 @@ class ScoredTable:
             v * (100 if metric == OFF_TARGET else 1) for v in self.values(system, column, metric)
         ]
 
+    def _cell(self, system: str, column: Column, metric: str) -> str:
+        cell, values = (system, *column, metric), self._shown(system, column, metric)
+        scores = (
+            s for s in self.results.scores if (s.system, s.test_set, s.direction, s.metric) == cell
+        )
+        published = next((score.published for score in scores), None)
+        distance = published is not None and self.at_full_size and signed(fmean(values) - published)
+        return _spread(values) + (f" ({distance})" if distance else "")
+
     def _gain(self, system: str, metric: str) -> str:
         own, base = (self._shown(s, self.table.summary, metric) for s in (system, self.systems[0]))
         return (
@@ -108,7 +118,7 @@ class ScoredTable:
         rows = [
             [
                 system,
-                *(_spread(self._shown(system, column, metric)) for column in self.columns),
+                *(self._cell(system, column, metric) for column in self.columns),
                 self._gain(system, metric),
                 *(self._further(system) if main else []),
             ]
@@ -127,6 +137,7 @@ class ScoredTable:
                 "Cells are means over seeds, with the standard deviation where there are several.",
                 "Compute is for one seed, and includes any teacher and parent.",
                 *(["Latency is compute for one sentence."] if self.table.timed else []),
+                *(["In brackets: the distance from the published score."] * self.at_full_size),
                 *self.notices,
             ]
         )

@@ -16,7 +16,14 @@ from pbdmt.study.objectives import (
     Objective,
     SelfDistilledMasking,
 )
-from pbdmt.study.specs import ModelSpec, Spec, TeacherCacheSpec, TokensSpec, VocabularySpec
+from pbdmt.study.specs import (
+    ModelSpec,
+    ReleasedVocabularySpec,
+    Spec,
+    TeacherCacheSpec,
+    TokensSpec,
+    VocabularySpec,
+)
 
 S = TypeVar("S", bound=Spec)
 
@@ -126,12 +133,15 @@ def _check_fairseq(model: ModelSpec) -> None:
         "training.optimiser: adamw": training.optimiser == "adamw",
         "training.select: last, and training.average: 1": (training.select, training.average)
         == ("last", 1),
-        "training.precision: auto or fp32": training.precision != "bf16",  # there it means a TPU
+        "training.precision: auto or fp32": training.precision in ("auto", "fp32"),
         "the translation objective alone": model.translates and len(model.objectives) == 1,
         "one training set and one development set": len(model.data) == len(model.dev) == 1,
         "a plain decoder, and no language tags": "masked_decoder" not in model.network.layers
         and isinstance(next(iter(model.objectives.values())), CrossEntropy)
         and not model.language_tags,
+        "no update_tokens or batch_sentences": not (
+            training.update_tokens or training.batch_sentences
+        ),
         "the whole schedule as its stage": training.stage == (0, 1),
         "no `initialise` or `freeze`": not model.initialise and not model.freeze,
     }
@@ -141,7 +151,10 @@ def _check_fairseq(model: ModelSpec) -> None:
 
 def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
     for side in ("source", "target"):
-        lookup(specs, model.vocabularies.get(side, ""), VocabularySpec, f"{side} vocabulary")
+        if not isinstance(
+            specs.get(name := model.vocabularies.get(side, "")), ReleasedVocabularySpec
+        ):
+            lookup(specs, name, VocabularySpec, f"{side} vocabulary")
     if (longest := _longest(model, specs)) > model.network.max_positions:
         raise PbdmtError(
             f"network.max_positions is {model.network.max_positions}, but sentences may have "

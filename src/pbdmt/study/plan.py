@@ -17,6 +17,7 @@ from pbdmt.study.specs import (
     ModelSpec,
     MultiwayTranslationSpec,
     ProbeSpec,
+    ReleasedModelSpec,
     Spec,
     TranslationSpec,
 )
@@ -33,6 +34,8 @@ class Plan:
     """By name, each after its inputs."""
     keys: dict[str, str]
     tables: dict[str, Table]
+    sentences: Mapping[str, int]
+    """About how many lines each corpus has; 0 if that is not known before it is read."""
 
     @property
     def probes(self) -> dict[str, str]:
@@ -132,7 +135,11 @@ class _Planner:
                     rows[system] = self._new_row(system, rows[settings.like], settings)
         kept = {
             system: row.model_copy(
-                update={"seeds": own.seeds or self.run.seeds or self.study.seeds}
+                update={
+                    "seeds": (1,)
+                    if self._released(row)
+                    else own.seeds or self.run.seeds or self.study.seeds
+                }
             )
             for system, row in rows.items()
             if (own := asked.get(system, RowSettings())) is not None
@@ -159,6 +166,10 @@ class _Planner:
                     update={"training": spec.training.scaled(self.run.budget)}
                 )
 
+    def _released(self, row: Row) -> bool:
+        hops = (hop for chain in row.chains.values() for hop in chain)
+        return any(isinstance(self.specs[hop.model], ReleasedModelSpec) for hop in hops)
+
     def _seeded(self, hop: Hop, seed: int) -> Hop:
         if "seed" in self.study.models.get(hop.model, {}):
             raise PbdmtError(f"models.{hop.model}.seed: a row's model takes the row's `seeds`.")
@@ -172,7 +183,8 @@ class _Planner:
             for d in row.chains
         }
         *before, last = row.chains[direction]
-        last, decoding = self._seeded(last, seed), self.study.decoding
+        last = last if self._released(row) else self._seeded(last, seed)
+        decoding = self.study.decoding_of(table.name)
         if row.unified:
             return MultiwayTranslationSpec(model=last.model, test_sets=tests, decoding=decoding)
         return TranslationSpec(
@@ -180,7 +192,7 @@ class _Planner:
             test_sets=tests[direction],
             decoding=decoding,
             timed=table.timed,
-            toolkit=self.model(last.model).toolkit,
+            toolkit="pbdmt" if self._released(row) else self.model(last.model).toolkit,
         )
 
     def add_translations(self, table: Table) -> None:
@@ -191,7 +203,12 @@ class _Planner:
 
 
 def make_plan(
-    name: str, study: Study, run: Run, specs: Mapping[str, Spec], tables: Iterable[Table]
+    name: str,
+    study: Study,
+    run: Run,
+    specs: Mapping[str, Spec],
+    tables: Iterable[Table],
+    sentences: Mapping[str, int],
 ) -> Plan:
     planner = _Planner(study, run, specs)
     finished = {table.name: planner.with_rows(table) for table in tables}
@@ -216,4 +233,6 @@ def make_plan(
                     check_withheld(
                         table, direction, {n: planner.specs[n] for n in sorted(ancestors)}
                     )
-    return Plan(name, study, run.budget, {n: planner.specs[n] for n in keys}, keys, finished)
+    return Plan(
+        name, study, run.budget, {n: planner.specs[n] for n in keys}, keys, finished, sentences
+    )

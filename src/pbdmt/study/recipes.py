@@ -1,5 +1,6 @@
 """Settings of a model: its network, its schedule and how it decodes."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -74,7 +75,11 @@ class Training(Settings):
     batch_tokens: PositiveInt
     """The most tokens on the longer side of a micro-batch, padding included."""
     accumulate: PositiveInt = 1
-    """Micro-batches in an update."""
+    """Micro-batches in an update, over all GPUs together."""
+    update_tokens: PositiveInt | None = None
+    """Instead of `accumulate`, the tokens in an update. Then `batch_tokens` need only fit a GPU."""
+    batch_sentences: PositiveInt | None = None
+    """The most sentences in a micro-batch."""
     optimiser: Literal["adamw", "muon"] = "adamw"
     """`muon` takes the hidden matrices and leaves embeddings and vectors to AdamW."""
     learning_rate: PositiveFloat
@@ -91,8 +96,9 @@ class Training(Settings):
     """Decoupled weight decay, on matrices only."""
     clip_norm: NonNegativeFloat = 1.0
     """The largest gradient norm; 0 turns clipping off."""
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
-    """The type of matrix products. `auto` is bf16 where the hardware has it. Weights stay fp32."""
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    """The type of matrix products. `auto` is bf16 where the hardware has it, and fp16 with loss
+    scaling on older GPUs. Weights stay fp32."""
     validations: PositiveInt = 10
     """Evenly spaced passes over the development set. The last follows the last update."""
     select: Literal["last", "loss", "bleu"] = "last"
@@ -106,7 +112,13 @@ class Training(Settings):
     def _consistent(self) -> Self:
         if self.stage[0] >= self.stage[1]:
             raise ValueError("stage must start before it stops.")
+        if self.update_tokens and self.accumulate != 1:
+            raise ValueError("give either accumulate or update_tokens.")
         return self
+
+    @property
+    def micro_batches(self) -> int:
+        return math.ceil((self.update_tokens or 0) / self.batch_tokens) or self.accumulate
 
     @property
     def earlier_steps(self) -> int:
@@ -178,3 +190,5 @@ class Cleaning(Settings):
     """The largest ratio of a pair's lengths in UTF-8 bytes, each with 10 added."""
     max_tokens: int = Field(default=256, ge=2)
     """The longest sentence, in subwords, its end mark included."""
+    shard_sentences: PositiveInt = 20_000_000
+    """Text whose `sentences` are more than this is cleaned and encoded in several jobs."""

@@ -1,6 +1,6 @@
 """What a study file and the command line's `--config` may say."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -10,11 +10,9 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     Tag,
-    model_validator,
 )
 
 from pbdmt.study.base import (
-    Checksum,
     Direction,
     Language,
     Name,
@@ -24,6 +22,7 @@ from pbdmt.study.base import (
     Share,
     one_or_many,
 )
+from pbdmt.study.placement import Cluster
 from pbdmt.study.recipes import (
     Cleaning,
     Decoding,
@@ -33,61 +32,8 @@ from pbdmt.study.recipes import (
     TeacherCache,
     Training,
 )
-from pbdmt.study.specs import Generated
+from pbdmt.study.sources import AnyFile, Corpus, File, as_file
 from pbdmt.study.table_settings import Changes, Figures, Tables
-
-
-class File(Settings):
-    """One side of a corpus: UTF-8, a sentence a line, plain or in gzip, bzip2 or xz.
-
-    A bare string is a path or an address.
-    """
-
-    path: str | None = None
-    """A file, relative to the study file."""
-    url: str | None = Field(default=None, pattern="^https?://")
-    """An address to download."""
-    sha256: Checksum | None = None
-    """The file's checksum, enforced when given."""
-    dictionary: str | None = None
-    """fairseq's `dict.txt`, if `path` is a binarised `.bin` file with its `.idx` beside it."""
-
-    @model_validator(mode="after")
-    def _one_place(self) -> Self:
-        if (self.path is None) == (self.url is None):
-            raise ValueError("give either path or url.")
-        if self.dictionary and self.url:
-            raise ValueError("a binarised corpus needs a path, not a url.")
-        return self
-
-
-def _as_file(value: Any) -> Any:
-    if isinstance(value, str):
-        return {"url" if "://" in value else "path": value}
-    return value
-
-
-class Corpus(Settings):
-    """Line-aligned text in one or more languages."""
-
-    files: dict[Language, Annotated[File, BeforeValidator(_as_file)]] = {}
-    """The file of each language."""
-    generated: Generated | None = None
-    """Instead of files, text from the demo grammar."""
-    part_of: Name | None = None
-    """Instead of files, another corpus, to take `lines` from."""
-    lines: tuple[PositiveInt, PositiveInt] | None = None
-    """The first and the last line to use, counted from 1."""
-    credit: str = ""
-    """Who made the corpus, and its terms. The report repeats it."""
-
-    @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        if sum(map(bool, (self.files, self.generated, self.part_of))) != 1:
-            raise ValueError("give either files or generated or part_of.")
-        if self.lines and self.lines[0] > self.lines[1]:
-            raise ValueError("lines are the first and the last to use, in that order.")
-        return self
 
 
 class VocabularySettings(Settings):
@@ -97,6 +43,24 @@ class VocabularySettings(Settings):
     """The most entries. A small corpus may yield fewer."""
     algorithm: Literal["bpe", "unigram"] = "bpe"
     """The segmentation algorithm."""
+    sample: PositiveInt | None = None
+    """Learn from only so many lines of each text, which also balances the languages."""
+
+
+class ReleasedVocabulary(Settings):
+    """mRASP's kind of vocabulary: Moses tokens in subword-nmt's BPE, and `LANG_TOK_` tags."""
+
+    dictionary: AnyFile
+    """fairseq's dictionary."""
+    codes: AnyFile
+    """subword-nmt's codes."""
+
+
+class ReleasedModel(ReleasedVocabulary):
+    """A multilingual fairseq checkpoint with such a vocabulary."""
+
+    checkpoint: AnyFile
+    """It is read without running any of it."""
 
 
 class TranslatorSettings(Settings):
@@ -137,7 +101,7 @@ class DistillationSettings(Settings):
 
 
 def _as_dictionary(value: Any) -> Any:
-    return value if value in ("induced", "generated") else _as_file(value)
+    return value if value in ("induced", "generated") else as_file(value)
 
 
 class MultilingualSettings(Settings):
@@ -161,6 +125,10 @@ class MultilingualSettings(Settings):
     by the demo grammar."""
     vocabulary: VocabularySettings | None = None
     """The vocabulary of all languages, in place of the study's."""
+    released_vocabulary: ReleasedVocabulary | None = None
+    """A vocabulary to take over, in place of learning one. Corpora from a `release` need theirs."""
+    released_models: dict[Literal["m-Transformer", "mRASP", "mRASP2"], ReleasedModel] = {}
+    """Checkpoints that stand in for these rows of Tables 1, 3 and 4, in place of trained models."""
     translator: Changes = Changes()
     """How multilingual translators differ from the study's `translator`."""
     parent: Changes | None = None
@@ -186,6 +154,8 @@ class Study(Settings):
 
     format_version: Literal[1] = 1
     """The version of this format."""
+    extends: Name | None = None
+    """A shipped study that this one changes, key by key. `null` removes a key."""
     description: str = ""
     """A sentence for the top of the report."""
     corpora: dict[Name, Corpus] = {}
@@ -215,6 +185,9 @@ class Study(Settings):
     models: dict[Name, dict[str, Any]] = {}
     """Changes to single models, by name."""
 
+    def decoding_of(self, table: str) -> Decoding:
+        return getattr(self.tables, table).decoding or self.decoding
+
 
 class Run(Settings):
     """The keys of `--config`."""
@@ -229,3 +202,11 @@ class Run(Settings):
     """A folder with downloads laid out as `host/path`. `PBDMT_MIRROR` sets it too."""
     fairseq_env: str | None = None
     """The folder of fairseq's environment, if it exists. `PBDMT_FAIRSEQ_ENV` sets it too."""
+    gpus: PositiveInt | None = None
+    """The most GPUs for one model. By default, all of one machine. It changes no result."""
+    compile: bool = False
+    """Fuse the layers' small operations with `torch.compile`. It can pay on a GPU only."""
+    recompute: bool = False
+    """Activation checkpointing: much less memory for about a third more time."""
+    cluster: Cluster | None = None
+    """Set by `--profile slurm`."""

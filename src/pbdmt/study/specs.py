@@ -41,6 +41,10 @@ class Source(Settings):
 class DownloadSpec(Spec):
     stage = "download"
     source: Source
+    md5: str | None = None
+    manual: str | None = None
+    listing: bool = False
+    """The source is a script that lists the files to fetch."""
 
 
 class Generated(Settings):
@@ -62,13 +66,41 @@ class Binarised(Settings):
     dictionary: Source
 
 
+class Extract(Settings):
+    """Text that must be taken out of an archive, a table or markup."""
+
+    file: Source | Ref
+    member: str | None = None
+    format: Literal["text", "tsv", "tmx", "sgml", "ted"] = "text"
+    column: int | None = None
+
+
+class ReleaseSpec(Spec):
+    """A binarised multilingual release, sorted into a folder for each pair or language."""
+
+    stage = "split_release"
+    files: Ref
+    dictionary: Source | Ref
+    monolingual: bool
+
+
+class Released(Settings):
+    releases: tuple[Ref, ...]
+    folder: str
+
+
+AnyText = Source | Binarised | Ref | Generated | Extract | Released
+
+
 class CorpusSpec(Spec):
     """Line-aligned text, exactly as it was published: one plain file for each language."""
 
     stage = "read_corpus"
-    files: dict[Language, Source | Binarised | Ref | Generated]
+    files: dict[Language, AnyText]
     lines: tuple[PositiveInt, PositiveInt] | None = None
     """The first and the last line to keep."""
+    partitions: PositiveInt = 1
+    """With several, a folder for each. Equal lines share one, so each is cleaned alone."""
 
 
 class CleanSpec(Spec):
@@ -80,6 +112,18 @@ class CleanSpec(Spec):
     max_ratio: float
     filtered: bool = True
     """If not, the corpora are only joined, without repeats."""
+    partition: int | None = None
+
+
+class JoinedTextSpec(Spec):
+    """Cleaned shards, linked into one text."""
+
+    stage = "clean"
+    shards: tuple[Ref, ...]
+
+    @property
+    def rule(self) -> str:
+        return "join_text"
 
 
 class OverlapSpec(Spec):
@@ -96,6 +140,21 @@ class VocabularySpec(Spec):
     languages: tuple[Language, ...]
     size: PositiveInt
     algorithm: Literal["bpe", "unigram"]
+    sample: PositiveInt | None = None
+
+
+class ReleasedVocabularySpec(Spec):
+    stage = "import_vocabulary"
+    dictionary: Source | Ref
+    codes: Source | Ref
+    languages: tuple[Language, ...]
+
+
+class ReleasedModelSpec(Spec):
+    stage = "import_model"
+    checkpoint: Source | Ref
+    vocabulary: Ref
+    directions: tuple[Direction, ...]
 
 
 class TokensSpec(Spec):
@@ -103,6 +162,12 @@ class TokensSpec(Spec):
     text: Ref
     vocabularies: dict[Language, Ref]
     max_tokens: int
+    shards: tuple[Ref, ...] = ()
+    """The token stores of the text's shards, if it has any."""
+
+    @property
+    def rule(self) -> str:
+        return "join_tokens" if self.shards else self.stage
 
 
 class DictionarySpec(Spec):
@@ -110,7 +175,7 @@ class DictionarySpec(Spec):
 
     stage = "read_dictionary"
     pair: Direction
-    file: Source | Ref | None
+    file: Source | Ref | Extract | None
 
 
 class InducedDictionarySpec(Spec):
@@ -156,6 +221,10 @@ class Transfer(Settings):
     """The name of the model to copy from."""
     parts: tuple[str, ...] = ("*",)
     """Patterns of parameter names, such as `encoder.*`. A leading `!` excludes."""
+
+
+DIVERGED = "diverged.txt"
+"""In a model's resume folder. While it is there, no job tries that model again."""
 
 
 class ModelSpec(_ByToolkit):

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt
 
 from pbdmt.study.base import Direction, Language, Name, Names, Seeds, Settings, Share
+from pbdmt.study.recipes import Decoding
 
 
 class Changes(Settings):
@@ -14,6 +15,8 @@ class Changes(Settings):
     """As under `translator`."""
     training: dict[str, Any] = {}
     """As under `translator`."""
+    objectives: dict[str, Any] = {}
+    """As under `models`."""
 
 
 class RowSettings(Settings):
@@ -30,6 +33,8 @@ class RowSettings(Settings):
 class _WithRows(Settings):
     rows: dict[str, RowSettings | None] = {}
     """Rows to add or change, by name. `null` leaves a row out."""
+    decoding: Decoding | None = None
+    """How this table translates, in place of the study's."""
 
 
 class Splits(Settings):

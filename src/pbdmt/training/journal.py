@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
@@ -23,9 +24,26 @@ def _figures(values: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {value:.3f}" for name, value in values.items())
 
 
+class Speed(NamedTuple):
+    flops_per_token: float | None
+    peak_flops: float | None
+    """Of all the GPUs together, where it is known."""
+
+    def describe(self, tokens_per_second: float) -> str:
+        text, flops = (
+            f"{tokens_per_second:.0f} tokens/s",
+            tokens_per_second * (self.flops_per_token or 0),
+        )
+        if flops and self.peak_flops:
+            return f"{text}, MFU {flops / self.peak_flops:.0%}"
+        return f"{text}, {flops / 1e9:.0f} GFLOP/s" if flops else text
+
+
 class Journal:
-    def __init__(self, steps_log: Path, curves: Path, progress: Progress, steps: int) -> None:
-        self.steps = steps
+    def __init__(
+        self, steps_log: Path, curves: Path, progress: Progress, steps: int, speed: Speed
+    ) -> None:
+        self.steps, self.speed = steps, speed
         self._rows = steps_log.open("ab")
         self._rows.truncate(progress.log_bytes)  # steps after the checkpoint will be run again
         # Written in this thread: torch's writer has its own, where a full disk would hang the job.
@@ -55,7 +73,12 @@ class Journal:
             self._last_line = now
             self._events.flush()
             speed = (progress.tokens - self._start[2]) / (now - self._start[0])
-            log.info("%s: %s, %.0f tokens/s", self._where(progress.step), _figures(losses), speed)
+            log.info(
+                "%s: %s, %s",
+                self._where(progress.step),
+                _figures(losses),
+                self.speed.describe(speed),
+            )
 
     def _where(self, step: int) -> str:
         began, first, _ = self._start

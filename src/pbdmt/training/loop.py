@@ -4,7 +4,9 @@ import logging
 import math
 import shutil
 import time
-from contextlib import closing
+from collections import deque
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import torch
@@ -12,22 +14,26 @@ import torch
 from pbdmt.batching.feed import feed
 from pbdmt.batching.order import Cursor
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, atomic, remove, write_json
-from pbdmt.hardware import best_device, describe_run
+from pbdmt.files import Inputs, atomic, remove, write_json, write_text
+from pbdmt.hardware import describe_run, peak_flops
 from pbdmt.objectives.base import Moment
 from pbdmt.provenance import Stopwatch
 from pbdmt.study.recipes import Training
-from pbdmt.study.specs import ModelSpec
-from pbdmt.training.journal import Journal
+from pbdmt.study.specs import DIVERGED, ModelSpec
+from pbdmt.training.execution import Execution
+from pbdmt.training.journal import Journal, Speed
 from pbdmt.training.optimiser import learning_rate
 from pbdmt.training.resume import Progress, ResumeState
-from pbdmt.training.trainer import Trainer
+from pbdmt.training.team import Team, joined
+from pbdmt.training.trainer import Trainer, Update
 from pbdmt.training.validation import Validator
 
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_SAVES = 600
 MAX_SKIPPED_IN_A_ROW = 10
+STEPS_BETWEEN_RAISES = 1000
+"""In fp16, the loss scale halves at every overflow, and doubles this often."""
 
 
 def validation_steps(settings: Training) -> set[int]:
@@ -44,97 +50,168 @@ def first_ranked(validations: list[dict[str, float]], settings: Training) -> lis
     return [int(found["step"]) for found in ranked[: settings.average]]
 
 
+class _DivergedError(PbdmtError):
+    pass
+
+
 def _count_skipped(progress: Progress, norm: float) -> None:
     if math.isfinite(norm):
         progress.skipped_in_a_row = 0
+        progress.loss_scale *= 2 if progress.step % STEPS_BETWEEN_RAISES == 0 else 1
         return
     progress.skipped += 1
     progress.skipped_in_a_row += 1
+    progress.loss_scale /= 2
     log.warning("Warning: skipped step %d, whose gradient is not finite.", progress.step)
     if progress.skipped_in_a_row >= MAX_SKIPPED_IN_A_ROW:
-        raise PbdmtError(
+        raise _DivergedError(
             f"training diverged: the {MAX_SKIPPED_IN_A_ROW} gradients up to step {progress.step} "
             "were not finite. Lower training.learning_rate or lengthen training.warmup."
         )
 
 
 def _restore(trainer: Trainer, state: ResumeState) -> Progress:
-    if (found := state.load()) is None:
-        return Progress()
-    tensors, progress = found
-    for name, live in trainer.tensors().items():
-        live.copy_(tensors[name])
-    log.info("resuming after step %d", progress.step)
-    return progress
+    """The leader reads the checkpoint, which knows nothing of the number of processes."""
+    progress, live = Progress(), trainer.tensors()
+    if trainer.team.leads and (found := state.load()):
+        tensors, progress = found
+        for name, tensor in live.items():
+            tensor.copy_(tensors[name])
+        log.info("resuming after step %d", progress.step)
+    trainer.team.copy_leaders(live.values())
+    return trainer.team.leaders(progress)
 
 
-def _run(
-    spec: ModelSpec, trainer: Trainer, validate: Validator, state: ResumeState, curves: Path
-) -> Progress:
-    settings, progress = spec.training, _restore(trainer, state)
+def _updates(
+    trainer: Trainer, progress: Progress, stop_at: float | None
+) -> Iterator[tuple[Update, float, bool]]:
+    """What every process does. Yields each update, its rate, and whether time is up after it."""
+    spec, team, steps = trainer.spec, trainer.team, trainer.spec.training.own_steps
+    start = progress.step + 1, Cursor(*progress.cursor)
+    with closing(feed(trainer.examples, spec, *start, team.rank, team.size)) as batches:
+        for step in range(progress.step + 1, steps + 1):
+            rate = learning_rate(spec.training, spec.training.earlier_steps + step)
+            dev = team.leaders(progress.validations[-1] if progress.validations else {})
+            scale = progress.loss_scale if trainer.product_type == torch.float16 else 1.0
+            own, progress.cursor = next(batches)
+            update = trainer.update(step, own, rate, Moment((step - 1) / steps, dev), scale)
+            progress.step, progress.tokens = step, progress.tokens + update.tokens
+            progress.counts = {k: progress.counts.get(k, 0) + n for k, n in update.counts.items()}
+            _count_skipped(progress, update.gradient_norm)
+            late = bool(stop_at and time.time() > stop_at) and not progress.skipped_in_a_row
+            yield update, rate, (stop := team.leaders(late))
+            if stop:
+                return
+
+
+def _lead(
+    trainer: Trainer,
+    progress: Progress,
+    validate: Validator,
+    state: ResumeState,
+    journal: Journal,
+    stop_at: float | None,
+) -> None:
+    settings, team = trainer.spec.training, trainer.team
+    watch = Stopwatch(team.device.type != "cpu", progress.seconds, team.size)
+    validating, saved_at = validation_steps(settings), time.monotonic()
+    for update, rate, stopping in _updates(trainer, progress, stop_at):
+        journal.step(progress, update.losses, rate, update.gradient_norm)
+        if (step := progress.step) in validating:
+            figures = validate()
+            journal.validation(step, figures)
+            progress.validations.append({"step": step, "seconds": watch.seconds, **figures})
+            progress.kept = first_ranked(progress.validations, settings)
+            if step in progress.kept:
+                state.keep(step, trainer.model.network.state_dict())
+        due = stopping or step in validating or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES
+        if due and not progress.skipped_in_a_row:  # a diverging run keeps its good checkpoints
+            progress.seconds, progress.log_bytes = watch.seconds, journal.sync()
+            state.save(trainer.tensors(), progress)
+            saved_at = time.monotonic()
+    progress.seconds = watch.seconds
+
+
+def _store(
+    trainer: Trainer, progress: Progress, validate: Validator, state: ResumeState, out: Path
+) -> None:
+    model = trainer.model
+    model.network.load_state_dict(state.mean_of_kept(progress.kept))
+    if not all(torch.isfinite(weight).all() for weight in model.network.parameters()):
+        raise _DivergedError("training diverged. Lower training.learning_rate.")
+    if progress.counts:
+        log.info("in training: %s", ", ".join(f"{n:,} {k}" for k, n in progress.counts.items()))
+    metrics = {
+        "dev": validate(),
+        "parameters": sum(weight.numel() for weight in model.network.parameters()),
+        "steps": progress.step,
+        "skipped_steps": progress.skipped,
+        "averaged_steps": sorted(progress.kept),
+        "tokens": progress.tokens,
+        "counts": progress.counts,
+        "validations": progress.validations,
+    }
+    run = describe_run(model.device, trainer.product_type, progress.seconds)
+    made = {**run, "processes": trainer.team.size, "settings": trainer.spec.model_dump()}
+    with atomic(out, folder=True) as folder:
+        model.save(folder)
+        write_json(folder / "metrics.json", metrics)
+        write_json(folder / "provenance.json", made)
+        shutil.copyfile(state.steps_log, folder / state.steps_log.name)
+
+
+def _train(
+    spec: ModelSpec,
+    inputs: Inputs,
+    team: Team,
+    out: Path,
+    state: ResumeState,
+    curves: Path,
+    how: Execution,
+) -> None:
+    trainer = Trainer(spec, inputs, team)
+    how.prepare(trainer.model.network)
+    progress, steps = _restore(trainer, state), spec.training.own_steps
+    trainer.rehearse()
+    if not team.leads:
+        deque(_updates(trainer, progress, None), maxlen=0)
+        return
+    main = next(iter(trainer.objectives.values()))
+    validate = Validator(trainer.model, spec.dev, inputs, main, spec.training.batch_tokens)
     if progress.step == 0:
         remove(curves)
-    watch = Stopwatch(trainer.model.device.type != "cpu", progress.seconds)
-    updates = feed(trainer.examples, spec, progress.step + 1, Cursor(*progress.cursor))
-    validating, saved_at = validation_steps(settings), time.monotonic()
-    steps = settings.own_steps
-    with closing(Journal(state.steps_log, curves, progress, steps)) as journal, closing(updates):
-        for step, (batches, cursor) in zip(
-            range(progress.step + 1, steps + 1), updates, strict=False
-        ):
-            rate = learning_rate(settings, settings.earlier_steps + step)
-            moment = Moment(
-                (step - 1) / steps, progress.validations[-1] if progress.validations else {}
-            )
-            losses, norm, counts = trainer.update(step, batches, rate, moment)
-            progress.step, progress.cursor = step, cursor
-            progress.counts = {name: progress.counts.get(name, 0) + n for name, n in counts.items()}
-            progress.tokens += sum(len(b.source.tokens) + len(b.target.tokens) for b in batches)
-            journal.step(progress, losses, rate, norm)
-            _count_skipped(progress, norm)
-            if step in validating:
-                figures = validate()
-                journal.validation(step, figures)
-                progress.validations.append({"step": step, "seconds": watch.seconds, **figures})
-                progress.kept = first_ranked(progress.validations, settings)
-                if step in progress.kept:
-                    state.keep(step, trainer.model.network.state_dict())
-            due = step in validating or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES
-            if due and not progress.skipped_in_a_row:  # a diverging run keeps its good checkpoints
-                progress.seconds, progress.log_bytes = watch.seconds, journal.sync()
-                state.save(trainer.tensors(), progress)
-                saved_at = time.monotonic()
-    progress.seconds = watch.seconds
-    return progress
+    peak = peak_flops(team.device)
+    speed = Speed(how.flops_per_token, peak and peak * team.size)
+    with closing(Journal(state.steps_log, curves, progress, steps, speed)) as journal:
+        _lead(trainer, progress, validate, state, journal, how.stop_at)
+    if progress.step < steps:
+        log.info("saved after step %d of %d, before the time limit", progress.step, steps)
+        return
+    _store(trainer, progress, validate, state, out)
+    remove(state.folder)
 
 
-def train(spec: ModelSpec, inputs: Inputs, out: Path, resume: Path, curves: Path) -> None:
-    """Train into the folder `out`, going on from any state in `resume`, which is then removed."""
-    state = ResumeState(resume)
-    with state.locked():
-        trainer = Trainer(spec, inputs, best_device())
-        model, main = trainer.model, next(iter(trainer.objectives.values()))
-        validate = Validator(model, spec.dev, inputs, main, spec.training.batch_tokens)
-        progress = _run(spec, trainer, validate, state, curves)
-        model.network.load_state_dict(state.mean_of_kept(progress.kept))
-        if not all(torch.isfinite(weight).all() for weight in model.network.parameters()):
-            raise PbdmtError("training diverged. Lower training.learning_rate.")
-        if progress.counts:
-            log.info("in training: %s", ", ".join(f"{n:,} {k}" for k, n in progress.counts.items()))
-        metrics = {
-            "dev": validate(),
-            "parameters": sum(weight.numel() for weight in model.network.parameters()),
-            "steps": progress.step,
-            "skipped_steps": progress.skipped,
-            "averaged_steps": sorted(progress.kept),
-            "tokens": progress.tokens,
-            "counts": progress.counts,
-            "validations": progress.validations,
-        }
-        run = describe_run(model.device, trainer.product_type, progress.seconds)
-        with atomic(out, folder=True) as folder:
-            model.save(folder)
-            write_json(folder / "metrics.json", metrics)
-            write_json(folder / "provenance.json", {**run, "settings": spec.model_dump()})
-            shutil.copyfile(state.steps_log, folder / state.steps_log.name)
-        remove(resume)
+def train(
+    spec: ModelSpec,
+    inputs: Inputs,
+    out: Path,
+    resume: Path,
+    curves: Path,
+    how: Execution | None = None,
+) -> None:
+    """Train into the folder `out`, going on from any state in `resume`, which is then removed.
+
+    If time runs out first, there is no `out`, and the same call goes on later.
+    """
+    state, how = ResumeState(resume), how or Execution()
+    with joined() as team, state.locked() if team.leads else nullcontext():
+        try:
+            _train(spec, how.staged(inputs), team, out, state, curves, how)
+        except _DivergedError as error:
+            write_text(resume / DIVERGED, f"{error}\n")
+            raise
+        except torch.OutOfMemoryError:
+            raise PbdmtError(
+                "the GPU's memory is too small. Use --config recompute=true, or lower "
+                "training.batch_tokens; with update_tokens, updates keep their size."
+            ) from None

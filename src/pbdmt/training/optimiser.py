@@ -59,7 +59,7 @@ class Optimiser:
                 self.state[f"{name}.step"] = p.new_zeros(())
 
     @torch.no_grad()
-    def step(self, rate: float, tokens: int) -> float:
+    def step(self, rate: float, tokens: float) -> float:
         """Update from gradients summed over `tokens`, and return their norm per token.
 
         If the norm is not finite, nothing changes.

@@ -53,7 +53,7 @@ def _texts(spec: ProbeSpec, inputs: Inputs, model: Model) -> list[Text]:
 
 def _mask_matrix(model: Model, lm: MaskedLM, text: Text) -> dict[str, Any]:
     is_target = choose_targets(torch.ones(len(text.tokens), dtype=torch.bool), DRAWN_MASK_RATIO)
-    longer, visible, _ = lm.with_masks(text, is_target.to(model.device))
+    longer, visible, _ = lm.with_masks(text, is_target)
     parts = ["target" if chosen else "context" for chosen in is_target.tolist()]
     return {
         "tokens": [model.source.tokens[i] for i in longer.tokens.tolist()],
@@ -99,7 +99,7 @@ def _speeds(spec: ProbeSpec, inputs: Inputs, model: Model, lm: MaskedLM) -> dict
         watch = Stopwatch(device.type != "cpu")
         with autocast(device, dtype):
             for text in texts:
-                turns = torch.randperm(len(text.tokens), device=device) % (passes or 1)
+                turns = torch.randperm(len(text.tokens)) % (passes or 1)
                 for turn in range(passes or 1):
                     h = lm.masked_pass(text, turns == turn)[0] if passes else lm.one_pass(text)
                     for logits in logit_chunks(h, lm.embedding):

@@ -35,6 +35,7 @@ class Progress:
     validations: list[dict[str, float]] = field(default_factory=list)
     kept: list[int] = field(default_factory=list)
     log_bytes: int = 0
+    loss_scale: float = 64.0
     counts: dict[str, int] = field(default_factory=dict)
 
 

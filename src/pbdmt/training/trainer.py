@@ -1,23 +1,27 @@
 """An update: a fixed list of micro-batches, each with its own seed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from pbdmt.batching.examples import Batch, Examples
 from pbdmt.corpus.vocabulary import Vocabulary
-from pbdmt.errors import at
+from pbdmt.errors import PbdmtError, at
 from pbdmt.files import Inputs
-from pbdmt.hardware import autocast, matmul_type
+from pbdmt.hardware import autocast, matmul_type, send
 from pbdmt.networks.stored import SEARCHES, Model, ModelConfig
 from pbdmt.objectives.assemble import loss_functions
-from pbdmt.objectives.base import Forward, Moment
+from pbdmt.objectives.base import Forward, Loss, LossFunction, Moment
 from pbdmt.study.specs import ModelSpec
 from pbdmt.training.optimiser import Optimiser
+from pbdmt.training.team import Team
 from pbdmt.training.transfer import copy_parts, freeze
 
 
@@ -45,21 +49,52 @@ def initial_model(spec: ModelSpec, inputs: Inputs) -> Model:
 
 
 class Update(NamedTuple):
+    """Of all processes together."""
+
     losses: dict[str, float]
     """Each per token."""
     gradient_norm: float
-    counts: Counter[str]
+    counts: dict[str, int]
+    tokens: int
+
+
+class _Objectives(nn.Module):
+    """All of a micro-batch's work as one forward call, which DistributedDataParallel needs."""
+
+    def __init__(self, model: Model, objectives: Mapping[str, LossFunction]) -> None:
+        super().__init__()
+        self.model, self.network, self.objectives = model, model.network, objectives
+
+    def forward(self, batch: Batch, moment: Moment, losses: dict[str, Loss]) -> Tensor:
+        forward = Forward(self.model, batch, moment)
+        losses |= {name: objective(forward) for name, objective in self.objectives.items()}
+        return torch.stack([loss.total for loss in losses.values()]).sum()
 
 
 class Trainer:
-    def __init__(self, spec: ModelSpec, inputs: Inputs, device: torch.device) -> None:
-        self.seed = spec.seed
+    def __init__(self, spec: ModelSpec, inputs: Inputs, team: Team) -> None:
+        self.spec, self.team = spec, team
+        if team.size > spec.training.micro_batches:
+            raise PbdmtError(
+                f"{team.size} processes cannot share an update of {spec.training.micro_batches} "
+                "micro-batches. Use fewer GPUs, or a lower training.batch_tokens."
+            )
         self.model = initial_model(spec, inputs)
-        self.model.network.to(device)
+        self.model.network.to(team.device)
         self.examples = Examples(spec.data, inputs, self.model)
         self.objectives = loss_functions(spec.objectives, inputs, self.model)
-        self.product_type = matmul_type(spec.training.precision, device)
+        self.product_type = matmul_type(spec.training.precision, team.device)
         self.optimiser = Optimiser(self.model.network, spec.training, self.product_type)
+        self._alone = _Objectives(self.model, self.objectives)
+
+    @cached_property
+    def _together(self) -> nn.Module:
+        if self.team.size == 1:
+            return self._alone
+        # A study may leave a part, such as a second decoder, without a loss.
+        return DistributedDataParallel(
+            self._alone, find_unused_parameters=True, broadcast_buffers=False
+        )
 
     def tensors(self) -> dict[str, Tensor]:
         """The live weights and optimiser state."""
@@ -68,22 +103,61 @@ class Trainer:
             f"{group}.{name}": t for group, named in groups.items() for name, t in named.items()
         }
 
-    def update(
-        self, step: int, batches: Sequence[Batch], rate: float, moment: Moment | None = None
-    ) -> Update:
+    def backward(
+        self, module: nn.Module, batch: Batch, moment: Moment, scale: float
+    ) -> dict[str, Loss]:
+        """Add a micro-batch's gradients. With most objectives this never waits for a GPU."""
+        losses: dict[str, Loss] = {}
         self.model.network.train()
-        totals: dict[str, Tensor] = {}
-        tokens, counts = Counter[str](), Counter[str]()
-        for index, batch in enumerate(batches):
-            reseed(self.seed, step, index)
-            with autocast(self.model.device, self.product_type):
-                forward = Forward(self.model, batch, moment or Moment())
-                losses = {name: objective(forward) for name, objective in self.objectives.items()}
-            torch.stack([loss.total for loss in losses.values()]).sum().backward()
+        with autocast(self.team.device, self.product_type):
+            total = module(batch, moment, losses)
+        (total * scale).backward()
+        return losses
+
+    def rehearse(self) -> None:
+        """Try the heaviest batch now, so that memory does not run out days later."""
+        heaviest = self.examples.heaviest(self.spec.training.batch_tokens)
+        self.backward(self._alone, heaviest, Moment(), 1.0)
+        self.model.network.zero_grad()
+
+    def update(
+        self,
+        step: int,
+        batches: Sequence[Batch],
+        rate: float,
+        moment: Moment | None = None,
+        scale: float = 1.0,
+    ) -> Update:
+        """`batches` are this process's. `scale` keeps small fp16 gradients from vanishing."""
+        team, module = self.team, self._together
+        totals, sizes, counts = (
+            torch.zeros(len(self.objectives), device=team.device),
+            Counter[str](),
+            Counter[str](),
+        )
+        for number, batch in enumerate(batches):
+            reseed(self.spec.seed, step, team.rank + number * team.size)
+            last = number + 1 == len(batches)
+            with (
+                module.no_sync()
+                if isinstance(module, DistributedDataParallel) and not last
+                else nullcontext()
+            ):
+                losses = self.backward(module, batch, moment or Moment(), scale)
+            totals += torch.stack([loss.total.detach() for loss in losses.values()])
             for name, loss in losses.items():
-                totals[name] = totals.get(name, 0) + loss.total.detach()
-                tokens[name] += loss.tokens
+                sizes[name] += loss.tokens
                 counts.update(loss.counts)
-        norm = self.optimiser.step(rate, max(1, tokens[next(iter(self.objectives))]))
-        means = {name: float(total) / max(1, tokens[name]) for name, total in totals.items()}
-        return Update(means, norm, counts)
+        read = sum(len(batch.source.tokens) + len(batch.target.tokens) for batch in batches)
+        known = send(
+            torch.tensor([*sizes.values(), *counts.values(), read], dtype=torch.float64),
+            team.device,
+        )
+        summed = iter(team.sum(torch.cat([totals.double(), known])).tolist())
+        total, size, count = (
+            dict(zip(names, summed, strict=False)) for names in (sizes, sizes, counts)
+        )
+        # DistributedDataParallel has averaged the processes' gradients, which we want summed.
+        norm = self.optimiser.step(rate, max(1, next(iter(size.values()))) * scale / team.size)
+        means = {name: total[name] / max(1, size[name]) for name in total}
+        return Update(means, norm, {name: int(n) for name, n in count.items()}, int(next(summed)))

@@ -36,7 +36,7 @@ def probe_language_model(
         text = examples.batch(np.array([number])).as_text(languages)
         n = len(text.tokens)
         copies = examples.batch(np.full(n, number)).as_text(languages)
-        in_turn = torch.eye(n, dtype=torch.bool, device=model.device).flatten()
+        in_turn = torch.eye(n, dtype=torch.bool).flatten()
         one_pass = (lm.one_pass(text) @ lm.embedding.T).log_softmax(-1)  # [n, V]
         masked = (lm.masked_pass(copies, in_turn)[0] @ lm.embedding.T).log_softmax(-1)
         found = {"divergence": (masked.exp() * (masked - one_pass)).sum(-1)}

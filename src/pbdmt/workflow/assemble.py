@@ -18,7 +18,7 @@ from pbdmt.reporting.tables import ScoredTable, markdown_grid, write_table
 from pbdmt.reporting.teacher_figures import Probe, drawing
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.plan import table_inputs
-from pbdmt.study.settings import Corpus
+from pbdmt.study.sources import Corpus
 from pbdmt.study.specs import CorpusSpec
 from pbdmt.study.tables import Table
 from pbdmt.workflow.project import Project
@@ -39,6 +39,10 @@ def notices(project: Project) -> list[str]:
     if project.plan.budget != 1:
         found.append(f"Training ran for {project.plan.budget:g} of each schedule.")
     return found
+
+
+def _at_full_size(project: Project) -> bool:
+    return project.plan.name == "paper" and project.plan.budget == 1
 
 
 def _texts(project: Project, table: Table) -> Texts:
@@ -64,6 +68,7 @@ def score(project: Project, table: Table, runs: Sequence[RowRun]) -> ScoredTable
         runs,
         evaluate(table, usable, references, published, full_scale, identify),
         notices(project),
+        _at_full_size(project),
     )
 
 
@@ -101,7 +106,7 @@ def _current(project: Project, table: Table) -> ScoredTable:
         results = Results(
             [Score(*s) for s in kept["scores"]], [Finding(*f) for f in kept["findings"]]
         )
-        return ScoredTable(table, runs, results, notices(project))
+        return ScoredTable(table, runs, results, notices(project), _at_full_size(project))
     return _kept(project, score(project, table, runs))
 
 

@@ -48,6 +48,7 @@ class Job:
 
     project: Project
     name: str
+    threads: int
 
     @property
     def spec(self) -> Any:
@@ -69,7 +70,8 @@ class Job:
 @contextmanager
 def store_job(snakemake: Any) -> Iterator[Job]:
     with running(snakemake) as project:
-        yield Job(project, project.name_of(snakemake.wildcards.entry))
+        threads = snakemake.resources.get("cpus_per_task", snakemake.threads)
+        yield Job(project, project.name_of(snakemake.wildcards.entry), threads)
 
 
 @contextmanager

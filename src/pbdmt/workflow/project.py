@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,9 +15,10 @@ from pbdmt.evaluation.runs import translation_path
 from pbdmt.experiments.planning import plan_run
 from pbdmt.study.base import sides
 from pbdmt.study.keys import fingerprint
+from pbdmt.study.placement import Placement, place
 from pbdmt.study.plan import Plan, table_inputs
 from pbdmt.study.settings import Run
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs import DownloadSpec, ModelSpec, ReleasedModelSpec
 
 TABLE_FORMATS = ("md", "csv", "tex")
 FIGURES = ("gains", "learning_curves")
@@ -38,6 +40,7 @@ class Project:
     plan: Plan
     mirror: Path | None
     fairseq_env: Path | None
+    run: Run
 
     @classmethod
     def load(cls, config: Mapping[str, Any]) -> "Project":
@@ -48,11 +51,15 @@ class Project:
             for column in table.columns:
                 check_scorable(sides(column.direction)[1])
         mirror = _folder(run.mirror, "PBDMT_MIRROR")
-        return cls(plan, mirror, _folder(run.fairseq_env, "PBDMT_FAIRSEQ_ENV"))
+        return cls(plan, mirror, _folder(run.fairseq_env, "PBDMT_FAIRSEQ_ENV"), run)
 
     @property
     def results(self) -> Path:
         return Path("results", self.plan.name)
+
+    def placement(self, micro_batches: int | None) -> Placement:
+        """Without `micro_batches`, the most that any job may get."""
+        return place(micro_batches or sys.maxsize, self.run.gpus, self.run.cluster)
 
     @property
     def recorded(self) -> Path:
@@ -130,6 +137,16 @@ class Project:
                 later.add(name)
         return [folder for name, folder in self.store.items() if name not in later]
 
+    def downloads(self) -> list[Path]:
+        """All that needs the network. With `--sdm conda`, it also builds the environments."""
+        fairseq = any(spec.rule.startswith("fairseq") for spec in self.plan.specs.values())
+        located = [self.fairseq_pointer] if fairseq and not self.fairseq_env else []
+        return [*(self.store[name] for name in self.plan.names(DownloadSpec)), *located]
+
+    @property
+    def model_names(self) -> list[str]:
+        return self.plan.names(ModelSpec, ReleasedModelSpec)
+
     def models(self, *, translating: bool) -> list[Path]:
         specs = self.plan.specs.items()
         names = [n for n, s in specs if isinstance(s, ModelSpec) and s.translates == translating]
@@ -144,7 +161,7 @@ class Project:
         return [
             self.assembled_mark,
             *(self.results / "tables" / f"{table}.{kind}" for kind in TABLE_FORMATS),
-            *(self.results / "models" / n for n in self.plan.names(ModelSpec) if n in needed),
+            *(self.results / "models" / n for n in self.model_names if n in needed),
             *(
                 self.results / "translations" / path
                 for path, (n, _) in self.translations.items()

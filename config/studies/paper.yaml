@@ -1,0 +1,161 @@
+# docs/cluster.md says how to run this, what it costs, and how it differs from the paper.
+description: The paper's data and settings, in full.
+
+held_out: [wmt12, wmt13, wmt14, wmt16, wmt17, wmt18, wmt19, wmt20, wmt16_dev, wmt17_dev, wmt18_dev, wmt19_dev, opus100, iwslt14]
+
+# Table 6 and Figure 4: Transformer-base on WMT14.
+vocabulary: {size: 32000}
+translator:
+  network: {layers: {encoder: 6, decoder: 6}, width: 512, feed_forward: 2048, heads: 8, norm: post, dropout: 0.1}
+  training:
+    steps: 300000
+    update_tokens: 32768
+    batch_tokens: 8192
+    learning_rate: 7.0e-4
+    warmup: 4000
+    decay: inverse_sqrt
+    epsilon: 1.0e-9
+    weight_decay: 0
+    clip_norm: 0
+    validations: 60
+    average: 5
+
+# Table 7. Our token counts are of a pair's longer side, so its 256k and 512 are twice these.
+language_model:
+  network: {layers: {encoder: 12}, width: 768, feed_forward: 3072, heads: 12, activation: gelu, positions: learned, embedding_norm: true, scale_embedding: false, max_positions: 256, dropout: 0.1, attention_dropout: 0.1}
+  training:
+    steps: 1000000
+    update_tokens: 131072
+    batch_tokens: 8192
+    learning_rate: 1.0e-4
+    warmup: 10000
+    decay: linear
+    betas: [0.9, 0.999]
+    epsilon: 1.0e-8
+    weight_decay: 0.01
+    clip_norm: 1.0
+    validations: 100
+  mask_ratio: 0.2
+  self_distillation_weight: 0.5
+
+multilingual:
+  parallel: {
+    en-af: pc32, en-ar: pc32, en-be: pc32, en-bg: pc32, en-cs: pc32, en-de: pc32, en-el: pc32,
+    en-eo: pc32, en-es: pc32, en-et: pc32, en-fi: pc32, en-fr: pc32, en-gu: pc32, en-he: pc32,
+    en-hi: pc32, en-it: pc32, en-ja: pc32, en-ka: pc32, en-kk: pc32, en-ko: pc32, en-lt: pc32,
+    en-lv: pc32, en-mn: pc32, en-ms: pc32, en-mt: pc32, en-my: pc32, en-ro: pc32, en-ru: pc32,
+    en-sr: pc32, en-tr: pc32, en-vi: pc32, en-zh: pc32
+  }
+  monolingual: {
+    bg: mc24, cs: mc24, de: mc24, el: mc24, en: mc24, es: mc24, et: mc24, fi: mc24, fr: mc24,
+    gu: mc24, hi: mc24, it: mc24, ja: mc24, kk: mc24, lt: mc24, lv: mc24, ro: mc24, ru: mc24,
+    sr: mc24, tr: mc24, zh: mc24, nl: mc24, pl: mc24, pt: mc24
+  }
+  dev: {en-fr: wmt13, en-tr: wmt16, en-es: wmt12, en-ro: wmt16_dev, en-fi: wmt16}
+  released_vocabulary:
+    dictionary: https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/acl2021/mrasp2/bpe_vocab
+    codes: https://lf3-nlp-opensource.bytetos.com/obj/nlp-opensource/emnlp2020/mrasp/pretrain/dataset/codes.bpe.32000
+  dictionaries:  # MUSE (Conneau et al. 2018), CC BY-NC 4.0
+    en-af: {url: &muse "https://dl.fbaipublicfiles.com/arrival/dictionaries.tar.gz", member: dictionaries/en-af.txt}
+    en-ar: {url: *muse, member: dictionaries/en-ar.txt}
+    en-bg: {url: *muse, member: dictionaries/en-bg.txt}
+    en-cs: {url: *muse, member: dictionaries/en-cs.txt}
+    en-de: {url: *muse, member: dictionaries/en-de.txt}
+    en-el: {url: *muse, member: dictionaries/en-el.txt}
+    en-es: {url: *muse, member: dictionaries/en-es.txt}
+    en-et: {url: *muse, member: dictionaries/en-et.txt}
+    en-fi: {url: *muse, member: dictionaries/en-fi.txt}
+    en-fr: {url: *muse, member: dictionaries/en-fr.txt}
+    en-he: {url: *muse, member: dictionaries/en-he.txt}
+    en-hi: {url: *muse, member: dictionaries/en-hi.txt}
+    en-it: {url: *muse, member: dictionaries/en-it.txt}
+    en-ja: {url: *muse, member: dictionaries/en-ja.txt}
+    en-ko: {url: *muse, member: dictionaries/en-ko.txt}
+    en-lt: {url: *muse, member: dictionaries/en-lt.txt}
+    en-lv: {url: *muse, member: dictionaries/en-lv.txt}
+    en-ms: {url: *muse, member: dictionaries/en-ms.txt}
+    en-nl: {url: *muse, member: dictionaries/en-nl.txt}
+    en-pl: {url: *muse, member: dictionaries/en-pl.txt}
+    en-pt: {url: *muse, member: dictionaries/en-pt.txt}
+    en-ro: {url: *muse, member: dictionaries/en-ro.txt}
+    en-ru: {url: *muse, member: dictionaries/en-ru.txt}
+    en-tr: {url: *muse, member: dictionaries/en-tr.txt}
+    en-vi: {url: *muse, member: dictionaries/en-vi.txt}
+    en-zh: {url: *muse, member: dictionaries/en-zh.txt}
+  sampling: {temperature: 1, monolingual_temperature: 5, monolingual_share: 0.57}
+  translator:  # Table 8, Big12
+    network: {layers: {encoder: 12, decoder: 12}, width: 1024, feed_forward: 4096, heads: 16, norm: pre, embedding_norm: true, positions: learned, scale_embedding: false, max_positions: 256, dropout: 0.1, attention_dropout: 0.1, activation_dropout: 0.1}
+    training:
+      steps: 300000
+      update_tokens: 3276800  # 8K tokens, 50 times, on 8 GPUs
+      batch_tokens: 8192
+      batch_sentences: 512
+      learning_rate: 1.0e-3
+      warmup: 3000
+      decay: linear
+      betas: [0.9, 0.98]
+      epsilon: 1.0e-6
+      weight_decay: 0.01
+      clip_norm: 10
+      validations: 100
+      average: 1
+  parent:  # Table 8, Big
+    network: {layers: {encoder: 6, decoder: 6}, positions: sinusoidal, scale_embedding: true}
+  bilingual:  # The paper copies these rows, so the recipe is ours.
+    network: {dropout: 0.3}
+    training: {steps: 100000, update_tokens: 65536, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, select: bleu}
+
+tables:
+  supervised:
+    test: {
+      en-fr: wmt14, fr-en: wmt14, en-tr: wmt17, tr-en: wmt17, en-es: wmt13, es-en: wmt13,
+      en-ro: wmt16, ro-en: wmt16, en-fi: wmt17, fi-en: wmt17
+    }
+  finetune:
+    finetuning:  # CeMAT's
+      network: {dropout: 0.3}
+      objectives: {translation: {label_smoothing: 0.2}}
+      training: {steps: 40000, update_tokens: 65536, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, validations: 80, select: bleu}
+    directions:
+      en-kk: &kk {train: [news_commentary, wiki_titles], dev: wmt19_dev, test: wmt19}
+      kk-en: *kk
+      en-tr: &tr {train: setimes, dev: wmt16, test: wmt17}
+      tr-en: *tr
+      en-et: &et {train: [europarl, rapid, paracrawl], dev: wmt18_dev, test: wmt18}
+      et-en: *et
+      en-fi: &fi {train: [europarl, rapid], dev: wmt16, test: wmt17}
+      fi-en: *fi
+      en-lv: &lv {train: [europarl, dcep], dev: wmt17_dev, test: wmt17}
+      lv-en: *lv
+      en-cs: {train: [paracrawl, europarl, common_crawl, news_commentary, wiki_titles], dev: wmt18, test: wmt19}
+      en-de: {train: [paracrawl, europarl, common_crawl, news_commentary, wiki_titles, rapid], dev: wmt18, test: wmt19}
+      en-fr: {train: [giga_fren, united_nations, europarl, common_crawl, news_commentary], dev: wmt13, test: wmt14}
+  zero_shot:
+    test: {
+      ar-de: opus100, ar-fr: opus100, ar-nl: opus100, ar-ru: opus100, ar-zh: opus100,
+      de-ar: opus100, de-fr: opus100, de-nl: opus100, de-ru: opus100, de-zh: opus100,
+      fr-ar: opus100, fr-de: opus100, fr-nl: opus100, fr-ru: opus100, fr-zh: opus100,
+      nl-ar: opus100, nl-de: opus100, nl-fr: opus100, nl-ru: opus100, nl-zh: opus100,
+      ru-ar: opus100, ru-de: opus100, ru-fr: opus100, ru-nl: opus100, ru-zh: opus100,
+      zh-ar: opus100, zh-de: opus100, zh-fr: opus100, zh-nl: opus100, zh-ru: opus100
+    }
+  unsupervised:
+    test: {
+      en-nl: iwslt14, nl-en: iwslt14, en-pt: opus100, pt-en: opus100, en-pl: wmt20, pl-en: wmt20
+    }
+  nat:
+    students:  # Gu and Kong's
+      network: {dropout: 0.3}
+      training: {steps: 300000, update_tokens: 131072, batch_tokens: 4096, learning_rate: 5.0e-4, warmup: 10000, decay: inverse_sqrt, betas: [0.9, 0.999], clip_norm: 2.4, select: bleu, average: 5}
+    shards: 16
+    directions:
+      en-de: &wmt14 {train: [europarl, common_crawl, news_commentary], dev: wmt13, test: wmt14}
+      de-en: *wmt14
+  ablation: &ablation {<<: *wmt14, direction: en-de, decoding: {beam: 4, length_penalty: 0.6}}
+  global_distillation: {<<: *ablation, mask_ratios: [0.1, 0.2, 0.3, 0.5]}
+
+figures:
+  mask_matrix:
+    model: lm
+    sentences: [{en: A dog swims., de: Ein Hund schwimmt.}]
+  token_probabilities: {model: lm}

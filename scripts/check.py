@@ -1,0 +1,5 @@
+from pbdmt.training.check import check
+from pbdmt.workflow.job import running
+
+with running(snakemake) as project:
+    check(project.results, project.placement(None))

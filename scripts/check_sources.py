@@ -1,0 +1,5 @@
+from pbdmt.workflow.job import running
+from pbdmt.workflow.sources import check_sources
+
+with running(snakemake) as project:
+    check_sources(project)

@@ -1,0 +1,69 @@
+"""pbdmt plan"""
+
+import json
+from typing import Annotated, Any
+
+from typer import Option
+
+_UNITS = {
+    "parameters": "parameters",
+    "tokens": "tokens",
+    "flops": "FLOPs",
+    "gpu_hours": "GPU-hours",
+    "disk_bytes": "disk",
+}
+
+
+def _short(value: float, key: str) -> str:
+    if key == "flops":
+        return f"{value:.1e}"
+    if key == "gpu_hours":
+        return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+    power = sum(value >= 1000**n for n in range(1, 5))
+    unit = ("", "k", "M", "G", "T")[power] + "B" * (key == "disk_bytes")
+    return f"{value / 1000**power:,.1f} {unit}".strip()
+
+
+def plan(
+    study: Annotated[str, Option(help="A shipped study's name, or a file.")] = "demo",
+    budget: Annotated[float, Option(help="The share of every schedule.")] = 1.0,
+    tflops: Annotated[
+        float | None,
+        Option(min=1e-6, help="What one GPU sustains. By default 94, or 30% of an A100."),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print unrounded figures as JSON.")] = False,
+) -> None:
+    """Estimate what a study would train, and what each table would cost."""
+    from pbdmt.reporting.tables import Grid, markdown_grid
+    from pbdmt.study.costs import ASSUMED_TFLOPS, Cost, cost, total
+    from pbdmt.study.plan import table_inputs
+    from pbdmt.study.specs import ModelSpec
+    from pbdmt.workflow.project import Project
+
+    found, speed = Project.load({"study": study, "budget": budget}).plan, tflops or ASSUMED_TFLOPS
+    costs = {name: cost(found, name) for name in found.specs}
+
+    def figures(own: Cost) -> dict[str, Any]:
+        return {**own._asdict(), "gpu_hours": own.gpu_hours(speed)}
+
+    models = {name: figures(costs[name]) for name in found.names(ModelSpec)}
+    tables = {
+        name: figures(total(costs[needed] for needed in found.ancestry(table_inputs(table))))
+        for name, table in found.tables.items()
+    }
+    whole = figures(total(costs.values()))
+    if as_json:
+        facts = {"study": found.name, "budget": budget, "tflops": speed}
+        print(json.dumps({**facts, "models": models, "tables": tables, "total": whole}, indent=1))
+        return
+    for title, rows, keys in (
+        ("model", models, [*_UNITS]),
+        ("table", tables | {"all": whole}, [*_UNITS][2:]),
+    ):
+        cells = [[name, *(_short(row[key], key) for key in keys)] for name, row in rows.items()]
+        print(markdown_grid(Grid([title, *map(_UNITS.__getitem__, keys)], cells)), end="\n\n")
+    print(
+        f"Estimates for GPUs that sustain {speed:.3g} TFLOP/s. A table counts all it needs, and "
+        "tables share models.\nDisk counts the corpora that state their `sentences`. While a model "
+        "trains, its resume state takes seven times its size."
+    )

@@ -1,0 +1,178 @@
+"""What a plan will cost, from its specs alone. FLOPs are those of matrix products."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pbdmt.study import objectives as kinds
+from pbdmt.study.plan import Plan
+from pbdmt.study.recipes import Network
+from pbdmt.study.specs import (
+    CleanSpec,
+    CorpusSpec,
+    JoinedTextSpec,
+    ModelSpec,
+    TeacherCacheSpec,
+    TokensSpec,
+    TranslatedCorpusSpec,
+    VocabularySpec,
+)
+
+ASSUMED_TFLOPS = 0.3 * 312
+"""30% of an A100's peak. It is an aim, not a measurement."""
+SENTENCE_TOKENS, SENTENCE_BYTES = 30, 140
+FILL = 0.9
+"""The share of a side's token budget that is text, not padding or unused."""
+RELEASED_ENTRIES = 64_873
+"""mRASP's vocabulary, with a mask and a blank."""
+
+
+class Cost(NamedTuple):
+    parameters: int = 0
+    tokens: float = 0
+    flops: float = 0
+    disk_bytes: float = 0
+
+    def gpu_hours(self, tflops: float = ASSUMED_TFLOPS) -> float:
+        return self.flops / (tflops * 1e12) / 3600
+
+
+def total(costs: Iterable[Cost]) -> Cost:
+    return Cost(*(sum(values) for values in zip(*costs, strict=True)))
+
+
+def _model(plan: Plan, name: str) -> ModelSpec:
+    spec = plan.specs[name]
+    assert isinstance(spec, ModelSpec)
+    return spec
+
+
+def _entries(plan: Plan, model: ModelSpec, side: str = "target") -> int:
+    vocabulary = plan.specs[model.vocabularies["source" if side == "source" else "target"]]
+    return vocabulary.size if isinstance(vocabulary, VocabularySpec) else RELEASED_ENTRIES
+
+
+def parameters(plan: Plan, model: ModelSpec) -> int:
+    net, entries = model.network, _entries(plan, model)
+    d, count = net.width, 0
+    attention, feed_forward = 4 * d * d + 6 * d, 2 * d * net.feed_forward + net.feed_forward + 3 * d
+    for stack, layers in net.layers.items():
+        count += layers * (attention * (1 if stack == "encoder" else 2) + feed_forward)
+        count += 2 * d * (net.embedding_norm + (net.norm == "pre"))
+        stretch = net.upsampling if (stack, net.decoder_input) == ("decoder", "upsampled") else 1
+        count += d * net.max_positions * stretch * (net.positions == "learned")
+    if not model.translates:
+        return count + d * (entries + len(model.languages)) + 2 * d * (d + 1)
+    shared = net.share_embeddings and len(set(model.vocabularies.values())) == 1
+    count += d * entries * (2 - net.tie_output) + d * _entries(plan, model, "source") * (not shared)
+    return count + (d + 1) * net.max_positions * (net.decoder_input == "masked")
+
+
+def _stack(net: Network, stack: str) -> float:
+    """One token's forward pass. A decoder's counts the keys and values of one source token."""
+    d, attentions = net.width, 1 if stack == "encoder" else 2
+    layers = next((count for name, count in net.layers.items() if name == stack), 0)
+    return layers * (attentions * (8 * d * d + 4 * d * SENTENCE_TOKENS) + 4 * d * net.feed_forward)
+
+
+def flops_per_token(plan: Plan, model: ModelSpec) -> float:
+    """The mean for a source and a target token. A pass that learns costs three forward passes."""
+    net, entries = model.network, _entries(plan, model)
+    encoder, decoder, output = (
+        _stack(net, "encoder"),
+        _stack(net, "decoder"),
+        2 * net.width * entries,
+    )
+    slots = net.upsampling if net.decoder_input == "upsampled" else 1
+    flops, teachers = 3 * (encoder + slots * decoder) * model.translates, set[str]()
+
+    def forward(name: str, *stacks: str) -> float:
+        teacher = _model(plan, name).network
+        return sum(_stack(teacher, stack) for stack in stacks)
+
+    for loss in model.objectives.values():
+        match loss:
+            case kinds.SelfDistilledMasking():  # two heads learn, and one is also the target
+                flops += 2 * (3 * encoder * (1 + loss.mask_ratio) + 7 * output * loss.mask_ratio)
+            case kinds.BidirectionalDistillation():
+                flops += 3 * output * (share := loss.mask_ratio or 1)
+                if not isinstance(plan.specs[loss.teacher], TeacherCacheSpec):
+                    flops += 2 * _model(plan, loss.teacher).network.width * entries * share
+                    masks = 1 + (loss.mask_ratio or 0)
+                    flops += (
+                        2
+                        * masks
+                        * forward(loss.teacher, "encoder")
+                        * (loss.teacher not in teachers)
+                    )
+                    teachers.add(loss.teacher)
+            case kinds.Contrastive():
+                flops += 3 * encoder
+            case kinds.MultiDistillation() if loss.teachers:
+                taught = len(loss.teachers) / len(model.directions)
+                flops += 3 * output + taught * (
+                    output + forward(min(loss.teachers.values()), "encoder", "decoder")
+                )
+            case kinds.ConfidenceDistillation():
+                flops += 4 * output + forward(loss.teacher, "encoder", "masked_decoder")
+            case kinds.ConditionalMasking():
+                flops += 3 * (_stack(net, "masked_decoder") + output / 2)
+            case kinds.Ctc():
+                flops += slots * (3 * output + (decoder + output) * bool(loss.glancing))
+            case kinds.LengthPrediction():
+                pass
+            case _:
+                flops += 3 * output
+    return flops / 2
+
+
+def model_cost(plan: Plan, model: ModelSpec) -> Cost:
+    """Its disk is the finished model's. While it trains, resume state takes seven times that."""
+    training, count = model.training, parameters(plan, model)
+    single = any(len(data.languages) == 1 for data in model.data)
+    some_pairs = any(len(data.languages) == 2 for data in model.data)
+    sides = 2 - single * ((model.sampling.monolingual_share or 0.5) if some_pairs else 1)
+    tokens = training.own_steps * training.micro_batches * training.batch_tokens * FILL * sides
+    return Cost(count, tokens, tokens * flops_per_token(plan, model), 4 * count)
+
+
+def sentences(plan: Plan, name: str) -> float:
+    """About how many lines a text has; 0 if the study does not say."""
+    match spec := plan.specs[name]:
+        case CorpusSpec():
+            return plan.sentences[name]
+        case CleanSpec():
+            parts = (plan.specs[corpus] for corpus in spec.corpora)
+            shares = [part.partitions if isinstance(part, CorpusSpec) else 1 for part in parts]
+            return sum(sentences(plan, c) / n for c, n in zip(spec.corpora, shares, strict=True))
+        case JoinedTextSpec():
+            return sum(sentences(plan, shard) for shard in spec.shards)
+        case TokensSpec():
+            return sentences(plan, spec.text)
+        case TranslatedCorpusSpec():
+            return sentences(plan, spec.text) / spec.shards
+    return 0
+
+
+def cost(plan: Plan, name: str) -> Cost:
+    lines = sentences(plan, name)
+    match spec := plan.specs[name]:
+        case ModelSpec():
+            return model_cost(plan, spec)
+        case CorpusSpec():  # with its download, and what that unpacks to
+            return Cost(disk_bytes=2 * lines * len(spec.files) * SENTENCE_BYTES)
+        case CleanSpec():
+            return Cost(disk_bytes=lines * len(spec.languages) * SENTENCE_BYTES)
+        case TokensSpec():
+            return Cost(disk_bytes=lines * len(spec.vocabularies) * (2 * SENTENCE_TOKENS + 8))
+        case TranslatedCorpusSpec():
+            forward = flops_per_token(plan, _model(plan, spec.hop.model)) / 3
+            flops = lines * 2 * SENTENCE_TOKENS * forward * (1 + spec.decoding.beam) / 2
+            return Cost(flops=flops, disk_bytes=2 * lines * SENTENCE_BYTES)
+        case TeacherCacheSpec():
+            teacher = _model(plan, spec.teacher)
+            tokens = 2 * SENTENCE_TOKENS * sum(sentences(plan, data.tokens) for data in spec.data)
+            forward = _stack(teacher.network, "encoder") + 2 * teacher.network.width * _entries(
+                plan, teacher
+            )
+            return Cost(flops=tokens * forward, disk_bytes=tokens * spec.cache.entries * 4)
+    return Cost()

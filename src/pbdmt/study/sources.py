@@ -1,0 +1,122 @@
+"""What a study, or the catalogue, says about where text is."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+
+from pbdmt.study.base import Checksum, Direction, Language, Name, Settings
+from pbdmt.study.specs import Generated
+
+
+class File(Settings):
+    """One side of a corpus: UTF-8, a sentence a line, plain or in gzip, bzip2 or xz.
+
+    A bare string is a path or an address.
+    """
+
+    path: str | None = None
+    """A file, relative to the study file."""
+    url: str | None = Field(default=None, pattern="^https?://")
+    """An address to download."""
+    sha256: Checksum | None = None
+    """The file's checksum. Without one, that of the first download is kept and enforced."""
+    md5: str | None = Field(default=None, pattern="^[0-9a-f]{32}$")
+    """A download's checksum, where only this kind is published."""
+    manual: str | None = None
+    """How a person gets the file, if a program cannot. It must then be in the mirror."""
+    member: str | None = None
+    """The file within a tar or zip archive. With wildcards, all that match, in order of name."""
+    format: Literal["text", "tsv", "tmx", "sgml", "ted"] = "text"
+    """`sgml` is WMT's and IWSLT's `<seg>` lines; `ted` is IWSLT's training text among its tags."""
+    column: PositiveInt | None = None
+    """The column of a `tsv`, from 1. In a set of files it follows the order of `covers`."""
+    dictionary: str | None = None
+    """fairseq's `dict.txt`, if `path` is a binarised `.bin` file with its `.idx` beside it."""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.path is None) == (self.url is None):
+            raise ValueError("give either path or url.")
+        if self.dictionary and (self.url or self.member or self.format != "text"):
+            raise ValueError("a binarised corpus needs a path, not a url, member or format.")
+        if self.path and (self.md5 or self.manual):
+            raise ValueError("md5 and manual go with a url. For a path, give sha256.")
+        return self
+
+
+def as_file(value: Any) -> Any:
+    if isinstance(value, str):
+        return {"url" if "://" in value else "path": value}
+    return value
+
+
+AnyFile = Annotated[File, BeforeValidator(as_file)]
+
+
+class FileSet(File):
+    """The files of many pairs or languages.
+
+    In `url`, `path` and `member`, `{language}` is a side's language, `{first}` and `{second}` are
+    the pair's, and `{role}` is `src` for the first and `ref` for the second.
+    """
+
+    covers: tuple[Direction | Language, ...] = Field(min_length=1)
+    """The pairs or languages. A pair serves its reverse too, unless that is listed."""
+
+    def file(self, entry: str, language: str) -> File:
+        codes = entry.split("-")
+        role = "src" if language == codes[0] else "ref"
+        fields = self.model_dump(exclude={"covers"})
+        names = {"language": language, "first": codes[0], "second": codes[-1], "role": role}
+        for key in ("url", "path", "member"):
+            for name, value in names.items():
+                fields[key] = fields[key] and fields[key].replace(f"{{{name}}}", value)
+        if self.format == "tsv":
+            fields["column"] = 1 + codes.index(language)
+        return File.parse(fields)
+
+
+class Release(Settings):
+    """Text as mRASP2 released it: binarised subwords of many languages, each line with a tag."""
+
+    lists: tuple[str, ...] = Field(min_length=1)
+    """The addresses of its `download.sh` files, which are read as lists and never run."""
+    dictionary: AnyFile
+    """The vocabulary behind its ids."""
+    covers: tuple[Direction | Language, ...] = Field(min_length=1)
+    """Its pairs or languages."""
+
+
+class Corpus(Settings):
+    """Line-aligned text in one or more languages."""
+
+    files: dict[Language, AnyFile] = {}
+    """The file of each language."""
+    sets: tuple[FileSet, ...] = ()
+    """Instead of files, patterns for the files of many pairs."""
+    release: Release | None = None
+    """Instead of files, a binarised release."""
+    generated: Generated | None = None
+    """Instead of files, text from the demo grammar."""
+    part_of: Name | None = None
+    """Instead of files, another corpus, to take `lines` from."""
+    lines: tuple[PositiveInt, PositiveInt] | None = None
+    """The first and the last line to use, counted from 1."""
+    sentences: PositiveInt | dict[str, PositiveInt] | None = None
+    """About how many lines it has, or each of its pairs has. It sets the number of shards, and
+    serves `pbdmt plan`."""
+    credit: str = ""
+    """Who made the corpus, and its terms. The report repeats it."""
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if sum(map(bool, (self.files, self.sets, self.release, self.generated, self.part_of))) != 1:
+            raise ValueError("give either files or generated, or one of sets, release and part_of.")
+        if self.lines and self.lines[0] > self.lines[1]:
+            raise ValueError("lines are the first and the last to use, in that order.")
+        return self
+
+    @property
+    def entries(self) -> tuple[str, ...]:
+        """The pairs or languages that are texts of their own. Multi-way text has none."""
+        return tuple(e for part in (*self.sets, self.release) if part for e in part.covers)

@@ -1,0 +1,35 @@
+"""The training job as a rule runs it: on its share of the GPUs, and within its time limit."""
+
+import tempfile
+from pathlib import Path
+
+from pbdmt.errors import PbdmtError
+from pbdmt.hardware import own_gpus
+from pbdmt.study.placement import Placement
+from pbdmt.study.specs import DIVERGED
+from pbdmt.training.launch import torchrun
+from pbdmt.training.worker import Task
+
+
+def require_gpus(placement: Placement, visible: int) -> None:
+    if placement.promised and visible < placement.per_node:
+        raise PbdmtError(
+            f"Slurm was asked for {placement.per_node} GPUs a node, but torch sees {visible}. "
+            "Install a CUDA build of torch, and run the target `check`."
+        )
+
+
+def run_training(task: Task, placement: Placement, threads: int) -> None:
+    if (note := task.resume / DIVERGED).exists():
+        raise PbdmtError(f"{note.read_text().strip()} To try again as it is, delete {note}.")
+    with own_gpus(placement.per_node) as gpus:
+        require_gpus(placement, gpus)
+        task = task.model_copy(update={"threads": max(1, threads // max(1, gpus))})
+        if placement.nodes * gpus <= 1:
+            task.run()
+            return
+        task.resume.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=task.resume.parent, prefix=".task") as file:
+            file.write(task.model_dump_json())
+            file.flush()
+            torchrun("pbdmt.training.worker", Path(file.name), placement.nodes, gpus, task.threads)

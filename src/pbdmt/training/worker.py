@@ -1,0 +1,38 @@
+"""What torchrun starts in each process: python -m pbdmt.training.worker TASK.json"""
+
+import logging
+import os
+import sys
+from contextlib import redirect_stderr
+from pathlib import Path
+
+from pbdmt.errors import exit_on_error
+from pbdmt.hardware import tune_process
+from pbdmt.study.base import Settings
+from pbdmt.study.specs import ModelSpec
+from pbdmt.training.execution import Execution
+from pbdmt.training.loop import train
+
+
+class Task(Settings):
+    spec: ModelSpec
+    inputs: dict[str, Path]
+    out: Path
+    resume: Path
+    curves: Path
+    how: Execution = Execution()
+    threads: int = 1
+    """Of each process."""
+
+    def run(self) -> None:
+        tune_process(self.threads)
+        train(self.spec, self.inputs, self.out, self.resume, self.curves, self.how)
+
+
+if __name__ == "__main__":
+    # Our messages go to standard output, apart from torchrun's own.
+    level = logging.INFO if os.environ["RANK"] == "0" else logging.ERROR
+    logging.basicConfig(stream=sys.stdout, format="%(message)s")
+    logging.getLogger("pbdmt").setLevel(level)
+    with redirect_stderr(sys.stdout), exit_on_error():
+        Task.model_validate_json(Path(sys.argv[1]).read_text()).run()

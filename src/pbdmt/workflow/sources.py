@@ -1,0 +1,21 @@
+"""Asking every source of a study whether it is there."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+from pbdmt.corpus.download import problems
+from pbdmt.errors import PbdmtError
+from pbdmt.study.specs import DownloadSpec
+from pbdmt.workflow.project import Project
+
+log = logging.getLogger(__name__)
+
+
+def check_sources(project: Project) -> None:
+    specs = [spec for spec in project.plan.specs.values() if isinstance(spec, DownloadSpec)]
+    with ThreadPoolExecutor(4) as pool:
+        answers = pool.map(lambda spec: list(problems(spec, project.mirror)), specs)
+        failed = [problem for found in answers for problem in found]
+    if failed:
+        raise PbdmtError("\n  ".join(["these sources do not answer:", *failed]))
+    log.info("all %d sources answer", len(specs))

@@ -1,0 +1,190 @@
+"""What GPUs need, checked without one where that can be done."""
+
+import os
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tiny
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from pbdmt import PbdmtError, Translator
+from pbdmt.batching.order import every_batch
+from pbdmt.files import read_json
+from pbdmt.hardware import own_gpus
+from pbdmt.networks.stored import Model
+from pbdmt.objectives.base import Moment
+from pbdmt.training import loop
+from pbdmt.training.execution import Execution
+from pbdmt.training.journal import Speed
+from pbdmt.training.team import Team
+from pbdmt.training.trainer import Trainer
+
+NEVER_WAIT = [
+    "lm",
+    "pbd-mt",
+    "multi-distillation",
+    "partial-20-en-qaa",
+    "multi-300k-en-qaa",
+    "mask-predict-en-qaa",
+]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+def trainer_on(device, whole, name, **changes):
+    return Trainer(whole.plan.specs[name].but(changes), whole.store, Team(torch.device(device)))
+
+
+def gradients(trainer, scale=1.0):
+    torch.manual_seed(0)
+    trainer.backward(trainer._alone, trainer.examples.batch(np.arange(0, 180, 15)), Moment(), scale)
+    found = [weight.grad.flatten() for weight in trainer.model.network.parameters()]
+    return torch.cat(found) / scale
+
+
+@pytest.mark.parametrize("name", NEVER_WAIT)
+@pytest.mark.filterwarnings("ignore:.*meta")
+def test_a_pass_reads_nothing_back_from_the_device(whole, name):
+    """A meta tensor has no values, so any operation that would wait for a GPU fails on one."""
+    assert gradients(trainer_on("meta", whole, name)).is_meta
+    with pytest.raises((RuntimeError, NotImplementedError)):
+        gradients(trainer_on("meta", whole, "cbbgca-en-qaa"))
+
+
+@pytest.mark.parametrize(
+    "how",
+    [Execution(recompute=True), pytest.param(Execution(compile=True), marks=pytest.mark.slow)],
+)
+def test_recomputing_and_compiling_change_no_gradient(whole, how, monkeypatch):
+    graphs, calls = [], []
+    monkeypatch.setattr(
+        torch,
+        "compile",
+        partial(torch.compile, backend=lambda graph, _: graphs.append(graph) or graph),
+    )
+    changes = {"network": {"dropout": 0.1 * how.recompute}}
+    plain, other = (trainer_on("cpu", whole, "pbd-mt", **changes) for _ in range(2))
+    how.prepare(other.model.network)
+    other.model.network.decoder.layers[0].self_attention.register_forward_hook(
+        lambda *_: calls.append(1)
+    )
+    torch.testing.assert_close(gradients(other), gradients(plain))
+    assert (len(calls), bool(graphs)) == (1 + how.recompute, how.compile)
+
+
+def test_fp16_with_scaling_gives_the_gradient_and_an_overflow_halves_the_scale(whole, monkeypatch):
+    half, full = (
+        trainer_on("cpu", whole, "pbd-mt", network={"dropout": 0.0}, training={"precision": p})
+        for p in ("fp16", "fp32")
+    )
+    wanted = gradients(full)
+    assert (gradients(half, 64.0) - wanted).norm() < 0.03 * wanted.norm()
+    scales, update = [], Trainer.update
+    monkeypatch.setattr(
+        Trainer,
+        "update",
+        lambda *a: scales.append(a[-1]) or update(*a[:-1], 1e9 if a[1] == 2 else a[-1]),
+    )
+    monkeypatch.setattr(loop, "STEPS_BETWEEN_RAISES", 4)
+    loop.train(half.spec, whole.store, Path("out"), Path("resume"), Path("curves"))
+    assert scales == [64, 64, 32, 32, 64, 64]
+    assert read_json(Path("out/metrics.json"))["skipped_steps"] == 1
+
+
+def test_the_heaviest_batch_comes_first_and_covers_both_sides(monkeypatch):
+    Path("en").write_text("".join(f"a {n}\n" for n in range(1000)) + "b\n")
+    Path("qaa").write_text("".join(f"c {n}\n" for n in range(1000)) + "d e " * 60 + "\n")
+    corpora = {"train": {"generated": None, "files": {"en": "en", "qaa": "qaa"}}}
+    project = tiny.project(corpora=corpora, cleaning={"max_ratio": 99})
+    spec, store = (
+        project.plan.specs[tiny.TRANSFORMER],
+        tiny.build(project, *project.plan.inputs(tiny.TRANSFORMER)),
+    )
+    examples = Trainer(spec, store, Team(torch.device("cpu"))).examples
+    heaviest = examples.heaviest(200)
+    for batch in every_batch(examples, 200):
+        for real, made_up in ((batch.source, heaviest.source), (batch.target, heaviest.target)):
+            assert real.layout.real.numel() <= len(made_up.tokens)
+            assert real.layout.real.shape[1] <= made_up.layout.real.shape[1]
+
+    def full(trainer, module, batch, *_):
+        assert len(batch.target.tokens) == len(heaviest.target.tokens)
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(Trainer, "backward", full)
+    with pytest.raises(PbdmtError, match="recompute=true"):
+        tiny.build(project, tiny.TRANSFORMER)
+
+
+HOLDER = """
+import os, sys, torch
+torch.cuda.device_count = lambda: 3
+from pbdmt.hardware import own_gpus
+with own_gpus(2):
+    print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_jobs_share_out_the_gpus_and_wait_for_them(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,7")
+    monkeypatch.setenv("SLURM_JOB_ID", f"test{os.getpid()}")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
+    with subprocess.Popen(
+        [sys.executable, "-c", HOLDER], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as other:
+        assert other.stdout.readline() == b"4,5\n"
+        with own_gpus(1):
+            assert os.environ["CUDA_VISIBLE_DEVICES"] == "7"
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,7")
+        waits, sleep = [], time.sleep
+        monkeypatch.setattr(
+            time, "sleep", lambda s: (waits.append(s), other.stdin.close(), sleep(s))
+        )
+        with own_gpus(None) as count:
+            assert (count, os.environ["CUDA_VISIBLE_DEVICES"], waits[0] > 0) == (3, "4,5,7", True)
+
+
+def test_the_log_shows_mfu_where_the_peak_is_known():
+    assert Speed(1e9, 4e14).describe(1e5) == "100000 tokens/s, MFU 25%"
+    assert Speed(1e6, None).describe(1e4) == "10000 tokens/s, 10 GFLOP/s"
+
+
+@pytest.mark.gpu
+@needs_gpu
+@pytest.mark.parametrize("name", NEVER_WAIT)
+def test_a_gpu_pass_never_waits_and_needs_no_unfused_attention(whole, name):
+    trainer = trainer_on("cuda", whole, name, training={"precision": "auto"})
+    batch = trainer.examples.batch(np.arange(0, 180, 15))
+    trainer.backward(trainer._alone, batch, Moment(), 1.0)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        with sdpa_kernel(
+            [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.CUDNN_ATTENTION]
+        ):
+            losses = trainer.backward(trainer._alone, batch, Moment(), 1.0)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert all(loss.total.isfinite() for loss in losses.values())
+
+
+@pytest.mark.gpu
+@needs_gpu
+@pytest.mark.parametrize("name", [*NEVER_WAIT, "cbbgca-en-qaa", "pbd-nat-en-qaa"])
+def test_a_gpu_computes_what_a_cpu_does(whole, name):
+    found = [
+        gradients(trainer_on(d, whole, name, network={"dropout": 0.0})).cpu()
+        for d in ("cuda", "cpu")
+    ]
+    assert (found[0] - found[1]).norm() < 1e-3 * found[1].norm()
+    if name != "lm":
+        models = (Model.load(whole.store[name], torch.device(d)) for d in ("cuda", "cpu"))
+        outputs = [
+            Translator(m).translate(["The dog waits."], source="en", target="qaa") for m in models
+        ]
+        assert outputs[0] == outputs[1]

@@ -1,0 +1,192 @@
+"""`--profile slurm` on a real Slurm. `make test-slurm` runs these."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import slurm_node
+import tiny
+import torch
+import yaml
+from slurm_node import wait_for
+
+from pbdmt.workflow import slurm
+from pbdmt.workflow.project import Project
+
+MODEL = f"results/tiny/models/{tiny.TRANSFORMER}"
+ONE_ROW = dict.fromkeys(["PBD-MT", "PBD-MT w/o encoder loss", "PBD-MT w/o decoder loss"])
+SITE = {"account": "lab", "cpu_partition": "cpus", "gpu_partition": "gpus"}
+# Python imports this into every job. It holds the first trainer in step 4, just after a checkpoint.
+HOLD = """
+import os, sys, time
+if "train_model" in sys.orig_argv[-1] and not os.path.exists("held"):
+    from pbdmt.training.trainer import Trainer
+    def update(trainer, step, *rest, update=Trainer.update):
+        if step == 4:
+            open("held", "w").close()
+            time.sleep(600)
+        return update(trainer, step, *rest)
+    Trainer.update = update
+"""
+
+
+def test_resources_follow_the_plan():
+    def asked(name, **config):
+        project = Project.load(
+            {"study": "wmt14", "cluster": SITE | config.pop("site", {}), **config}
+        )
+        return slurm.resources(project, project.plan.specs[name].rule, project.store[name].name)
+
+    one_node = asked("lm-en-de", site={"gpu_type": "a100", "qos": "long"})
+    assert {
+        "gres": "gpu:a100:8",
+        "qos": "long",
+        "slurm_partition": "gpus",
+        "nodes": 1,
+    }.items() <= one_node.items()
+    assert "mpi" not in one_node
+    assert asked("transformer-en-de")["gres"] == "gpu:3"  # it has three micro-batches
+    two = asked("lm-en-de", gpus=8, site={"gpus_per_node": 4, "time_limit": 60})
+    assert {
+        "gres": "gpu:4",
+        "nodes": 2,
+        "tasks": 2,
+        "mpi": "srun",
+        "runtime": 60,
+    }.items() <= two.items()
+    assert asked("wmt14.en-de") == {
+        "slurm_account": "lab",
+        "slurm_partition": "cpus",
+        "runtime": 720,
+        "mem_mb": 8000,
+        "cpus_per_task": 1,
+    }
+
+
+def test_slurms_times():
+    times = ["0:30", "12:00", "2:03:00", "1-00:01:30\n", "UNLIMITED", "INVALID"]
+    assert [slurm.minutes_in(text) for text in times] == [0.5, 12, 123, 1441.5, None, None]
+
+
+@pytest.fixture(scope="module")
+def node():
+    assert slurm_node.installed(), "install slurmctld, slurmd, slurm-client and munge"
+    with tempfile.TemporaryDirectory() as folder, slurm_node.running(Path(folder)) as ask:
+        yield SimpleNamespace(ask=ask, folder=Path(folder))
+
+
+@pytest.fixture
+def submit(node):
+    """Start Snakemake as a lab would: a bare profile, with the site's names filled in."""
+    shutil.copytree(tiny.ROOT / "slurm", "slurm")
+    started = []
+
+    def submit(*targets, **site):
+        cluster = yaml.safe_load(Path("slurm/site.yaml").read_text())["cluster"]
+        cluster |= {"cpu_partition": "cpus", "cpus_per_gpu": 1, **site}
+        Path("slurm/site.yaml").write_text(yaml.safe_dump({"cluster": cluster}))
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            *targets,
+            "-s",
+            tiny.ROOT / "Snakefile",
+            "--profile",
+            "slurm",
+        ]
+        # This Slurm keeps no accounts, and the tests are impatient.
+        command += ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=1"]
+        command += ["--seconds-between-status-checks=1", "--config", "study=tiny.yaml"]
+        path = f"{node.folder / 'bin'}:{os.environ['PATH']}"
+        with Path("output").open("w") as output:
+            environment = tiny.environment(PATH=path, PYTHONPATH=str(Path.cwd()))
+            started.append(subprocess.Popen(command, env=environment, stdout=output, stderr=output))
+        return started[-1]
+
+    yield submit
+    for process in started:
+        process.kill()
+    node.ask("scancel", "--me")
+
+
+@pytest.fixture
+def unbroken():
+    """The weights of an unbroken run. Its data stays, and its model does not."""
+    torch.set_num_threads(1)
+    folder = tiny.build(tiny.project(rows=ONE_ROW), tiny.TRANSFORMER)[tiny.TRANSFORMER]
+    weights = (folder / "model.safetensors").read_bytes()
+    shutil.rmtree(folder)
+    return weights
+
+
+def ends(process, code=0):
+    assert process.wait(900) == code, Path("output").read_text()
+    return Path("output").read_text()
+
+
+def training_log():
+    return "".join(path.read_text() for path in Path("results/tiny/logs/train_model").glob("*"))
+
+
+@pytest.mark.slurm
+def test_a_study_completes_although_its_trainer_is_cancelled(node, submit, unbroken):
+    shutil.rmtree(next(Path("results/tiny/store").glob("train.*.tokens-*")))
+    Path("sitecustomize.py").write_text(HOLD)
+    process = submit("all", "check")
+    wait_for(Path("held").exists)
+    (job,) = re.findall(r"(\d+) rule_train_model", node.ask("squeue", "--format=%i %k"))
+    node.ask("scancel", job)
+    assert "| Transformer " in ends(process)
+    assert "resuming after step 3" in training_log()
+    assert Path(MODEL, "model.safetensors").read_bytes() == unbroken
+    assert "and locks" in next(Path("results/tiny/logs/check").iterdir()).read_text()
+
+
+@pytest.mark.slurm
+def test_a_trainer_at_its_time_limit_requeues_itself_or_is_tried_again(node, submit, unbroken):
+    """The margin is the whole limit, so each turn takes one step, until the limit is raised."""
+
+    def turns():
+        return len(re.findall("--requeue .*train_model|train_model.* --requeue", calls.read_text()))
+
+    calls = node.folder / "sbatch.calls"
+    calls.write_text("")
+    (node.folder / "forbid").touch()
+    process = submit(MODEL, time_limit=10, margin=10)
+    wait_for(lambda: turns() == 2)
+    (node.folder / "forbid").unlink()
+    (job,) = wait_for(lambda: re.findall(r"(\d+) BeginTime", node.ask("squeue", "--format=%i %r")))
+    node.ask("scontrol", "update", f"JobId={job}", "TimeLimit=60", "StartTime=now")
+    ends(process)
+    assert turns() == 2
+    assert "resuming after step 2" in training_log()
+    assert Path(MODEL, "model.safetensors").read_bytes() == unbroken
+
+
+@pytest.mark.slurm
+def test_restarting_a_killed_snakemake_starts_no_second_trainer(node, submit, unbroken):
+    Path("sitecustomize.py").write_text(HOLD)
+    process = submit(MODEL)
+    wait_for(Path("held").exists)
+    process.send_signal(signal.SIGKILL)
+    assert "jobs of an earlier run" in ends(submit(MODEL, "--nolock"), 1)
+    assert len(node.ask("squeue", "--noheader").splitlines()) == 1
+
+
+@pytest.mark.slurm
+def test_two_gpus_are_one_task_which_checks_that_it_has_them(node, submit, unbroken):
+    tiny.project(rows=ONE_ROW, translator={"training": {"accumulate": 2}})
+    (node.folder / "sbatch.calls").write_text("")
+    ends(submit(MODEL, gpu_partition="gpus", retries=0), 1)
+    (call,) = (node.folder / "sbatch.calls").read_text().splitlines()
+    assert "--gres=gpu:2" in call
+    assert "--ntasks-per-gpu" not in call
+    assert training_log().count("asked for 2 GPUs a node, but torch sees 0") == 1
