@@ -4,7 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from benchmarks import decoding, losses, quality, training
+import torch
+
+from benchmarks import decoding, gpu, losses, quality, scale, training
 from pbdmt.errors import exit_on_error, unknown
 from pbdmt.files import write_text
 from pbdmt.hardware import tune_process
@@ -19,8 +21,9 @@ QUICK = [
     decoding.decode_ctranslate2,
     losses.sparse_teacher,
     losses.loss_memory,
+    *([gpu.gpu] if torch.cuda.is_available() else []),
 ]
-ALL = {measure.__name__: measure for measure in [*QUICK, quality.time_to_quality]}
+ALL = {measure.__name__: measure for measure in [*QUICK, quality.time_to_quality, scale.data_scale]}
 
 
 def main(keys: list[str]) -> None:

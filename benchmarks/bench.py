@@ -1,8 +1,10 @@
 """What the benchmarks share: the multi30k study's outputs, and taking turns."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -51,6 +53,10 @@ def in_turns(contestants: Mapping[str, Callable[[], float]]) -> dict[str, list[f
             found[name].append(measure())
             print(f"  {name}: {found[name][-1]:.4g}", file=sys.stderr)
     return found
+
+
+def kilobytes(field: str) -> int:
+    return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def spread(values: Sequence[float]) -> Figures:

@@ -1,15 +1,13 @@
 """The output losses: their memory, and what a sparse teacher costs in accuracy."""
 
 import multiprocessing
-import re
 from itertools import islice
-from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from benchmarks.bench import LM, PBD, Figures, trained
+from benchmarks.bench import LM, PBD, Figures, kilobytes, trained
 from pbdmt.batching.examples import Batch, Examples
 from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.networks.stored import Model
@@ -25,10 +23,6 @@ from pbdmt.training.teacher_cache import sparsify
 TOKENS, ENTRIES, WIDTH, TEACHER_WIDTH = 8192, 64_000, 1024, 768
 
 
-def _kilobytes(field: str) -> int:
-    return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
-
-
 def _peak(plainly: bool) -> tuple[float, float]:
     """Megabytes of resident memory above the inputs, forward and backward, and the loss."""
     torch.manual_seed(0)
@@ -36,7 +30,7 @@ def _peak(plainly: bool) -> tuple[float, float]:
     e = torch.randn(ENTRIES, WIDTH).mul_(WIDTH**-0.5).requires_grad_()
     teacher_e = torch.randn(ENTRIES, TEACHER_WIDTH).mul_(TEACHER_WIDTH**-0.5)
     pairs = [(student, torch.randn(TOKENS, TEACHER_WIDTH)) for student in (h_e, h_d)]
-    tokens, before = torch.randint(ENTRIES, (TOKENS,)), _kilobytes("VmRSS")
+    tokens, before = torch.randint(ENTRIES, (TOKENS,)), kilobytes("VmRSS")
     if plainly:
         loss = F.cross_entropy(h @ e.T, tokens, label_smoothing=0.1, reduction="sum")
         for student, teacher in pairs:
@@ -48,7 +42,7 @@ def _peak(plainly: bool) -> tuple[float, float]:
         for student, teacher in pairs:
             loss = loss + soft_cross_entropy(student, e, Softmax(teacher, teacher_e))
     loss.backward()
-    return (_kilobytes("VmHWM") - before) / 1024, loss.item() / TOKENS
+    return (kilobytes("VmHWM") - before) / 1024, loss.item() / TOKENS
 
 
 def loss_memory() -> Figures:

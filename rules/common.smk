@@ -18,7 +18,8 @@ ENVIRONMENT = "../envs/pbdmt.yaml"
 TORCH_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)
 RETRIES = project.run.cluster.retries if project.run.cluster else None
 # Snakemake skips a rule without outputs if its benchmark exists. With a new name, it always runs.
-STARTED = datetime.now().strftime("%Y-%m-%dT%H%M%S.%f")
+# A Slurm job reads these files again, and must come to the same name.
+STARTED = os.environ.setdefault("PBDMT_STARTED", datetime.now().strftime("%Y-%m-%dT%H%M%S.%f"))
 
 
 def log_of(rule, name="{entry}"):

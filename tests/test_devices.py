@@ -40,9 +40,13 @@ def trainer_on(device, whole, name, **changes):
     return Trainer(whole.plan.specs[name].but(changes), whole.store, Team(torch.device(device)))
 
 
+def some(examples):
+    return examples.batch(np.linspace(0, len(examples) - 1, 12, dtype=int))
+
+
 def gradients(trainer, scale=1.0):
     torch.manual_seed(0)
-    trainer.backward(trainer._alone, trainer.examples.batch(np.arange(0, 180, 15)), Moment(), scale)
+    trainer.backward(trainer._alone, some(trainer.examples), Moment(), scale)
     found = [weight.grad.flatten() for weight in trainer.model.network.parameters()]
     return torch.cat(found) / scale
 
@@ -160,7 +164,7 @@ def test_the_log_shows_mfu_where_the_peak_is_known():
 @pytest.mark.parametrize("name", NEVER_WAIT)
 def test_a_gpu_pass_never_waits_and_needs_no_unfused_attention(whole, name):
     trainer = trainer_on("cuda", whole, name, training={"precision": "auto"})
-    batch = trainer.examples.batch(np.arange(0, 180, 15))
+    batch = some(trainer.examples)
     trainer.backward(trainer._alone, batch, Moment(), 1.0)
     torch.cuda.set_sync_debug_mode("error")
     try:

@@ -10,6 +10,7 @@ import tiny
 import yaml
 
 from pbdmt.cli.convert import Format, export
+from pbdmt.cli.plan import plan
 from pbdmt.workflow.project import Project
 
 DOCS = tiny.ROOT / "docs"
@@ -64,6 +65,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", path.read_text(), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_cluster_page_has_the_current_costs_and_its_example_plans(capsys):
+    plan(study="paper")
+    assert capsys.readouterr().out.split("\n\n")[1] in (DOCS / "cluster.md").read_text()
+    Path("mine.yaml").write_text(blocks("cluster.md", "yaml")[0])
+    assert "mrasp2-released" in Project.load({"study": "mine.yaml"}).plan.specs
 
 
 def test_the_readme_shows_the_recorded_table():

@@ -17,6 +17,8 @@ SHA = hashlib.sha256(DATA).hexdigest()
 REPLIES = {
     "missing": b"HTTP/1.1 404 Not Found\r\n\r\n",
     "half": b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(DATA), DATA[:20]),
+    "rest": b"HTTP/1.1 206 Partial Content\r\n\r\n%s" % DATA[20:],
+    "other": b"HTTP/1.1 200 OK\r\n\r\nother",
     "page": b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<html>Sign in</html>",
     "chunked": b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n"
     % (len(DATA), DATA),
@@ -34,6 +36,7 @@ def serve():
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            assert script[0] != "rest" or self.headers["Range"] == "bytes=20-"
             self.wfile.write(REPLIES[script.pop(0)])
 
     def serve(*replies):
@@ -46,9 +49,11 @@ def serve():
         server.shutdown()
 
 
-def fetch(url, sha256=SHA, mirror=None):
+def fetch(url, sha256=SHA, mirror=None, checksums=None, **more):
     with atomic(Path("store/entry"), folder=True) as out:
-        module.download(DownloadSpec(source=Source(location=url, sha256=sha256)), out, mirror)
+        module.download(
+            DownloadSpec(source=Source(location=url, sha256=sha256), **more), out, mirror, checksums
+        )
     return Path("store/entry/data").read_bytes()
 
 
@@ -85,3 +90,29 @@ def test_without_a_network_the_message_says_where_a_mirror_keeps_the_file():
             fetch(f"http://{host}/a/b.gz", "0" * 64, Path("mirror"))
         with pytest.raises(PbdmtError, match="mirror typo is not a folder"):
             fetch(f"http://{host}/a/b.gz", mirror=Path("typo"))
+
+
+def test_a_broken_download_goes_on_where_it_stopped(serve):
+    assert fetch(serve("half", "rest")) == DATA
+
+
+def test_the_first_downloads_checksum_is_enforced_and_so_is_an_md5(serve):
+    fetch(serve("chunked"), None, checksums=Path("sums"))
+    with pytest.raises(PbdmtError, match="changed since its first download"):
+        fetch(serve(*["other"] * 4), None, checksums=Path("sums"))
+    assert fetch(serve("other", "chunked"), None, md5=hashlib.md5(DATA).hexdigest()) == DATA
+
+
+def test_a_manual_source_says_where_to_put_the_file_and_asks_no_server(serve):
+    with pytest.raises(
+        PbdmtError, match=r"Register first\. Then save the file as DIR/127.*corpus.gz"
+    ):
+        fetch(serve(), manual="Register first.")
+
+
+def test_checking_a_source_names_what_does_not_answer(serve):
+    spec = DownloadSpec(source=Source(location=serve("chunked", "missing")))
+    assert list(module.problems(spec, None)) == []
+    assert list(module.problems(spec, None)) == [
+        f"{spec.source.location}: HTTP Error 404: Not Found"
+    ]

@@ -136,14 +136,15 @@ def test_estimates_agree_with_the_recorded_runs():
     "name",
     ["lm", "pbd-mt", "cbbgca-en-qaa", "multi-300k-en-qaa", "pbd-nat-en-qaa", "partial-50-en-qaa"],
 )
-def test_estimated_flops_agree_with_torchs_count(whole, name):
+def test_estimated_flops_agree_with_torchs_count(whole, name, monkeypatch):
+    monkeypatch.setattr(costs, "SENTENCE_TOKENS", 40)
     spec = whole.plan.specs[name]
     trainer = Trainer(spec, whole.store, Team(torch.device("cpu")))
     batch = trainer.examples.heaviest(2000)
     with FlopCounterMode(display=False) as counter:
         trainer.backward(trainer._alone, batch, Moment(), 1.0)
     counted = counter.get_total_flops() / (len(batch.source.tokens) + len(batch.target.tokens))
-    assert costs.flops_per_token(whole.plan, spec) == pytest.approx(counted, rel=0.25)
+    assert costs.flops_per_token(whole.plan, spec) == pytest.approx(counted, rel=0.2)
 
 
 def test_the_plan_command_counts_shared_models_once_and_follows_the_budget():

@@ -91,7 +91,9 @@ def test_tmx_reads_no_external_entity():
 
 
 def test_a_script_is_read_as_a_list_or_refused():
-    script = "# http://old.example/x\nP='http://sf3-ttcdn-tos.pstatp.com/d'\nwget -c \"${P}/a.bin\" && wget $P/a.idx;"
+    script = """# http://old.example/x
+        P='http://sf3-ttcdn-tos.pstatp.com/d'
+        wget -c "${P}/a.bin" && wget $P/a.idx;"""
     host = "http://lf3-nlp-opensource.bytetos.com/d"
     assert listed_files(script, "s") == {"a.bin": f"{host}/a.bin", "a.idx": f"{host}/a.idx"}
     for clever in (

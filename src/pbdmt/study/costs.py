@@ -71,7 +71,8 @@ def _stack(net: Network, stack: str) -> float:
     """One token's forward pass. A decoder's counts the keys and values of one source token."""
     d, attentions = net.width, 1 if stack == "encoder" else 2
     layers = next((count for name, count in net.layers.items() if name == stack), 0)
-    return layers * (attentions * (8 * d * d + 4 * d * SENTENCE_TOKENS) + 4 * d * net.feed_forward)
+    keys = SENTENCE_TOKENS * (1 if "decoder" in net.layers else 2)  # a language model reads pairs
+    return layers * (attentions * (8 * d * d + 4 * d * keys) + 4 * d * net.feed_forward)
 
 
 def flops_per_token(plan: Plan, model: ModelSpec) -> float:
