@@ -27,7 +27,7 @@ rule all:
     default_target: True
     input:
         project.tables(),
-        project.teacher_figures(),
+        project.paper_figures(),
         project.summaries,
 
 

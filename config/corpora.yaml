@@ -155,14 +155,23 @@ multi30k_descriptions_5:
 
 # Test and development sets. Their addresses, members and checksums are those that sacreBLEU uses.
 
-wmt12:
+wmt11:
   credit: &wmt The WMT shared tasks, by their organisers. For research use.
+  sets:
+    - url: https://statmt.org/wmt11/test.tgz
+      md5: "b0c9680adf32d394aefc2b24e3a5937e"
+      member: "newstest2011-src.{language}.sgm"
+      format: sgml
+      covers: [fr-de]
+
+wmt12:
+  credit: *wmt
   sets:
     - url: https://statmt.org/wmt12/test.tgz
       md5: "608232d34ebc4ba2ff70fead45674e47"
       member: "test/newstest2012-src.{language}.sgm"
       format: sgml
-      covers: [en-es]
+      covers: [en-es, fr-es, fr-de]
 
 wmt13:
   credit: *wmt
@@ -171,7 +180,7 @@ wmt13:
       md5: "48eca5d02f637af44e85186847141f67"
       member: "test/newstest2013-src.{language}.sgm"
       format: sgml
-      covers: [en-de, en-es, en-fr]
+      covers: [en-de, en-es, en-fr, fr-es]
 
 wmt14:
   credit: *wmt
@@ -336,14 +345,14 @@ common_crawl:
 
 news_commentary:
   credit: *wmt
-  sentences: {cs-en: 150000, de-en: 200000, fr-en: 180000, en-kk: 10000}
+  sentences: {cs-en: 150000, de-en: 200000, fr-en: 180000, en-kk: 10000, de-fr: 250000, es-fr: 300000}
   sets:
     - url: https://statmt.org/wmt14/training-parallel-nc-v9.tgz
       member: "training/news-commentary-v9.{first}-{second}.{language}"
       covers: [cs-en, de-en, fr-en]
     - url: https://data.statmt.org/news-commentary/v14/training/news-commentary-v14.{first}-{second}.tsv.gz
       format: tsv
-      covers: [en-kk]
+      covers: [en-kk, de-fr, es-fr]
 
 united_nations:
   credit: *wmt
@@ -425,6 +434,14 @@ news_crawl:
         bg, cs, de, el, en, es, et, fi, fr, gu, hi, it, ja, kk, lt, lv, ro, ru, sr, tr, zh, nl, pl,
         pt
       ]
+
+emea:
+  credit: Documents of the European Medicines Agency, from OPUS (Tiedemann 2012).
+  sentences: 1100000
+  sets:
+    - url: https://object.pouta.csc.fi/OPUS-EMEA/v3/moses/{first}-{second}.txt.zip
+      member: "*.{language}"
+      covers: [de-en]
 
 pc32:
   credit: &mrasp >-

@@ -2,7 +2,7 @@ rule assemble:
     """Sum up the tables. The end of every run does the same with whatever is finished."""
     input:
         project.tables(),
-        project.teacher_figures(),
+        project.paper_figures(),
     output:
         in_report("report.html", "report", "Summary"),
         in_report("claims.csv", "claims", "Summary"),
@@ -37,12 +37,12 @@ rule draw_figure:
     benchmark:
         benchmark_of("draw_figure", "{figure}")
     wildcard_constraints:
-        figure=one_of(project.plan.probes),
+        figure=one_of(project.plan.figures),
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        key=lambda wildcards: project.plan.keys[project.plan.probes[wildcards.figure]],
+        key=lambda wildcards: project.figure_key(wildcards.figure),
     script:
         "../scripts/draw_figure.py"
 

@@ -63,8 +63,16 @@ rule publish_model:
         ENVIRONMENT
     params:
         key=lambda wildcards: project.plan.keys[wildcards.model],
-    script:
-        "../scripts/publish_model.py"
+    shell:
+        # Hard links cost no space and, unlike a symbolic link, survive being copied away.
+        """
+        exec 2>{log:q}
+        final={output[0]:q}
+        partial="$(dirname "$final")/.$(basename "$final").partial"
+        rm -rf "$partial" && mkdir -p "$partial"
+        cp -Rl {input:q}/* "$partial" || {{ rm -rf "$partial"/* && cp -R {input:q}/* "$partial"; }}
+        rm -rf "$final" && mv "$partial" "$final"
+        """
 
 
 rule translate_corpus:
@@ -87,3 +95,24 @@ rule translate_corpus:
         **on_the_cluster("translate_corpus"),
     script:
         "../scripts/translate_corpus.py"
+
+
+rule map_embeddings:
+    """Give a model a new language's embeddings, mapped into its space."""
+    input:
+        keyed_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("map_embeddings"),
+    benchmark:
+        benchmark_of("map_embeddings")
+    wildcard_constraints:
+        entry=project.entries("map_embeddings"),
+    conda:
+        ENVIRONMENT
+    threads: TORCH_THREADS
+    resources:
+        **on_the_cluster("map_embeddings"),
+    script:
+        "../scripts/map_embeddings.py"

@@ -14,7 +14,8 @@ from pbdmt.workflow.project import Project
 
 pytestmark = pytest.mark.slow
 TEXT = {
-    code: list(generate(Generated(lines=200, seed=3), code)) for code in ("en", "qaa", "qab", "qac")
+    code: list(generate(Generated(lines=200, seed=3), code))
+    for code in ("en", "qaa", "qab", "qac", "qad")
 }
 
 
@@ -55,3 +56,8 @@ def test_finetuning_beats_the_same_pairs_from_scratch(translate):
         translate(f"{n}-en-qac", "en", "qac")[0] for n in ("pbd-mt-finetuned", "direct")
     )
     assert tuned > direct + 10
+
+
+def test_a_frozen_parent_encoder_translates_a_language_that_it_has_no_pairs_of(translate):
+    bleu, _ = translate("dual-transfer-frozen-parent-encoder-0-qad-en", "qad", "en")
+    assert bleu > 3 * sacrebleu.corpus_bleu(TEXT["en"][::-1], [TEXT["en"]]).score

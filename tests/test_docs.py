@@ -11,6 +11,7 @@ import yaml
 
 from pbdmt.cli.convert import Format, export
 from pbdmt.cli.plan import plan
+from pbdmt.study.base import merged
 from pbdmt.workflow.project import Project
 
 DOCS = tiny.ROOT / "docs"
@@ -36,6 +37,16 @@ def test_the_example_study_plans_with_its_added_rows():
     plan = Project.load({"study": "mine.yaml"}).plan
     assert len(plan.tables["ablation"].rows) == 8
     assert plan.specs["transformer-fairseq-en-de"].rule == "fairseq_train_model"
+
+
+def test_the_transfer_example_plans():
+    study, more = map(yaml.safe_load, blocks("transfer.md", "yaml"))
+    for corpus in study["corpora"].values():
+        for name in corpus["files"].values():
+            Path(name).write_text(name)
+    Path("mine.yaml").write_text(yaml.safe_dump(merged(study, more)))
+    specs = Project.load({"study": "mine.yaml"}).plan.specs
+    assert {"dual-transfer-cs-en", "triangular-transfer-cs-de"} <= set(specs)
 
 
 def test_the_multilingual_example_plans():

@@ -81,12 +81,13 @@ def test_every_published_cell_of_the_built_tables_is_planned(paper):
     cells = [
         r for r in rows if r["table"] in paper.tables and r["system"] not in ("mBART", "CeMAT")
     ]
-    assert len(cells) > 150
+    assert len(cells) > 200
     for cell in cells:
         table = paper.tables[cell["table"]]
         assert cell["system"] in [row.system for row in table.rows]
         column = Column(cell["test_set"], cell["direction"])
-        assert column in {**table.columns, **table.means}
+        unnamed = [Column("", own.direction) for own in table.columns]
+        assert column in [*table.columns, *table.means, *unnamed]
 
 
 def test_wmt_sets_are_sacrebleus(paper):
@@ -97,7 +98,10 @@ def test_wmt_sets_are_sacrebleus(paper):
             sides = [spec.files[code] for code in found[2].split("-")]
             download = paper.specs[sides[0].file]
             assert ([download.source.location], [download.md5]) == (theirs.data, theirs.md5)
-            assert [side.member for side in sides] == theirs.langpairs[found[2]]
+            for side, code in zip(sides, found[2].split("-"), strict=True):
+                # Up to 2013 one text serves all pairs, and sacreBLEU lists those with English.
+                members = theirs.langpairs.get(found[2]) or theirs.langpairs[f"en-{code}"]
+                assert side.member in members
             checked += 1
     assert checked > 30
 
@@ -169,7 +173,7 @@ def test_the_paper_dag_dry_runs_offline():
     output = tiny.snakemake(
         "-n", "--quiet", "rules", "--profile", tiny.ROOT / "slurm", config=["study=paper"]
     )
-    assert re.search(r"train_model +91\n", output)
+    assert re.search(r"train_model +\d{3}\n", output)
 
 
 SMALL = {
@@ -190,6 +194,9 @@ SHORT = {
 }
 
 
+PARTS = {"fr_es_news": [1, 10], "medical": [1, 2], "medical_dev": [3, 4], "medical_train": [5, 12]}
+
+
 def small_paper(study="paper", **more):
     """The shipped study at a tiny size, with one direction a table, and without known checksums."""
     catalogue = yaml.safe_load(
@@ -205,7 +212,13 @@ def small_paper(study="paper", **more):
 
     changes = {
         "extends": study,
-        "corpora": catalogue,
+        "corpora": catalogue | {name: {"lines": lines} for name, lines in PARTS.items()},
+        "transfer": {
+            "vocabulary": {"size": 30},
+            "mapping_steps": 2,
+            **dict.fromkeys(("bert", "parent", "child", "orphan"), short),
+            "translator": {"network": SMALL, **short},
+        },
         "cleaning": {"max_tokens": 24, "shard_sentences": 30_000_000},
         "vocabulary": {"size": 30},
         "translator": {"network": SMALL, **short},
@@ -220,6 +233,9 @@ def small_paper(study="paper", **more):
             "finetune": {**only("finetune", "directions", "en-cs"), "finetuning": short},
             "zero_shot": only("zero_shot", "test", "zh-de"),
             "unsupervised": only("unsupervised", "test", "en-nl"),
+            "dual_transfer_size": {"sizes": [0, 5]},
+            "dual_transfer_directions": only("dual_transfer_directions", "directions", "fr-es"),
+            "dual_transfer_bt": {"amounts": [4, 8], "shards": 2, "longer": short},
             "nat": {**only("nat", "directions", "de-en"), "students": short, "shards": 2},
         },
         "figures": {"mask_matrix": {"sentences": [{"en": "ab ba", "de": "ca"}]}},

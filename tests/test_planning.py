@@ -31,7 +31,8 @@ def new_work(config=None, **changes):
 def test_shipped_studies_plan_offline_and_hold_out_all_their_sets(path):
     plan = Project.load({"study": path.stem}).plan
     used = {name for _, table in plan.study.tables if table for name in table.evaluated_on}
-    assert used <= set(plan.study.held_out)
+    held_out = set(plan.study.held_out)
+    assert all({name, plan.study.corpora[name].part_of} & held_out for name in used)
 
 
 def test_planning_imports_no_torch():
@@ -182,7 +183,10 @@ def test_a_job_whose_key_left_the_plan_fails():
             {"models": {PBD: {"objectives": {"encoder_pbd": {"teacher": TRANSFORMER}}}}},
             "not a language model",
         ),
-        ({"models": {LM: {"initialise": [{"model": PBD}]}}}, "depend on themselves"),
+        (
+            {"models": {LM: {"initialise": [{"model": PBD, "parts": ["embeddings.*"]}]}}},
+            "depend on themselves",
+        ),
         ({"rows": {"New": {"like": "Transformr"}}}, "Did you mean 'Transformer'?"),
         ({"rows": {"pbd mt": {"like": "PBD-MT"}}}, "another row has this name"),
         ({"config": {"sedes": [1]}}, "--config: unknown key 'sedes'. Did you mean 'seeds'?"),

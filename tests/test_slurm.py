@@ -107,7 +107,9 @@ def submit(node):
         command += ["--seconds-between-status-checks=1", "--config", "study=tiny.yaml"]
         path = f"{node.folder / 'bin'}:{os.environ['PATH']}"
         with Path("output").open("w") as output:
-            environment = tiny.environment(PATH=path, PYTHONPATH=str(Path.cwd()))
+            environment = tiny.environment(
+                PATH=path, PYTHONPATH=f"{Path.cwd()}:{tiny.ROOT / 'src'}"
+            )
             started.append(subprocess.Popen(command, env=environment, stdout=output, stderr=output))
         return started[-1]
 
@@ -154,19 +156,19 @@ def test_a_study_completes_although_its_trainer_is_cancelled(node, submit, unbro
 def test_a_trainer_at_its_time_limit_requeues_itself_or_is_tried_again(node, submit, unbroken):
     """The margin is the whole limit, so each turn takes one step, until the limit is raised."""
 
-    def turns():
-        return len(re.findall("--requeue .*train_model|train_model.* --requeue", calls.read_text()))
+    def requeues():
+        return re.findall(r"requeue (\d+)", (node.folder / "scontrol.calls").read_text())
 
-    calls = node.folder / "sbatch.calls"
-    calls.write_text("")
-    (node.folder / "forbid").touch()
+    for name in ("scontrol.calls", "sbatch.calls", "forbid"):
+        (node.folder / name).write_text("")
     process = submit(MODEL, time_limit=10, margin=10)
-    wait_for(lambda: turns() == 2)
+    wait_for(lambda: "would not requeue" in training_log())
     (node.folder / "forbid").unlink()
-    (job,) = wait_for(lambda: re.findall(r"(\d+) BeginTime", node.ask("squeue", "--format=%i %r")))
-    node.ask("scontrol", "update", f"JobId={job}", "TimeLimit=60", "StartTime=now")
+    refused, job = wait_for(lambda: requeues()[1:] and requeues())
+    node.ask("scontrol", "update", f"JobId={job}", "TimeLimit=60")
     ends(process)
-    assert turns() == 2
+    assert refused != job
+    assert len((node.folder / "sbatch.calls").read_text().splitlines()) == 2
     assert "resuming after step 2" in training_log()
     assert Path(MODEL, "model.safetensors").read_bytes() == unbroken
 

@@ -24,6 +24,7 @@ from pbdmt.interop.released_model import import_model
 from pbdmt.study.base import merged
 from pbdmt.study.recipes import Network
 from pbdmt.training.loop import train
+from pbdmt.training.mapped_embeddings import map_embeddings
 from pbdmt.training.probes import probe_teacher
 from pbdmt.training.teacher_cache import cache_teacher
 from pbdmt.workflow.project import Project
@@ -100,6 +101,7 @@ STAGES = {
     "split_release": split_release,
     "import_vocabulary": import_vocabulary,
     "import_model": import_model,
+    "map_embeddings": map_embeddings,
     "translate": translate_test_sets,
     "read_dictionary": read_dictionary,
     "induce_dictionary": induce_dictionary,
@@ -111,7 +113,7 @@ STAGES = {
 
 def write_study(folder, rows=None, **changes):
     study = merged(copy.deepcopy(STUDY), changes)
-    if "ablation" in study["tables"] and "multilingual" not in study:
+    if study["tables"].get("ablation") and "multilingual" not in study:
         study["tables"]["ablation"]["rows"] = {"Multi-300k": None, "CBBGCA": None, **(rows or {})}
     path = Path(folder, "tiny.yaml")
     path.write_text(yaml.safe_dump(study, sort_keys=False))

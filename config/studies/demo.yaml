@@ -8,8 +8,13 @@ corpora:
   village_text: {generated: {lines: 6000, seed: 5}}
   village_other_text: {generated: {lines: 6000, seed: 6}}
   village_small: {generated: {lines: 200, seed: 7}}
+  harbour_train: {generated: {lines: 200, seed: 8, domain: harbour}}
+  harbour_text: {generated: {lines: 4000, seed: 9, domain: harbour}}
+  harbour_other_text: {generated: {lines: 4000, seed: 12, domain: harbour}}
+  harbour_dev: {generated: {lines: 100, seed: 10, domain: harbour}}
+  harbour_test: {generated: {lines: 200, seed: 11, domain: harbour}}
 
-held_out: [village_dev, village_test]
+held_out: [village_dev, village_test, harbour_dev, harbour_test]
 
 vocabulary: {size: 320}
 
@@ -33,6 +38,16 @@ multilingual:
   translator: {training: {steps: 700, validations: 2}}
   bilingual: {training: {steps: 300}}
 
+transfer:
+  parents:
+    en-qaa: {train: village_train, dev: village_dev}
+    en-qab: {train: village_more, dev: village_dev}
+  monolingual: {en: village_other_text, qaa: village_train, qab: village_more, qad: village_text}
+  translator: {training: {validations: 2}}
+  child: {training: {steps: 100, warmup: 10, learning_rate: 5.0e-3}}
+  orphan: {training: {steps: 150}}
+  mapping_steps: 100
+
 tables:
   supervised:
     test: {en-qaa: &test village_test, qaa-en: *test}
@@ -52,6 +67,19 @@ tables:
     upsampling: 2
   ablation: &bilingual {direction: en-qaa, train: village_train, dev: village_dev, test: *test}
   global_distillation: {<<: *bilingual, mask_ratios: [0.2, 0.5]}
+  dual_transfer: &transfer {direction: qad-en, parent: qaa-en, train: village_small, dev: village_dev, test: *test}
+  dual_transfer_size: {<<: *transfer, sizes: [0, 50, 150]}
+  dual_transfer_directions:
+    directions:
+      en-qad: {parent: en-qaa, train: village_small, dev: village_dev, test: *test}
+  dual_transfer_bt: {<<: *transfer, amounts: [200, 600]}
+  dual_transfer_domain:
+    direction: qaa-en
+    train: harbour_train
+    dev: harbour_dev
+    test: harbour_test
+    monolingual: {qaa: harbour_text, en: harbour_other_text}
+  triangular: {direction: qaa-qab, pivot: en, train: village_small, dev: village_dev, test: *test}
 
 figures:
   mask_matrix: {model: lm-en-qaa}

@@ -8,6 +8,16 @@ corpora:
   small_part: {part_of: multi30k_train, lines: [28001, 29000]}
   # Other descriptions of the images, but of none that French describes.
   descriptions: {part_of: multi30k_descriptions_3, lines: [1, 22000]}
+  czech_few: {part_of: multi30k_train, lines: [13001, 14000]}
+  czech_more: {part_of: multi30k_train, lines: [13001, 16100]}
+  czech_text: {part_of: multi30k_train, lines: [13001, 29000]}
+  french_text: {part_of: multi30k_train, lines: [13001, 28000]}
+  # Tatoeba is in alphabetical order, so its parts take turns.
+  tatoeba_dev: {part_of: tatoeba_test, lines: [1, 17565, 20]}
+  tatoeba_final: {part_of: tatoeba_test, lines: [11, 17565, 20]}
+  tatoeba_train: {part_of: tatoeba_test, lines: [3, 17565, 10]}
+  tatoeba_german: {part_of: tatoeba_test, lines: [2, 17565, 4]}
+  tatoeba_english: {part_of: tatoeba_test, lines: [4, 17565, 4]}
 
 held_out: [multi30k_val, test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr, tatoeba_test]
 
@@ -42,6 +52,19 @@ multilingual:
   language_model: {training: {steps: 3000, validations: 3}}
   bilingual: {network: {dropout: 0.2}, training: {steps: 1500, warmup: 100, validations: 2}}
 
+transfer:
+  parents:
+    de-en: {train: german_part, dev: multi30k_val}
+    fr-en: {train: czech_part, dev: multi30k_val}  # the same lines, in French
+  monolingual: {en: descriptions, de: descriptions, cs: czech_text, fr: french_text}
+  vocabulary: {size: 3000}
+  small_vocabulary: {size: 1000}
+  translator: {training: {steps: 1500, warmup: 100, validations: 2}}
+  bert: {network: {dropout: 0.1}, training: {steps: 3000, learning_rate: 4.0e-3}}
+  child_bert: {training: {steps: 2000, learning_rate: 8.0e-3}}
+  child: {training: {steps: 300, batch_tokens: 1024, warmup: 30, learning_rate: 4.0e-3}}
+  orphan: {training: {steps: 600, batch_tokens: 1024}}
+
 tables:
   supervised:
     test: {en-de: &test test_2016_flickr, de-en: *test, en-cs: *test, cs-en: *test}
@@ -68,6 +91,20 @@ tables:
     test: [test_2016_flickr, test_2017_flickr]
   global_distillation: *bilingual
   fairseq_check: *bilingual
+  dual_transfer: &czech {direction: cs-en, parent: de-en, train: czech_few, dev: multi30k_val, test: *test}
+  dual_transfer_size: {<<: *czech, train: czech_more, sizes: [0, 100, 300, 1000, 3000]}
+  dual_transfer_directions:
+    directions:
+      en-cs: {parent: en-de, train: czech_few, dev: multi30k_val, test: *test}
+      fr-cs: {parent: de-en, train: czech_few, dev: multi30k_val, test: *test}
+  dual_transfer_bt: {<<: *czech, amounts: [2000, 20000], shards: 2, longer: {training: {steps: 1500, batch_tokens: 2048}}}
+  dual_transfer_domain:
+    direction: de-en
+    train: tatoeba_train
+    dev: tatoeba_dev
+    test: tatoeba_final
+    monolingual: {de: tatoeba_german, en: tatoeba_english}
+  triangular: {direction: fr-de, pivot: en, train: small_part, dev: multi30k_val, test: *test}
 
 # The sentences are model-written, since the corpus's own may not be passed on.
 figures:

@@ -1,7 +1,13 @@
 # docs/cluster.md says how to run this, what it costs, and how it differs from the paper.
 description: The paper's data and settings, in full.
 
-held_out: [wmt12, wmt13, wmt14, wmt16, wmt17, wmt18, wmt19, wmt20, wmt16_dev, wmt17_dev, wmt18_dev, wmt19_dev, opus100, iwslt14]
+corpora:
+  fr_es_news: {part_of: news_commentary, lines: [1, 10000]}
+  medical: {part_of: emea, lines: [1, 3000]}
+  medical_dev: {part_of: emea, lines: [3001, 6000]}
+  medical_train: {part_of: emea, lines: [6001, 1100000]}
+
+held_out: [medical, medical_dev, wmt11, wmt12, wmt13, wmt14, wmt16, wmt17, wmt18, wmt19, wmt20, wmt16_dev, wmt17_dev, wmt18_dev, wmt19_dev, opus100, iwslt14]
 
 # Table 6 and Figure 4: Transformer-base on WMT14.
 vocabulary: {size: 32000}
@@ -105,6 +111,22 @@ multilingual:
     network: {dropout: 0.3}
     training: {steps: 100000, update_tokens: 65536, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, select: bleu}
 
+# The recipe of dual transfer's released code. The talk does not name its corpora.
+transfer:
+  parents:
+    de-en: {train: [europarl, common_crawl, news_commentary, rapid], dev: wmt13}
+    fr-en: {train: [giga_fren, europarl, common_crawl, news_commentary], dev: wmt13}
+  monolingual: {en: news_crawl, de: news_crawl, et: news_crawl, tr: news_crawl, fr: news_crawl, es: news_crawl}
+  vocabulary: {size: 32000, sample: 2000000}
+  translator:
+    network: {activation: gelu, attention_dropout: 0.1, positions: learned, embedding_norm: true, scale_embedding: false}
+    training: {betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 5, select: bleu, average: 1}
+  bert: {training: {steps: 60000, update_tokens: 368640, learning_rate: 1.8e-4, warmup: 18000, epsilon: 1.0e-6}}
+  parent: {training: {steps: 200000}}
+  child: {training: {steps: 60000, learning_rate: 1.0e-4}}
+  orphan: {training: {steps: 100000}}
+  mapping_steps: 400000
+
 tables:
   supervised:
     test: {
@@ -153,6 +175,22 @@ tables:
       de-en: *wmt14
   ablation: &ablation {<<: *wmt14, direction: en-de, decoding: {beam: 4, length_penalty: 0.6}}
   global_distillation: {<<: *ablation, mask_ratios: [0.1, 0.2, 0.3, 0.5]}
+  dual_transfer: &estonian {direction: et-en, parent: de-en, train: [europarl, rapid, paracrawl], dev: wmt18_dev, test: wmt18}
+  dual_transfer_size: {<<: *estonian, sizes: [0, 1000, 5000, 10000, 50000, 100000, 500000, 1000000]}
+  dual_transfer_directions:
+    directions:
+      tr-en: {<<: *tr, parent: de-en}
+      en-et: {<<: *et, parent: en-de}
+      en-tr: {<<: *tr, parent: en-de}
+      fr-es: {parent: de-en, train: fr_es_news, dev: wmt12, test: wmt13}
+  dual_transfer_bt: {<<: *estonian, direction: en-et, parent: en-de, amounts: [4000000, 130000000], shards: 16, longer: {training: {steps: 200000}}}
+  dual_transfer_domain:
+    direction: de-en
+    train: medical_train
+    dev: medical_dev
+    test: medical
+    monolingual: {de: medical_train, en: medical_train}
+  triangular: {direction: fr-de, pivot: en, train: news_commentary, dev: wmt11, test: wmt12}
 
 figures:
   mask_matrix:

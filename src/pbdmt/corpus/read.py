@@ -55,14 +55,14 @@ def _partition(spec: CorpusSpec, rows: Iterable[Sequence[str]], out: Path) -> in
 
 def read_corpus(spec: CorpusSpec, inputs: Inputs, out: Path) -> None:
     sides = [side_lines(file, language, inputs) for language, file in spec.files.items()]
-    rows, (first, last) = aligned(sides), spec.lines or (1, None)
-    wanted = islice(rows, first - 1, last)
+    rows, (first, last, step) = aligned(sides), (*spec.lines, 1)[:3] if spec.lines else (1, 0, 1)
+    wanted = islice(rows, first - 1, last or None, step)
     if spec.partitions > 1:
         lines = _partition(spec, wanted, out)
     else:
         lines = write_aligned([text_file(out, language) for language in spec.files], wanted)
     deque(rows, maxlen=0)  # unequal files are an error, even beyond the part that is used
-    if last and lines <= last - first:
+    if lines < len(range(first, last + 1, step)):
         raise PbdmtError(f"{sides[0][0]} ends before line {last}. Correct the corpus's `lines`.")
     if not lines:
         raise PbdmtError(f"{sides[0][0]} is empty. A corpus needs at least one line.")

@@ -8,6 +8,7 @@ import shutil
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +78,7 @@ def encode(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
         for code in vocabularies:
             files[code, "offsets"].write(bytes(8))
         rows = stored_rows(inputs[spec.text], vocabularies)
-        for chunk in chunks(rows, 10_000):
+        for chunk in chunks(islice(rows, spec.first), 10_000):
             encoded = [
                 list(map(Vocabulary.encode, vocabularies.values(), row, vocabularies))
                 for row in chunk
@@ -94,6 +95,8 @@ def encode(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
                 files[code, "tokens"].write(ids.tobytes())
                 files[code, "offsets"].write(ends.astype("<i8").tobytes())
                 totals[code] += len(ids)
+    if spec.first and read < spec.first:
+        raise PbdmtError(f"{spec.text} has {read} lines, not the {spec.first} that were asked for.")
     if read and not kept:  # a shard may be empty
         raise PbdmtError(f"every line is over {spec.max_tokens} tokens. Raise cleaning.max_tokens.")
     languages = {

@@ -3,12 +3,14 @@
 import hashlib
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 
+import numpy as np
 import sentencepiece
+from numpy.typing import NDArray
 
 from pbdmt.corpus.segmenters import Segmenter, SentencePiece, load_segmenter
 from pbdmt.corpus.text import normalise, stored_lines, text_files
@@ -41,6 +43,10 @@ class Vocabulary:
     def reserved(self) -> tuple[int, ...]:
         """Ids that no translation may contain."""
         return tuple(i for i, token in enumerate(self.tokens) if _RESERVED.fullmatch(token))
+
+    @cached_property
+    def text_ids(self) -> NDArray[np.int64]:
+        return np.setdiff1d(np.arange(len(SPECIALS), len(self)), self.reserved)
 
     def special(self, token: str) -> int:
         """The id of a mask, blank or tag. It is an error, never <unk>, if there is none."""
@@ -85,15 +91,23 @@ class Vocabulary:
         return cls(tokens, load_segmenter(content["segmenter"], folder, tokens))
 
 
+def _sentences(spec: VocabularySpec, paths: Sequence[Path]) -> Iterator[str]:
+    def lines(path: Path) -> Iterator[str]:
+        return islice(stored_lines(path), spec.sample)
+
+    most = max(sum(1 for _ in lines(path)) for path in paths) if spec.balanced else None
+    for path in paths:
+        yield from islice(chain.from_iterable(map(lines, repeat(path, most or 1))), most)
+
+
 def learn_vocabulary(spec: VocabularySpec, inputs: Inputs, out: Path) -> None:
     paths = [path for name in spec.texts for path in text_files(inputs[name])]
+    paths = [path for path in paths if path.stem in spec.languages]
     model = io.BytesIO()
     sentencepiece.set_random_generator_seed(1)
     try:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=(
-                line for path in paths for line in islice(stored_lines(path), spec.sample)
-            ),
+            sentence_iterator=_sentences(spec, paths),
             model_writer=model,
             model_type=spec.algorithm,
             vocab_size=spec.size,

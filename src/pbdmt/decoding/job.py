@@ -91,7 +91,10 @@ def translate_corpus(spec: TranslatedCorpusSpec, inputs: Inputs, out: Path) -> N
     watch = Stopwatch(device.type != "cpu")
     translate = _bound(Translator.load(inputs[spec.hop.model]), spec.hop.direction, spec.decoding)
     lines = islice(
-        stored_lines(text_file(inputs[spec.text], languages[0])), spec.shard, None, spec.shards
+        stored_lines(text_file(inputs[spec.text], languages[0])),
+        spec.shard,
+        spec.first,
+        spec.shards,
     )
     pairs = (
         pair

@@ -1,6 +1,7 @@
 """The papers' own scores, from config/published.csv."""
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -8,7 +9,8 @@ from pbdmt.evaluation.metrics import VARIANTS
 from pbdmt.study.base import sides
 from pbdmt.study.tables import AVERAGE, Column
 
-_METRICS = {"tokenized BLEU": "tokenized_bleu", "sacreBLEU": "bleu"}
+_METRICS = {"tokenized BLEU": "tokenized_bleu", "sacreBLEU": "bleu", "BLEU": "bleu"}
+"""The talk does not say which BLEU it reports, and mostly not on which test set."""
 
 
 class Published:
@@ -34,15 +36,25 @@ class Published:
             and (column == AVERAGE or column.direction.endswith("-ro"))
         ):
             return None
-        return cells.get((column, "tokenized_bleu" if metric in VARIANTS else metric))
+        metric = "tokenized_bleu" if metric in VARIANTS else metric
+        return cells.get((column, metric), cells.get((Column("", column.direction), metric)))
 
-    def gain(self, table: str, better: str, worse: str, into: str | None = None) -> float | None:
+    def gain(
+        self,
+        table: str,
+        better: str,
+        worse: str,
+        into: str | None = None,
+        columns: Sequence[Column] = (),
+    ) -> float | None:
         """The mean difference over the cells that both rows have; for `into`, see `Claim`."""
         first, second = (self._cells.get((table, system), {}) for system in (better, worse))
         gains = [
             (cell[0].direction, first[cell] - second[cell])
             for cell in first
-            if cell in second and cell[0] != AVERAGE
+            if cell in second
+            and cell[0] != AVERAGE
+            and (not columns or cell[0].test_set in {c.test_set for c in columns})
         ]
         if into is None:
             return round(fmean(gain for _, gain in gains), 4) if gains else None

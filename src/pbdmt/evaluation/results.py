@@ -105,14 +105,14 @@ def _estimate_all(
 def _claimed(table: Table, claim: Claim, system: str, found: _Estimates) -> dict[int, Estimate]:
     """By seed, the figure of one row that a claim compares."""
     overall = found.get((system, table.summary, CLAIM_METRIC), {})
-    if claim.into is None:
-        return overall
 
-    def over(language: str, side: int, seed: int) -> Estimate:
-        columns = table.with_language(language, side)
+    def over(columns: Sequence[Column], seed: int) -> Estimate:
         return mean([found[system, column, CLAIM_METRIC][seed] for column in columns])
 
-    return {seed: over(claim.into, 1, seed) - over(claim.into, 0, seed) for seed in overall}
+    if claim.into:
+        out_of, into = (table.with_language(claim.into, side) for side in (0, 1))
+        return {seed: over(into, seed) - over(out_of, seed) for seed in overall}
+    return {seed: over(claim.columns, seed) for seed in overall} if claim.columns else overall
 
 
 def _findings(table: Table, found: _Estimates, published: Published) -> Iterator[Finding]:
@@ -120,7 +120,9 @@ def _findings(table: Table, found: _Estimates, published: Published) -> Iterator
         better, worse = (_claimed(table, claim, s, found) for s in (claim.better, claim.worse))
         if better and worse:
             gain, seeds = over_seeds(better) - over_seeds(worse), min(len(better), len(worse))
-            theirs = published.gain(table.name, claim.better, claim.worse, claim.into)
+            theirs = published.gain(
+                table.name, claim.better, claim.worse, claim.into, claim.columns
+            )
             yield Finding(
                 table.name, claim.text, theirs, gain.value, *gain.interval, seeds, verdict(gain)
             )

@@ -41,7 +41,7 @@ class RowRun:
 
 
 def translation_path(table: str, system: str, column: Column, seed: int) -> Path:
-    return Path(table, slug(system), f"{column.test_set}.{column.direction}.seed{seed}.txt")
+    return Path(table, slug(system), f"{column.file_name}.{column.direction}.seed{seed}.txt")
 
 
 def stored_facts(plan: Plan, store: Inputs, names: Iterable[str]) -> Facts:
@@ -78,9 +78,9 @@ def finished_runs(plan: Plan, store: Inputs, table: Table) -> list[RowRun]:
             if not all(store[name].exists() for name in names.values()):
                 continue
             translations = {
-                column: list(read_lines(store[names[column.direction]] / row.file(column)))
+                column: list(read_lines(store[names[row.key(column)]] / row.file(column)))
                 for column in table.columns
-                if column.direction in names
+                if row.key(column) in names
             }
             facts = stored_facts(plan, store, plan.ancestry([*names.values(), table.overlap]))
             recipe, decoding = (

@@ -18,7 +18,7 @@ def _two_decoders(specs: Specs, data: Bitext) -> ModelSpec:
     """Zhou et al.'s first stage: 0.7 of the translation loss and 0.3 of a masked decoder's."""
     settings = specs.study.translator
     filling = ConditionalMasking(label_smoothing=settings.label_smoothing, weight=0.3 / 0.7)
-    layers = {"masked_decoder": settings.network.layers.get("decoder")}
+    layers = {"masked_decoder": settings.network.layers.get("decoder", 1)}
     return transformer(specs.study, data, masking=filling).but({"network": {"layers": layers}})
 
 

@@ -53,6 +53,8 @@ class Corpora:
         """The corpus that has this one's text, and its name."""
         if name not in self.study.corpora:
             raise unknown("corpus", name, self.study.corpora)
+        if self.study.corpora[name].translated:
+            raise PbdmtError(f"{name} is a model's output, which serves only as training pairs.")
         if (whole := self.study.corpora[name].part_of or name) not in self.study.corpora:
             raise unknown("corpus", whole, self.study.corpora)
         corpus = self.study.corpora[whole]
@@ -110,6 +112,8 @@ class Corpora:
         for entry in ("-".join(languages), "-".join(reversed(languages))):
             if entry in entries:
                 return entry
+        if len(languages) == 1 and (pairs := [e for e in entries if languages[0] in e.split("-")]):
+            return pairs[0]
         raise unknown(f"part of the corpus {name}:", "-".join(languages), entries)
 
     def _side(self, whole: str, corpus: Corpus, entry: str | None, code: str) -> AnyText:
@@ -133,19 +137,23 @@ class Corpora:
         )
 
     def is_released(self, name: str) -> bool:
-        return self._whole(name)[1].release is not None
+        own = self.study.corpora.get(name)
+        return not (own and own.translated) and self._whole(name)[1].release is not None
 
     def corpus(self, name: str, languages: Sequence[str], partitions: int = 1) -> Ref:
         """A corpus in just these languages, so that using another elsewhere changes no key."""
         (whole, corpus), entry = self._whole(name), self._entry(name, languages)
         codes, lines = sorted(languages), self.study.corpora[name].lines
-        full_name = f"{name}.{entry or '-'.join(codes)}" + f"_in_{partitions}" * (partitions > 1)
+        label = "-".join(codes) if entry is None or len(codes) == 1 else entry
+        full_name = f"{name}.{label}" + f"_in_{partitions}" * (partitions > 1)
         if full_name not in self.named:
             with at(f"corpus {name}"):
                 files = {code: self._side(whole, corpus, entry, code) for code in codes}
             self.add(full_name, CorpusSpec(files=files, lines=lines, partitions=partitions))
             known = (
-                lines[1] - lines[0] + 1 if lines else corpus.generated and corpus.generated.lines
+                len(range(lines[0], lines[1] + 1, *lines[2:]))
+                if lines
+                else corpus.generated and corpus.generated.lines
             )
             self.sentences[full_name] = known or self.size(name, languages)
         return Ref(full_name)
@@ -159,13 +167,17 @@ class Corpora:
         if not corpus.entries and (shared := wanted & set(corpus.files or LANGUAGES)):
             yield self.corpus(name, sorted(shared))
 
-    def held_out(self, languages: Sequence[str]) -> tuple[Ref, ...]:
-        names = self.study.held_out
-        if names is None:
-            tables = [table for _, table in self.study.tables if table]
-            names = tuple(name for table in tables for name in table.evaluated_on)
-            names += tuple(self.study.multilingual.dev.values()) if self.study.multilingual else ()
+    def held_out(self, languages: Sequence[str], training: Iterable[str]) -> tuple[Ref, ...]:
+        """A corpus that lends a part to `training` is held out only where tables evaluate on it."""
+        study = self.study
+        evaluated = {name for _, table in study.tables if table for name in table.evaluated_on}
+        evaluated |= set(study.multilingual.dev.values() if study.multilingual else ())
+        evaluated |= {p.dev for p in study.transfer.parents.values()} if study.transfer else set()
+        names = evaluated if study.held_out is None else set(study.held_out)
+        if lending := (names - evaluated) & {study.corpora[name].part_of for name in training}:
+            parts = {
+                n for n in evaluated if n in study.corpora and study.corpora[n].part_of in lending
+            }
+            names = (names - lending) | parts
         with at("held_out"):
-            return tuple(
-                text for name in sorted(set(names)) for text in self._sharing(name, languages)
-            )
+            return tuple(text for name in sorted(names) for text in self._sharing(name, languages))

@@ -49,9 +49,9 @@ class Specs(Corpora):
         label = corpora[0] + (f"_and_{len(corpora) - 1}_more" if corpora[1:] else "")
         lines = sum(self.size(name, languages) for name in corpora)
         shards = max(1, math.ceil(lines / self.study.cleaning.shard_sentences))
-        texts = [self.corpus(name, languages, shards) for name in corpora]
+        texts = [self._training_text(name, languages, shards) for name in corpora]
         name, spec = self._cleaning(label, texts, languages)
-        spec = spec.model_copy(update={"held_out": self.held_out(spec.languages)})
+        spec = spec.model_copy(update={"held_out": self.held_out(spec.languages, corpora)})
         if shards == 1:
             return self.add(name, spec)
         parts = (spec.model_copy(update={"partition": n}) for n in range(shards))
@@ -61,6 +61,17 @@ class Specs(Corpora):
                 shards=tuple(self.add(f"{name}.shard{part.partition}", part) for part in parts)
             ),
         )
+
+    def _training_text(self, name: str, languages: Sequence[str], shards: int) -> Ref:
+        if name not in self.study.corpora or not (made := self.study.corpora[name].translated):
+            return self.corpus(name, languages, shards)
+        pair = two_languages(made.direction)
+        if set(pair) != set(languages) or shards > 1:
+            raise PbdmtError(
+                f"{name} serves {made.direction} and its reverse, beside unsharded text."
+            )
+        hop = Hop(model=Ref(made.model), direction=made.direction)
+        return self.translated(f"{name}.made", hop, self.clean([made.text], pair[:1]), made.shards)
 
     def _cleaning(
         self, label: str, texts: Sequence[Ref], languages: Sequence[str]
@@ -88,30 +99,46 @@ class Specs(Corpora):
         searched = tuple(text for text in dict.fromkeys(texts) if not cleared(self.named[text]))
         return self.add(f"{table}.overlap", OverlapSpec(texts=searched, test_sets=dict(tests)))
 
-    def translated(self, label: str, hop: Hop, text: Ref, shards: int) -> Ref:
+    def translated(
+        self, label: str, hop: Hop, text: Ref, shards: int, first: int | None = None
+    ) -> Ref:
         """A text's sentences beside a model's translations of them, made in shards and joined."""
         shard = partial(
-            TranslatedCorpusSpec, hop=hop, text=text, shards=shards, decoding=self.study.decoding
+            TranslatedCorpusSpec,
+            hop=hop,
+            text=text,
+            shards=shards,
+            decoding=self.study.decoding,
+            first=first,
         )
         parts = [self.add(f"{label}.shard{n}", shard(shard=n)) for n in range(shards)]
         name, spec = self._cleaning(label, parts, sides(hop.direction))
         return self.add(name, spec.model_copy(update={"filtered": False}))
 
     def tokens(
-        self, text: Ref, languages: Sequence[str], vocabulary: Ref, *, tagged: bool = False
+        self,
+        text: Ref,
+        vocabularies: Mapping[str, Ref],
+        *,
+        tagged: bool = False,
+        first: int | None = None,
     ) -> Ref:
         """A tag is added when a batch is built, and counts towards `cleaning.max_tokens`."""
-        vocabularies = dict.fromkeys(sorted(languages), vocabulary)
-        shards = joined.shards if isinstance(joined := self.named[text], JoinedTextSpec) else ()
+        joined, by_language = self.named[text], dict(sorted(vocabularies.items()))
+        shards = joined.shards if isinstance(joined, JoinedTextSpec) and not first else ()
         spec = TokensSpec(
             text=text,
-            vocabularies=vocabularies,
+            vocabularies=by_language,
             max_tokens=self.study.cleaning.max_tokens - tagged,
-            shards=tuple(self.tokens(s, languages, vocabulary, tagged=tagged) for s in shards),
+            first=first,
+            shards=tuple(self.tokens(shard, vocabularies, tagged=tagged) for shard in shards),
         )
         # Text may be encoded with the vocabularies of several training sets.
-        owner = vocabulary.removesuffix(".vocabulary")
-        return self.add(f"{text}.tokens" if owner == text else f"{text}.as.{owner}.tokens", spec)
+        owners = ".".join(
+            dict.fromkeys(v.removesuffix(".vocabulary") for v in by_language.values())
+        )
+        name = text if owners == text else f"{text}.as.{owners}"
+        return self.add(f"{name}.first{first}.tokens" if first else f"{name}.tokens", spec)
 
     def bitext(self, table: str, settings: BilingualTable) -> Bitext:
         """A joint vocabulary, learnt from the cleaned training pairs alone."""
@@ -126,11 +153,12 @@ class Specs(Corpora):
         )
         vocabulary = self.add(f"{text}.vocabulary", subwords)
         tests = {name: self.corpus(name, pair) for name in settings.test}
+        joint = dict.fromkeys(pair, vocabulary)
         return Bitext(
             direction=settings.direction,
             vocabulary=vocabulary,
-            train=Dataset(tokens=self.tokens(text, pair, vocabulary), languages=pair),
-            dev=Dataset(tokens=self.tokens(dev, pair, vocabulary), languages=pair, text=dev),
+            train=Dataset(tokens=self.tokens(text, joint), languages=pair),
+            dev=Dataset(tokens=self.tokens(dev, joint), languages=pair, text=dev),
             columns={Column(name, settings.direction): corpus for name, corpus in tests.items()},
             overlap=self.overlap(table, [text], {settings.dev: dev, **tests}),
         )

@@ -42,6 +42,7 @@ def global_distillation(specs: Specs, settings: GlobalDistillationTable) -> Tabl
         caption="A partial row's teacher masks that share of positions, and teaches only there.",
         columns=data.columns,
         overlap=data.overlap,
+        drawn=True,
         rows=(*rows, row(GLOBAL, "pbd-mt", model(**everywhere))),
         claims=(
             *(

@@ -117,7 +117,7 @@ class Multiway:
         self, text: Ref, languages: Sequence[str], noise: Substitution | None = None
     ) -> Dataset:
         return Dataset(
-            tokens=self.specs.tokens(text, languages, self.vocabulary, tagged=True),
+            tokens=self.specs.tokens(text, dict.fromkeys(languages, self.vocabulary), tagged=True),
             languages=tuple(languages),
             switching=Switching(lexicon=self.lexicon, **dict(noise)) if noise else None,
         )

@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from pbdmt.errors import PbdmtError, at, unknown
+from pbdmt.experiments import dual_transfer_variants as variants
 from pbdmt.experiments.ablation import ablation
 from pbdmt.experiments.data import Specs
+from pbdmt.experiments.dual_transfer import dual_transfer
 from pbdmt.experiments.fairseq_check import fairseq_check
 from pbdmt.experiments.finetune import finetune
 from pbdmt.experiments.global_distillation import global_distillation
 from pbdmt.experiments.nat import nat
 from pbdmt.experiments.supervised import supervised
 from pbdmt.experiments.teacher_figures import add_teacher_figure
+from pbdmt.experiments.triangular import triangular
 from pbdmt.experiments.unseen import unsupervised, zero_shot
 from pbdmt.study.base import merged, read_yaml
 from pbdmt.study.plan import Plan, make_plan
@@ -30,6 +33,12 @@ EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {
     "nat": nat,
     "ablation": ablation,
     "global_distillation": global_distillation,
+    "dual_transfer": dual_transfer,
+    "dual_transfer_size": variants.dual_transfer_size,
+    "dual_transfer_directions": variants.dual_transfer_directions,
+    "dual_transfer_bt": variants.dual_transfer_bt,
+    "dual_transfer_domain": variants.dual_transfer_domain,
+    "triangular": triangular,
     "fairseq_check": fairseq_check,
 }
 """One for each field of `table_settings.Tables`."""

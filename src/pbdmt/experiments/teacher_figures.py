@@ -11,7 +11,7 @@ def add_teacher_figure(specs: Specs, figure: str, settings: TeacherFigure) -> No
     teachers = {
         name: spec
         for name, spec in specs.named.items()
-        if isinstance(spec, ModelSpec) and not spec.translates
+        if isinstance(spec, ModelSpec) and not spec.translates and spec.network.self_distilling
     }
     if (model := teachers.get(settings.model)) is None:
         raise unknown("language model", settings.model, teachers)

@@ -16,6 +16,7 @@ from torch import Tensor
 from pbdmt.corpus.vocabulary import MASK, Vocabulary
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files import read_json, write_json
+from pbdmt.networks.bert import Bert
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.networks.packing import Packed
@@ -59,13 +60,15 @@ class Model:
     config: ModelConfig
     source: Vocabulary
     target: Vocabulary
-    network: EncoderDecoder | MaskedLM
+    network: EncoderDecoder | MaskedLM | Bert
 
     @classmethod
     def new(cls, config: ModelConfig, source: Vocabulary, target: Vocabulary) -> "Model":
         """A model with random weights."""
-        network: EncoderDecoder | MaskedLM
-        if config.decodes_by is None:
+        network: EncoderDecoder | MaskedLM | Bert
+        if config.decodes_by is None and not config.network.self_distilling:
+            network = Bert(config.network, len(source))
+        elif config.decodes_by is None:
             network = MaskedLM(
                 config.network, len(source), len(config.languages), source.special(MASK)
             )

@@ -11,6 +11,7 @@ from pbdmt.objectives.conditional_masking import conditional_masking_loss, lengt
 from pbdmt.objectives.confidence_distillation import confidence_distillation_loss
 from pbdmt.objectives.contrastive import contrastive_loss
 from pbdmt.objectives.ctc import ctc_loss
+from pbdmt.objectives.masking import masking_loss
 from pbdmt.objectives.multi_distillation import BilingualTeacher, multi_distillation_loss
 from pbdmt.objectives.pbd import pbd_loss
 from pbdmt.objectives.self_distillation import self_distillation_loss
@@ -37,6 +38,8 @@ def loss_functions(
                 return partial(self_distillation_loss, settings)
             case kinds.BidirectionalDistillation():
                 return partial(pbd_loss, settings, lm(settings.teacher, settings.mask_ratio))
+            case kinds.Masking():
+                return partial(masking_loss, settings)
             case kinds.Contrastive():
                 return partial(contrastive_loss, settings)
             case kinds.MultiDistillation():

@@ -68,9 +68,11 @@ def _comparable(facts: Facts) -> dict[str, dict[str, list[dict[str, float]]]]:
             directions = ", ".join("-".join(data["languages"]) for data in settings["dev"][:4])
             directions += ", ..." * (len(settings["dev"]) > 4)
             kind = "Teachers" if "divergence" in points[0] else "Translators"
+            kind = kind if settings["network"].get("self_distilling", True) else "BERTs"
             kind = _DECODERS.get(settings["network"].get("decoder_input"), kind)
             vocabulary = ", multilingual vocabulary" * settings.get("language_tags", False)
-            groups.setdefault(f"{kind}: {directions}{vocabulary}", {})[name] = points
+            title = kind if kind == "BERTs" else f"{kind}: {directions}{vocabulary}"
+            groups.setdefault(title, {})[name] = points
     return dict(sorted(groups.items()))
 
 
@@ -94,8 +96,9 @@ def learning_curves(facts: Facts) -> Figure:
                     linestyle=("-", "--", ":")[number // 10 % 3],
                     label=name,
                 )
+        panels[1].set_visible(title != "BERTs")
         panels[0].set_title(title, fontsize=10, loc="left")
-        panels[1].legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
+        panels[int(title != "BERTs")].legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
     return figure
 
 

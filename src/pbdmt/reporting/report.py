@@ -17,8 +17,8 @@ from pbdmt.evaluation.runs import Facts
 from pbdmt.evaluation.significance import RESAMPLES
 from pbdmt.files import write_text
 from pbdmt.reporting.figures import gains, learning_curves, render
+from pbdmt.reporting.paper_figures import CAPTIONS, Probe, drawings
 from pbdmt.reporting.tables import ScoredTable, csv_text, signed
-from pbdmt.reporting.teacher_figures import CAPTIONS, Probe, drawing
 from pbdmt.study.tables import Column
 
 SAMPLES = 4
@@ -84,13 +84,13 @@ def write_report(report: Report, folder: Path) -> None:
     findings = [finding for scored in report.tables for finding in scored.results.findings]
     write_text(folder / "scores.csv", csv_text(Score._fields, scores))
     write_text(folder / "claims.csv", csv_text(Finding._fields, findings))
-    drawings: dict[str, Callable[[], Figure]] = {
+    wanted: dict[str, Callable[[], Figure]] = {
         "gains": partial(gains, findings),
         "learning_curves": partial(learning_curves, report.facts),
-        **{name: drawing(name, probe, report.tables) for name, probe in report.probes.items()},
+        **drawings(report.probes, report.tables),
     }
     figures = {
         name: render(draw, report.notices, folder / "figures" / name)
-        for name, draw in drawings.items()
+        for name, draw in wanted.items()
     }
     write_text(folder / "report.html", _page(report, figures))

@@ -129,6 +129,19 @@ class ScoredTable:
         return Grid([self.labels[metric], *names, difference, *further], rows)
 
     @property
+    def data_use(self) -> Grid | None:
+        if not (kinds := self.table.kinds_of_data):
+            return None
+        rows = [
+            [row.system, *("yes" * (kind in row.uses) for kind in kinds)] for row in self.table.rows
+        ]
+        return Grid(["data used", *kinds], rows)
+
+    @property
+    def grids(self) -> list[Grid]:
+        return [*map(self.grid, self.labels), *filter(None, [self.data_use])]
+
+    @property
     def caption(self) -> str:
         return " ".join(
             [
@@ -165,7 +178,7 @@ def markdown_grid(grid: Grid) -> str:
 
 
 def markdown(scored: ScoredTable) -> str:
-    grids = [markdown_grid(scored.grid(metric)) for metric in scored.labels]
+    grids = map(markdown_grid, scored.grids)
     return "\n\n".join([f"# {scored.table.title}", *grids, _markdown_text(scored.caption)]) + "\n"
 
 
@@ -187,7 +200,7 @@ def _latex_text(text: str) -> str:
 
 def latex(scored: ScoredTable) -> str:
     lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table*}", r"\centering\footnotesize"]
-    for grid in map(scored.grid, scored.labels):
+    for grid in scored.grids:
         header, *rows = (
             " & ".join(map(_latex_text, row)) + r" \\" for row in (grid.header, *grid.rows)
         )

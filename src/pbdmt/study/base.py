@@ -119,8 +119,8 @@ def slug(system: str) -> str:
     return re.sub(r"[\W_]+", "-", system.lower())
 
 
-class _Loader(yaml.SafeLoader):
-    """YAML in which `no` is Norwegian, and a repeated key is an error."""
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """YAML in which `no` is Norwegian, and a repeated key is an error. libyaml's, for speed."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -129,7 +129,7 @@ class _Loader(yaml.SafeLoader):
                 line = key.start_mark.line + 1
                 raise yaml.YAMLError(f"line {line} repeats the key {key.value!r}")
             seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+        return dict(super().construct_mapping(node, deep))
 
 
 _Loader.add_constructor(

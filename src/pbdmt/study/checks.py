@@ -12,16 +12,20 @@ from pbdmt.study.objectives import (
     CrossEntropy,
     Ctc,
     LengthPrediction,
+    Masking,
     MultiDistillation,
     Objective,
     SelfDistilledMasking,
 )
+from pbdmt.study.parts import counterpart, matching, parameter_shapes
 from pbdmt.study.specs import (
+    MappedEmbeddingSpec,
     ModelSpec,
     ReleasedVocabularySpec,
     Spec,
     TeacherCacheSpec,
     TokensSpec,
+    Transfer,
     VocabularySpec,
 )
 
@@ -69,7 +73,11 @@ def _check_distillation(
             )
         name = cache.teacher
     teacher = lookup(specs, name, ModelSpec, "teacher")
-    if teacher.translates or not set(model.languages) <= set(teacher.languages):
+    if (
+        teacher.translates
+        or not teacher.network.self_distilling
+        or not set(model.languages) <= set(teacher.languages)
+    ):
         raise PbdmtError(f"{name} is not a language model of {' and '.join(model.languages)}.")
     _check_same_tokens(model, teacher, name)
 
@@ -103,7 +111,11 @@ _Kinds = tuple[type[Objective], ...]
 def _suitable(model: ModelSpec) -> tuple[str, _Kinds, _Kinds]:
     """The network in words, what its first objective may be, and what else the others."""
     if not model.translates:
-        return "without a decoder", (SelfDistilledMasking,), ()
+        return (
+            "without a decoder",
+            (SelfDistilledMasking if model.network.self_distilling else Masking,),
+            (),
+        )
     shared: _Kinds = (BidirectionalDistillation, Contrastive)
     if model.network.decoder_input == "masked":
         return "with a masked decoder", (ConditionalMasking,), (*shared, LengthPrediction)
@@ -149,6 +161,35 @@ def _check_fairseq(model: ModelSpec) -> None:
         raise PbdmtError(f"fairseq needs {'; '.join(unmet)}.")
 
 
+def _as_model(name: str, specs: Mapping[str, Spec]) -> ModelSpec:
+    if isinstance(mapped := specs.get(name), MappedEmbeddingSpec):
+        return _as_model(mapped.model, specs).but(
+            {"vocabularies": {mapped.side: mapped.vocabulary}}
+        )
+    return lookup(specs, name, ModelSpec, "model")
+
+
+def _check_transfer(model: ModelSpec, transfer: Transfer, specs: Mapping[str, Spec]) -> None:
+    parent = _as_model(transfer.model, specs)
+    own, theirs = parameter_shapes(model), parameter_shapes(parent)
+    for name in matching(own, transfer.parts):
+        other = counterpart(name, theirs, parent.translates)
+        fixed = slice(name.startswith("embeddings."), None)
+        if other not in theirs or theirs[other][fixed] != own[name][fixed]:
+            raise PbdmtError(
+                f"it has no {other} of shape {list(own[name])}. Exclude it with '!{name}'."
+            )
+        if (
+            fixed.start
+            and transfer.rows == "same"
+            and specs[str(own[name][0])] != specs[str(theirs[other][0])]
+        ):
+            raise PbdmtError(
+                f"{name} is of {own[name][0]}, and its {other} is of {theirs[other][0]}. "
+                f"Exclude it with '!{name}', or say how `rows` match."
+            )
+
+
 def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
     for side in ("source", "target"):
         if not isinstance(
@@ -168,6 +209,8 @@ def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
         raise PbdmtError("a translation model needs data in two languages.")
     if model.training.select == "bleu" and not any(data.text for data in model.dev):
         raise PbdmtError("training.select is bleu, but this model has no BLEU. Use loss or last.")
+    if not model.data and not model.initialise:
+        raise PbdmtError("a model needs data, or parts to be put together from.")
     if model.training.average > model.training.validations:
         raise PbdmtError("training.average cannot exceed training.validations.")
     for name, objective in model.objectives.items():
@@ -176,4 +219,8 @@ def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
     if model.toolkit == "fairseq":
         _check_fairseq(model)
     for transfer in model.initialise:
-        lookup(specs, transfer.model, ModelSpec, "model to initialise from")
+        with at(f"cannot initialise from {transfer.model}"):
+            _check_transfer(model, transfer, specs)
+    with at("freeze"):
+        if len(matching(shapes := parameter_shapes(model), model.freeze)) == len(shapes):
+            raise PbdmtError("every parameter is frozen, so there is nothing to train.")

@@ -1,9 +1,11 @@
 """What a plan will cost, from its specs alone. FLOPs are those of matrix products."""
 
 from collections.abc import Iterable
+from math import prod
 from typing import NamedTuple
 
 from pbdmt.study import objectives as kinds
+from pbdmt.study.parts import parameter_shapes
 from pbdmt.study.plan import Plan
 from pbdmt.study.recipes import Network
 from pbdmt.study.specs import (
@@ -46,25 +48,16 @@ def _model(plan: Plan, name: str) -> ModelSpec:
     return spec
 
 
-def _entries(plan: Plan, model: ModelSpec, side: str = "target") -> int:
-    vocabulary = plan.specs[model.vocabularies["source" if side == "source" else "target"]]
+def _entries(plan: Plan, name: str) -> int:
+    vocabulary = plan.specs[name]
     return vocabulary.size if isinstance(vocabulary, VocabularySpec) else RELEASED_ENTRIES
 
 
 def parameters(plan: Plan, model: ModelSpec) -> int:
-    net, entries = model.network, _entries(plan, model)
-    d, count = net.width, 0
-    attention, feed_forward = 4 * d * d + 6 * d, 2 * d * net.feed_forward + net.feed_forward + 3 * d
-    for stack, layers in net.layers.items():
-        count += layers * (attention * (1 if stack == "encoder" else 2) + feed_forward)
-        count += 2 * d * (net.embedding_norm + (net.norm == "pre"))
-        stretch = net.upsampling if (stack, net.decoder_input) == ("decoder", "upsampled") else 1
-        count += d * net.max_positions * stretch * (net.positions == "learned")
-    if not model.translates:
-        return count + d * (entries + len(model.languages)) + 2 * d * (d + 1)
-    shared = net.share_embeddings and len(set(model.vocabularies.values())) == 1
-    count += d * entries * (2 - net.tie_output) + d * _entries(plan, model, "source") * (not shared)
-    return count + (d + 1) * net.max_positions * (net.decoder_input == "masked")
+    shapes = parameter_shapes(model).values()
+    return sum(
+        prod(_entries(plan, n) if isinstance(n, str) else n for n in shape) for shape in shapes
+    )
 
 
 def _stack(net: Network, stack: str) -> float:
@@ -77,7 +70,7 @@ def _stack(net: Network, stack: str) -> float:
 
 def flops_per_token(plan: Plan, model: ModelSpec) -> float:
     """The mean for a source and a target token. A pass that learns costs three forward passes."""
-    net, entries = model.network, _entries(plan, model)
+    net, entries = model.network, _entries(plan, model.vocabularies["target"])
     encoder, decoder, output = (
         _stack(net, "encoder"),
         _stack(net, "decoder"),
@@ -106,6 +99,8 @@ def flops_per_token(plan: Plan, model: ModelSpec) -> float:
                         * (loss.teacher not in teachers)
                     )
                     teachers.add(loss.teacher)
+            case kinds.Masking():
+                flops += 2 * 3 * (encoder + output * loss.mask_ratio)
             case kinds.Contrastive():
                 flops += 3 * encoder
             case kinds.MultiDistillation() if loss.teachers:
@@ -132,7 +127,7 @@ def model_cost(plan: Plan, model: ModelSpec) -> Cost:
     single = any(len(data.languages) == 1 for data in model.data)
     some_pairs = any(len(data.languages) == 2 for data in model.data)
     sides = 2 - single * ((model.sampling.monolingual_share or 0.5) if some_pairs else 1)
-    tokens = training.own_steps * training.micro_batches * training.batch_tokens * FILL * sides
+    tokens = model.own_steps * training.micro_batches * training.batch_tokens * FILL * sides
     return Cost(count, tokens, tokens * flops_per_token(plan, model), 4 * count)
 
 
@@ -148,9 +143,9 @@ def sentences(plan: Plan, name: str) -> float:
         case JoinedTextSpec():
             return sum(sentences(plan, shard) for shard in spec.shards)
         case TokensSpec():
-            return sentences(plan, spec.text)
+            return spec.first or sentences(plan, spec.text)
         case TranslatedCorpusSpec():
-            return sentences(plan, spec.text) / spec.shards
+            return (spec.first or sentences(plan, spec.text)) / spec.shards
     return 0
 
 
@@ -173,7 +168,7 @@ def cost(plan: Plan, name: str) -> Cost:
             teacher = _model(plan, spec.teacher)
             tokens = 2 * SENTENCE_TOKENS * sum(sentences(plan, data.tokens) for data in spec.data)
             forward = _stack(teacher.network, "encoder") + 2 * teacher.network.width * _entries(
-                plan, teacher
+                plan, teacher.vocabularies["target"]
             )
             return Cost(flops=tokens * forward, disk_bytes=tokens * spec.cache.entries * 4)
     return Cost()

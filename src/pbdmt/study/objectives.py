@@ -43,6 +43,14 @@ class BidirectionalDistillation(Settings):
     """Partial distillation: the teacher masks this share of positions, and teaches only there."""
 
 
+class Masking(Settings):
+    """BERT's loss. Of the chosen tokens, 80% become a mask, 10% a random token, and 10% stay."""
+
+    kind: Literal["masking"] = "masking"
+    mask_ratio: float = Field(default=0.15, gt=0, lt=1)
+    """The share of tokens that are chosen."""
+
+
 class Contrastive(Settings):
     """mRASP2's loss, which draws a sentence and its translation together in the encoder."""
 
@@ -111,6 +119,7 @@ Objective = Annotated[
     CrossEntropy
     | SelfDistilledMasking
     | BidirectionalDistillation
+    | Masking
     | Contrastive
     | MultiDistillation
     | ConfidenceDistillation

@@ -1,8 +1,9 @@
 """The plan: every spec of a run, validated, with its key."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
 
@@ -14,11 +15,13 @@ from pbdmt.study.leaks import check_withheld
 from pbdmt.study.settings import Run, Study
 from pbdmt.study.specs import (
     Hop,
+    MappedEmbeddingSpec,
     ModelSpec,
     MultiwayTranslationSpec,
     ProbeSpec,
     ReleasedModelSpec,
     Spec,
+    TranslatedCorpusSpec,
     TranslationSpec,
 )
 from pbdmt.study.table_settings import RowSettings
@@ -33,6 +36,7 @@ class Plan:
     specs: dict[str, Spec]
     """By name, each after its inputs."""
     keys: dict[str, str]
+    graph: dict[str, list[str]]
     tables: dict[str, Table]
     sentences: Mapping[str, int]
     """About how many lines each corpus has; 0 if that is not known before it is read."""
@@ -42,15 +46,20 @@ class Plan:
         """For each of the paper's figures, the spec that measures what it shows."""
         return {s.figure: name for name, s in self.specs.items() if isinstance(s, ProbeSpec)}
 
+    @property
+    def figures(self) -> list[str]:
+        """Those that are drawn from a probe, from the table of their name, or from both."""
+        return list(dict.fromkeys([*self.probes, *(n for n, t in self.tables.items() if t.drawn)]))
+
     def names(self, *kinds: type[Spec]) -> list[str]:
         return [name for name, spec in self.specs.items() if isinstance(spec, kinds)]
 
     def inputs(self, name: str) -> list[str]:
-        return list(dict.fromkeys(references(self.specs[name])))
+        return self.graph[name]
 
     def ancestry(self, names: Iterable[str]) -> list[str]:
         """These specs and all that they depend on."""
-        needed = _reachable(self.specs, names)
+        needed = _reachable(self.inputs, names)
         return [name for name in self.specs if name in needed]
 
     def table_key(self, name: str) -> str:
@@ -69,14 +78,12 @@ def table_inputs(table: Table) -> list[str]:
     return [*dict.fromkeys(translations), *table.corpora, table.overlap]
 
 
-def _reachable(specs: Mapping[str, Spec], roots: Iterable[str]) -> set[str]:
+def _reachable(inputs: Callable[[str], Iterable[str]], roots: Iterable[str]) -> set[str]:
     found, pending = set[str](), list(roots)
     while pending:
         if (name := pending.pop()) not in found:
-            if name not in specs:
-                raise unknown("name", name, specs)
             found.add(name)
-            pending += references(specs[name])
+            pending += inputs(name)
     return found
 
 
@@ -165,6 +172,15 @@ class _Planner:
                 self.specs[name] = spec.model_copy(
                     update={"training": spec.training.scaled(self.run.budget)}
                 )
+            elif isinstance(spec, MappedEmbeddingSpec):
+                self.specs[name] = spec.but({"steps": max(1, round(spec.steps * self.run.budget))})
+            elif isinstance(spec, TranslatedCorpusSpec):
+                with at(name):
+                    model = self.model(spec.hop.model)
+                    if spec.hop.direction not in model.directions and len(model.directions) < 2:
+                        raise PbdmtError(
+                            f"{spec.hop.model} does not translate {spec.hop.direction}."
+                        )
 
     def _released(self, row: Row) -> bool:
         hops = (hop for chain in row.chains.values() for hop in chain)
@@ -179,7 +195,7 @@ class _Planner:
 
     def _translation(self, table: Table, row: Row, direction: str, seed: int) -> Spec:
         tests = {
-            d: {c.test_set: corpus for c, corpus in table.columns.items() if c.direction == d}
+            d: {c.file_name: corpus for c, corpus in table.columns.items() if row.key(c) == d}
             for d in row.chains
         }
         *before, last = row.chains[direction]
@@ -202,6 +218,22 @@ class _Planner:
                     self.specs[name] = self._translation(table, row, direction, seed)
 
 
+def _judged(table: Table, plan: Plan) -> Table:
+    """Refuse a row that saw what the table withholds, and note which data each row uses."""
+    rows = []
+    for row in table.rows:
+        uses = set[str]()
+        for direction, chain in row.chains.items() if table.withheld or table.kinds_of_data else ():
+            ancestors = {
+                name: plan.specs[name] for name in plan.ancestry(hop.model for hop in chain)
+            }
+            with at(f"tables.{table.name}: {row.system}"):
+                check_withheld(table, direction, ancestors)
+            uses |= {k for k, texts in table.kinds_of_data.items() if ancestors.keys() & texts}
+        rows.append(row.model_copy(update={"uses": tuple(sorted(uses))}))
+    return table.model_copy(update={"rows": tuple(rows)})
+
+
 def make_plan(
     name: str,
     study: Study,
@@ -215,24 +247,22 @@ def make_plan(
     planner.check_and_scale_models()
     for table in finished.values():
         planner.add_translations(table)
+
+    @cache
+    def inputs(spec_name: str) -> list[str]:
+        if spec_name not in planner.specs:
+            raise unknown("name", spec_name, planner.specs)
+        return list(dict.fromkeys(references(planner.specs[spec_name])))
+
     probes = [n for n, spec in planner.specs.items() if isinstance(spec, ProbeSpec)]
-    inputs = [n for table in finished.values() for n in table_inputs(table)]
-    needed = _reachable(planner.specs, inputs + probes)
-    graph = {n: list(references(spec)) for n, spec in planner.specs.items() if n in needed}
+    needed = _reachable(inputs, [*probes, *(n for t in finished.values() for n in table_inputs(t))])
+    graph = {n: inputs(n) for n in planner.specs if n in needed}
     keys: dict[str, str] = {}
     try:
         for spec_name in TopologicalSorter(graph).static_order():
             keys[spec_name] = key(planner.specs[spec_name], keys.__getitem__)
     except CycleError as error:
         raise PbdmtError(f"models depend on themselves: {' > '.join(error.args[1])}.") from None
-    for table in finished.values():
-        for row in table.rows:
-            for direction, chain in row.chains.items():
-                ancestors = _reachable(planner.specs, (hop.model for hop in chain))
-                with at(f"tables.{table.name}: {row.system}"):
-                    check_withheld(
-                        table, direction, {n: planner.specs[n] for n in sorted(ancestors)}
-                    )
-    return Plan(
-        name, study, run.budget, {n: planner.specs[n] for n in keys}, keys, finished, sentences
-    )
+    ordered = {n: planner.specs[n] for n in keys}
+    plan = Plan(name, study, run.budget, ordered, keys, graph, finished, sentences)
+    return replace(plan, tables={n: _judged(table, plan) for n, table in finished.items()})

@@ -51,6 +51,8 @@ class Network(Settings):
     """Dropout inside the feed-forward blocks."""
     decoder_input: Literal["shifted", "masked", "upsampled"] = "shifted"
     """What the decoder reads, and so how it decodes: beam search, Mask-Predict or CTC."""
+    self_distilling: bool = True
+    """A language model has the PBD teacher's language embeddings and two heads. A BERT has none."""
     upsampling: PositiveInt = 3
     """An upsampled decoder's slots for each source token."""
 

@@ -149,6 +149,44 @@ class MultilingualSettings(Settings):
     """The factor on the contrastive loss."""
 
 
+class Parent(Settings):
+    """The corpora of a high-resource pair."""
+
+    train: Names
+    """Training corpora."""
+    dev: Name
+    """The development corpus."""
+
+
+class TransferSettings(Settings):
+    """What the models of dual and triangular transfer share. Each starts from `translator`."""
+
+    parents: dict[Direction, Parent] = Field(min_length=1)
+    """High-resource pairs. Each serves both directions."""
+    monolingual: dict[Language, Names]
+    """Corpora of single languages, for the BERTs."""
+    vocabulary: VocabularySettings | None = None
+    """The vocabulary of each language, in place of the study's."""
+    small_vocabulary: VocabularySettings | None = None
+    """In place of that, for those that are learnt from a child's pairs alone."""
+    translator: Changes = Changes()
+    """How all these models differ from the study's `translator`."""
+    bert: Changes = Changes()
+    """How a BERT differs from that. It has the translator's encoder."""
+    child_bert: Changes = Changes()
+    """How a BERT that learns only new embeddings differs from a whole one."""
+    parent: Changes = Changes()
+    """How a parent differs."""
+    child: Changes = Changes()
+    """How a child that starts from a parent differs."""
+    orphan: Changes = Changes()
+    """How a child without a parent differs."""
+    positions: bool = False
+    """Treat learned positions as part of a language, like its word embeddings."""
+    mapping_steps: PositiveInt = 1000
+    """Skip-gram's batches of 256 sentences, for Kim et al."""
+
+
 class Study(Settings):
     """A study file."""
 
@@ -178,6 +216,8 @@ class Study(Settings):
     """Repeats of each row's last model."""
     multilingual: MultilingualSettings | None = None
     """The data and sizes of multilingual models. Needed by Tables 1 to 5."""
+    transfer: TransferSettings | None = None
+    """The data and schedules of dual and triangular transfer."""
     tables: Tables
     """The tables to make."""
     figures: Figures = Figures()

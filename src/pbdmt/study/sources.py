@@ -87,6 +87,19 @@ class Release(Settings):
     """Its pairs or languages."""
 
 
+class Translated(Settings):
+    """A text beside a model's translations of it. The pairs serve either direction."""
+
+    text: Name
+    """The corpus to translate."""
+    model: Name
+    """The name of one of the study's models."""
+    direction: Direction
+    """From the text's language."""
+    shards: PositiveInt = 1
+    """The jobs that share the work."""
+
+
 class Corpus(Settings):
     """Line-aligned text in one or more languages."""
 
@@ -100,8 +113,10 @@ class Corpus(Settings):
     """Instead of files, text from the demo grammar."""
     part_of: Name | None = None
     """Instead of files, another corpus, to take `lines` from."""
-    lines: tuple[PositiveInt, PositiveInt] | None = None
-    """The first and the last line to use, counted from 1."""
+    translated: Translated | None = None
+    """Instead of files, pairs that a model makes: back-translation, or distillation."""
+    lines: tuple[PositiveInt, ...] | None = Field(default=None, min_length=2, max_length=3)
+    """The first and the last line to use, counted from 1. A third number n takes every n-th."""
     sentences: PositiveInt | dict[str, PositiveInt] | None = None
     """About how many lines it has, or each of its pairs has. It sets the number of shards, and
     serves `pbdmt plan`."""
@@ -110,8 +125,11 @@ class Corpus(Settings):
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        if sum(map(bool, (self.files, self.sets, self.release, self.generated, self.part_of))) != 1:
-            raise ValueError("give either files or generated, or one of sets, release and part_of.")
+        origins = self.files, self.sets, self.release, self.generated, self.part_of, self.translated
+        if sum(map(bool, origins)) != 1:
+            raise ValueError(
+                "give either files or generated, or one of the keys that replace them."
+            )
         if self.lines and self.lines[0] > self.lines[1]:
             raise ValueError("lines are the first and the last to use, in that order.")
         return self

@@ -97,8 +97,8 @@ class CorpusSpec(Spec):
 
     stage = "read_corpus"
     files: dict[Language, AnyText]
-    lines: tuple[PositiveInt, PositiveInt] | None = None
-    """The first and the last line to keep."""
+    lines: tuple[PositiveInt, ...] | None = None
+    """The first and the last line to keep, and perhaps a step."""
     partitions: PositiveInt = 1
     """With several, a folder for each. Equal lines share one, so each is cleaned alone."""
 
@@ -141,6 +141,8 @@ class VocabularySpec(Spec):
     size: PositiveInt
     algorithm: Literal["bpe", "unigram"]
     sample: PositiveInt | None = None
+    balanced: bool = False
+    """Repeat the smaller texts up to the size of the largest."""
 
 
 class ReleasedVocabularySpec(Spec):
@@ -162,6 +164,8 @@ class TokensSpec(Spec):
     text: Ref
     vocabularies: dict[Language, Ref]
     max_tokens: int
+    first: PositiveInt | None = None
+    """Take only so many lines."""
     shards: tuple[Ref, ...] = ()
     """The token stores of the text's shards, if it has any."""
 
@@ -221,6 +225,9 @@ class Transfer(Settings):
     """The name of the model to copy from."""
     parts: tuple[str, ...] = ("*",)
     """Patterns of parameter names, such as `encoder.*`. A leading `!` excludes."""
+    rows: Literal["same", "token", "rank"] = "same"
+    """How embeddings' rows match: the vocabularies are equal; or rows pair up by token, or by
+    number, and the rest stay random."""
 
 
 DIVERGED = "diverged.txt"
@@ -231,7 +238,8 @@ class ModelSpec(_ByToolkit):
     stage = "train_model"
     network: Network
     vocabularies: dict[Literal["source", "target"], Ref]
-    data: tuple[Dataset, ...] = Field(min_length=1)
+    data: tuple[Dataset, ...]
+    """Without any, the model is only put together from its parts."""
     dev: tuple[Dataset, ...] = Field(min_length=1)
     objectives: dict[Name, Objective] = Field(min_length=1)
     initialise: tuple[Transfer, ...] = ()
@@ -242,14 +250,20 @@ class ModelSpec(_ByToolkit):
     sampling: Sampling = Sampling()
 
     @property
+    def own_steps(self) -> int:
+        return self.training.own_steps if self.data else 0
+
+    @property
     def directions(self) -> tuple[str, ...]:
         """Those that it is trained to translate."""
-        pairs = {"-".join(data.languages) for data in self.data if data.parallel}
+        pairs = {"-".join(data.languages) for data in self.data or self.dev if data.parallel}
         return tuple(sorted(pairs)) if self.translates else ()
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return tuple(sorted({language for data in self.data for language in data.languages}))
+        return tuple(
+            sorted({language for data in self.data or self.dev for language in data.languages})
+        )
 
     @property
     def translates(self) -> bool:
@@ -296,6 +310,18 @@ class TranslatedCorpusSpec(Spec):
     shard: NonNegativeInt
     shards: PositiveInt
     decoding: Decoding
+    first: PositiveInt | None = None
+
+
+class MappedEmbeddingSpec(Spec):
+    """A model with one side's embeddings replaced by a new language's, mapped into their space."""
+
+    stage = "map_embeddings"
+    model: Ref
+    side: Literal["source", "target"]
+    vocabulary: Ref
+    text: Dataset
+    steps: PositiveInt
 
 
 class ProbeSpec(Spec):

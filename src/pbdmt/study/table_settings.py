@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from pbdmt.study.base import Direction, Language, Name, Names, Seeds, Settings, Share
 from pbdmt.study.recipes import Decoding
@@ -112,6 +112,79 @@ class NatTable(_ChildrenTable):
     """GLAT's ratio for the CTC models. Gu and Kong use 0.5; 0 turns it off."""
 
 
+class Child(Splits):
+    """The corpora of a low-resource direction, and its parent."""
+
+    parent: Direction
+    """A pair under `transfer.parents`, either way round. Where it shares a side with the child,
+    the transfer is shared-target or shared-source."""
+
+
+class TransferTable(_WithRows, Child):
+    """A table of transfer to one direction."""
+
+    direction: Direction
+    """The child's source and target language."""
+
+
+class DualTransferTable(TransferTable):
+    """Dual transfer beside its baselines."""
+
+    bidirectional: bool = False
+    """Add a row whose parent and child each translate both ways."""
+
+
+class TransferSizeTable(TransferTable):
+    """Dual transfer against the size of the child's corpus."""
+
+    sizes: tuple[NonNegativeInt, ...] = Field(min_length=2)
+    """Numbers of pairs, from the start of the training text."""
+
+
+class TransferDirectionsTable(_WithRows):
+    """Transfer to several directions."""
+
+    directions: dict[Direction, Child] = Field(min_length=1)
+    """Each direction gets models of its own."""
+
+    @property
+    def evaluated_on(self) -> tuple[str, ...]:
+        return tuple(name for splits in self.directions.values() for name in splits.evaluated_on)
+
+
+class BackTranslationTable(TransferTable):
+    """Dual transfer with back-translated monolingual text of the target language."""
+
+    amounts: tuple[PositiveInt, PositiveInt]
+    """The sentences that stand for the talk's 4 and 130 million."""
+    shards: PositiveInt = 1
+    """The jobs that share the translating of each amount."""
+    longer: Changes = Changes()
+    """How training with them differs."""
+
+
+class DomainTable(_WithRows, Splits):
+    """Transfer from a parent's domain to another, in the same direction."""
+
+    direction: Direction
+    """A pair under `transfer.parents`, either way round."""
+    monolingual: dict[Language, Names]
+    """Text of the new domain, in both languages."""
+
+
+class TriangularTable(_WithRows, Splits):
+    """Transfer through a pivot language."""
+
+    direction: Direction
+    """Source and target language."""
+    pivot: Language
+    """Both its pairs must be under `transfer.parents`."""
+    frozen_layers: NonNegativeInt | None = None
+    """The lowest layers that stay fixed on the pivot's side. By default, half."""
+    freeze_outer_embeddings: bool = False
+    """Fix the source's and the target's embeddings too, while the parents train."""
+
+
 class Tables(Settings):
     """The tables to make. The numbers are the PBD paper's."""
 
@@ -129,6 +202,18 @@ class Tables(Settings):
     """Table 6: bilingual PBD-MT, with and without each of its losses, against other methods."""
     global_distillation: GlobalDistillationTable | None = None
     """Figure 4, and its scores as a table: distilling everywhere against at masks alone."""
+    dual_transfer: DualTransferTable | None = None
+    """From the talk: dual transfer against eight baselines."""
+    dual_transfer_size: TransferSizeTable | None = None
+    """Its BLEU by the child's size, with and without a frozen parent encoder. Also a figure."""
+    dual_transfer_directions: TransferDirectionsTable | None = None
+    """The same in other directions."""
+    dual_transfer_bt: BackTranslationTable | None = None
+    """The same with back-translation."""
+    dual_transfer_domain: DomainTable | None = None
+    """The same across domains."""
+    triangular: TriangularTable | None = None
+    """From the talk: triangular transfer against five baselines."""
     fairseq_check: BilingualTable | None = None
     """Our Transformer beside real fairseq's, both with Adam. It needs fairseq's environment."""
 

@@ -1,5 +1,6 @@
 """What an experiment returns: a table's rows, columns and claims."""
 
+import re
 from typing import Literal, NamedTuple
 
 from pbdmt.study.base import Ref, Settings, sides, slug
@@ -10,9 +11,19 @@ class Column(NamedTuple):
     test_set: str
     direction: str
 
+    @property
+    def file_name(self) -> str:
+        """A published column's label may have spaces in it."""
+        return re.sub(r"[^\w.-]+", "-", self.test_set)
+
 
 AVERAGE = Column("", "average")
 GLOBAL = "Global"
+
+
+def size_label(pairs: int) -> str:
+    """A column of `dual_transfer_size`. Its figure reads the number back."""
+    return f"{pairs / 1000:.10g}k pairs"
 
 
 def partial_system(mask_ratio: float) -> str:
@@ -23,7 +34,9 @@ def partial_system(mask_ratio: float) -> str:
 class Row(Settings):
     system: str
     chains: dict[str, tuple[Hop, ...]]
-    """For each direction, the models that translate it, one after another."""
+    """By `key`, the models that translate, one after another."""
+    uses: tuple[str, ...] = ()
+    """The table's `kinds_of_data` that its models depend on. Filled in by planning."""
     seeds: tuple[int, ...] = ()
     """Filled in by planning."""
 
@@ -33,13 +46,18 @@ class Row(Settings):
         models = [hop.model for chain in self.chains.values() for hop in chain]
         return len(models) == len(self.chains) > 1 and len(set(models)) == 1
 
+    def key(self, column: Column) -> str:
+        """Its direction, unless the column has models of its own."""
+        own = f"{column.file_name}.{column.direction}"
+        return own if own in self.chains else column.direction
+
     def translation(self, table: str, direction: str, seed: int) -> str:
         """The name of the spec that translates this direction."""
         return f"{table}.{slug(self.system)}.{'all' if self.unified else direction}.seed{seed}"
 
     def file(self, column: Column) -> str:
         """A column's file in that spec's folder."""
-        return f"{column.direction}/" * self.unified + f"{column.test_set}.txt"
+        return f"{column.direction}/" * self.unified + f"{column.file_name}.txt"
 
 
 class Claim(Settings):
@@ -50,6 +68,8 @@ class Claim(Settings):
     worse: str
     into: str | None = None
     """Or that its lead is larger into this language than out of it."""
+    columns: tuple[Column, ...] = ()
+    """Or on average over these columns alone."""
 
 
 class Table(Settings):
@@ -70,6 +90,10 @@ class Table(Settings):
     """Corpora that show what each language looks like. With any, `off_target` is scored."""
     timed: bool = False
     """Also report decoding latency."""
+    kinds_of_data: dict[str, tuple[Ref, ...]] = {}
+    """Texts by their role, for a grid of which rows use which."""
+    drawn: bool = False
+    """It is a figure too."""
     withheld: Literal["pair", "language"] | None = None
     """What must have no parallel text: each column's pair, or even one of its languages."""
 

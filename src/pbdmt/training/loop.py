@@ -86,7 +86,7 @@ def _updates(
     trainer: Trainer, progress: Progress, stop_at: float | None
 ) -> Iterator[tuple[Update, float, bool]]:
     """What every process does. Yields each update, its rate, and whether time is up after it."""
-    spec, team, steps = trainer.spec, trainer.team, trainer.spec.training.own_steps
+    spec, team, steps = trainer.spec, trainer.team, trainer.spec.own_steps
     start = progress.step + 1, Cursor(*progress.cursor)
     with closing(feed(trainer.examples, spec, *start, team.rank, team.size)) as batches:
         for step in range(progress.step + 1, steps + 1):
@@ -136,7 +136,8 @@ def _store(
     trainer: Trainer, progress: Progress, validate: Validator, state: ResumeState, out: Path
 ) -> None:
     model = trainer.model
-    model.network.load_state_dict(state.mean_of_kept(progress.kept))
+    if progress.kept:
+        model.network.load_state_dict(state.mean_of_kept(progress.kept))
     if not all(torch.isfinite(weight).all() for weight in model.network.parameters()):
         raise _DivergedError("training diverged. Lower training.learning_rate.")
     if progress.counts:
@@ -171,8 +172,9 @@ def _train(
 ) -> None:
     trainer = Trainer(spec, inputs, team)
     how.prepare(trainer.model.network)
-    progress, steps = _restore(trainer, state), spec.training.own_steps
-    trainer.rehearse()
+    progress, steps = _restore(trainer, state), spec.own_steps
+    if steps:
+        trainer.rehearse()
     if not team.leads:
         deque(_updates(trainer, progress, None), maxlen=0)
         return

@@ -42,7 +42,7 @@ def initial_model(spec: ModelSpec, inputs: Inputs) -> Model:
     model = Model.new(config, source, target)
     for transfer in spec.initialise:
         with at(f"cannot initialise from {transfer.model}"):
-            copy_parts(model, Model.load(inputs[transfer.model]), transfer.parts)
+            copy_parts(model, Model.load(inputs[transfer.model]), transfer.parts, transfer.rows)
     with at("freeze"):
         freeze(model, spec.freeze)
     return model

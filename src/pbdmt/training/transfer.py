@@ -1,41 +1,45 @@
 """Starting parts of a model from other models, and freezing parts."""
 
-from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 
 import torch
+from torch import Tensor
 
+from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.errors import PbdmtError
 from pbdmt.networks.stored import Model
+from pbdmt.study.parts import counterpart, matching
 
 
-def matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
-    """The names that match a pattern and no `!` pattern. A pattern that matches none is a typo."""
-    names = list(names)
-    wanted, excluded = set[str](), set[str]()
-    for pattern in patterns:
-        found = [name for name in names if fnmatchcase(name, pattern.removeprefix("!"))]
-        if not found:
-            roots = ", ".join(sorted({f"{name.split('.')[0]}.*" for name in names}))
-            raise PbdmtError(f"the pattern {pattern!r} matches no parameter. Try one of: {roots}.")
-        (excluded if pattern.startswith("!") else wanted).update(found)
-    return [name for name in names if name in wanted - excluded]
+def _vocabulary(model: Model, name: str) -> Vocabulary:
+    return model.source if name.endswith(("source", "shared")) else model.target
+
+
+def _copy_rows(own: Tensor, theirs: Tensor, mine: Vocabulary, other: Vocabulary, rows: str) -> None:
+    if rows == "token":
+        common = [token for token in mine.tokens if token in other.ids]
+        own[[mine.ids[t] for t in common]] = theirs[[other.ids[t] for t in common]]
+        return
+    if rows == "same":
+        mine.require(other.hash, "it")  # equal shapes are not enough
+    own[: len(theirs)] = theirs[: len(own)]
 
 
 @torch.no_grad()
-def copy_parts(model: Model, parent: Model, patterns: Sequence[str]) -> None:
+def copy_parts(model: Model, parent: Model, patterns: Sequence[str], rows: str = "same") -> None:
     own, theirs = dict(model.network.named_parameters()), dict(parent.network.named_parameters())
     for name in matching(own, patterns):
-        if name.startswith("embeddings."):
-            # Equal shapes are not enough: the rows must mean the same tokens.
-            source = name.endswith(("source", "shared"))
-            mine, other = (model.source, parent.source) if source else (model.target, parent.target)
-            mine.require(other.hash, "it")
-        if name not in theirs or theirs[name].shape != own[name].shape:
+        other = counterpart(name, theirs, parent.config.decodes_by is not None)
+        fixed = slice(name.startswith("embeddings."), None)
+        if other not in theirs or theirs[other].shape[fixed] != own[name].shape[fixed]:
             raise PbdmtError(
-                f"it has no {name} of shape {list(own[name].shape)}. Exclude it with '!{name}'."
+                f"it has no {other} of shape {list(own[name].shape)}. Exclude it with '!{name}'."
             )
-        own[name].copy_(theirs[name])
+        if name.startswith("embeddings."):
+            vocabularies = _vocabulary(model, name), _vocabulary(parent, other)
+            _copy_rows(own[name], theirs[other], *vocabularies, rows)
+        else:
+            own[name].copy_(theirs[other])
 
 
 def freeze(model: Model, patterns: Sequence[str]) -> None:

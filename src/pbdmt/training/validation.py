@@ -91,6 +91,6 @@ class Validator:
             "loss": sum(float(loss.total) for loss in losses)
             / max(1, sum(loss.tokens for loss in losses))
         }
-        if self.model.config.decodes_by is None:
+        if isinstance(self.model.network, MaskedLM):
             return figures | probe_language_model(self.model, self.examples)
         return figures | (self._bleu() if self.texts else {})

@@ -13,9 +13,9 @@ from pbdmt.evaluation.runs import Facts, RowRun, column_text, finished_runs, sto
 from pbdmt.experiments.planning import CONFIG
 from pbdmt.files import read_json, remove, write_json, write_text
 from pbdmt.reporting.figures import render
+from pbdmt.reporting.paper_figures import Probe, drawings
 from pbdmt.reporting.report import Report, Texts, write_report
 from pbdmt.reporting.tables import ScoredTable, markdown_grid, write_table
-from pbdmt.reporting.teacher_figures import Probe, drawing
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.plan import table_inputs
 from pbdmt.study.sources import Corpus
@@ -117,7 +117,7 @@ def finished_probes(project: Project) -> dict[str, Probe]:
 
 def make_figure(project: Project, name: str) -> None:
     tables = [_current(project, table) for n, table in project.plan.tables.items() if n == name]
-    draw = drawing(name, finished_probes(project)[name], tables)
+    draw = drawings(finished_probes(project), tables)[name]
     render(draw, notices(project), project.results / "figures" / name)
 
 

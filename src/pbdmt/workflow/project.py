@@ -106,13 +106,13 @@ class Project:
         """For each public file under translations/, its spec and its file there."""
         return {
             translation_path(table.name, row.system, column, seed).as_posix(): (
-                row.translation(table.name, column.direction, seed),
+                row.translation(table.name, row.key(column), seed),
                 row.file(column),
             )
             for table in self.plan.tables.values()
             for row in table.rows
             for column in table.columns
-            if column.direction in row.chains
+            if row.key(column) in row.chains
             for seed in row.seeds
         }
 
@@ -180,16 +180,20 @@ class Project:
         summaries = {name: self.tables() + self.figure_files(name) for name in FIGURES}
         drawn = {
             name: [self.assembled_mark, *tables.get(name, []), *self.figure_files(name)]
-            for name in self.plan.probes
+            for name in self.plan.figures
         }
         return tables | summaries | drawn
 
+    def figure_key(self, figure: str) -> str:
+        probe = self.plan.probes.get(figure)
+        return self.plan.keys[probe] if probe else self.plan.table_key(figure)
+
     def figure_inputs(self, figure: str) -> list[Path]:
         table = [self.results / "tables" / f"{figure}.csv"] if figure in self.plan.tables else []
-        return [self.store[self.plan.probes[figure]], *table]
+        return [*(self.store[name] for f, name in self.plan.probes.items() if f == figure), *table]
 
-    def teacher_figures(self) -> list[Path]:
-        return [path for figure in self.plan.probes for path in self.figure_files(figure)]
+    def paper_figures(self) -> list[Path]:
+        return [path for figure in self.plan.figures for path in self.figure_files(figure)]
 
     def figure_files(self, figure: str) -> list[Path]:
         return [self.results / "figures" / f"{figure}.{kind}" for kind in FIGURE_FORMATS]

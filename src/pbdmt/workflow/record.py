@@ -14,9 +14,9 @@ from pbdmt.corpus.text import read_lines
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.runs import RowRun, finished_runs, merged_facts, row_recipe, translation_path
 from pbdmt.files import atomic, read_json, write_json
+from pbdmt.reporting.paper_figures import Probe
 from pbdmt.reporting.report import write_report
 from pbdmt.reporting.tables import ScoredTable, write_table
-from pbdmt.reporting.teacher_figures import Probe
 from pbdmt.study.base import slug
 from pbdmt.study.specs import ProbeSpec
 from pbdmt.study.tables import Column, Table
@@ -85,14 +85,14 @@ def _rebuilt(project: Project, table: Table) -> ScoredTable:
     return replace(scored, notices=[*scored.notices, *notes])
 
 
-def _recorded_probes(project: Project, tables: Sequence[str]) -> dict[str, Probe]:
+def _recorded_probes(project: Project) -> dict[str, Probe]:
     """Merge in the finished ones, except those that would pass on a corpus's sentences."""
     plan, finished, found = project.plan, finished_probes(project), {}
     for figure, name in plan.probes.items():
         path, spec = project.recorded / "figures" / f"{figure}.json", plan.specs[name]
         if figure in finished and isinstance(spec, ProbeSpec) and not spec.quotes_corpus:
             write_json(path, finished[figure])
-        if path.exists() and (figure in tables or figure not in plan.tables):
+        if path.exists():
             found[figure] = read_json(path)
     return dict(found)
 
@@ -116,5 +116,5 @@ def record(project: Project) -> None:
     for scored in tables:
         write_table(scored, folder / "tables")
     facts = merged_facts(run for scored in tables for run in scored.runs)
-    probes = _recorded_probes(project, [scored.table.name for scored in tables])
+    probes = _recorded_probes(project)
     write_report(report_of(project, tables, facts, probes, quoting=False), folder)

@@ -25,6 +25,7 @@ _ON_A_GPU = (
     "translate_corpus",
     "cache_teacher",
     "probe_teacher",
+    "map_embeddings",
 )
 _MEGABYTES = {"learn_vocabulary": 48_000, "build_lexicon": 24_000, "import_model": 16_000}
 _HOURS = {

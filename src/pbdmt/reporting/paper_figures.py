@@ -1,4 +1,4 @@
-"""The paper's Figures 3 to 5, drawn from what training/probes.py measured."""
+"""The sources' figures, drawn from tables and from what training/probes.py measured."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -39,6 +39,10 @@ CAPTIONS = {
         "The teacher's token probabilities (Figure 5)",
         "One pass with no mask; the sides of a pair see each other. The paper draws a sigmoid, "
         "which a head trained through a softmax may saturate. Students learn the softmax.",
+    ),
+    "dual_transfer_size": (
+        "Dual transfer by the size of the child's corpus",
+        "With no pairs, the child is only put together from its parent and its BERT.",
     ),
 }
 _PARTS = {"context": "#8fb8e0", "target": "#7cc18a", "mask": "#f0a35e"}
@@ -177,8 +181,37 @@ def token_probabilities(probe: Probe) -> Figure:
     return figure
 
 
-def drawing(name: str, probe: Probe, tables: Sequence[ScoredTable]) -> Callable[[], Figure]:
-    """`tables` must have the one of the figure's name, if the study does."""
-    if name == "global_distillation":
-        return partial(global_distillation, probe, next(s for s in tables if s.table.name == name))
-    return partial(mask_matrix if name == "mask_matrix" else token_probabilities, probe)
+def dual_transfer_size(scored: ScoredTable) -> Figure:
+    figure = Figure(figsize=(6.5, 3.9), layout="constrained")
+    axes, columns = figure.subplots(), list(scored.table.columns)
+    sizes = [round(1000 * float(column.test_set.removesuffix("k pairs"))) for column in columns]
+    for system in scored.systems:
+        found = [scored.values(system, column, CLAIM_METRIC) for column in columns]
+        label = system + ": missing" * (not any(found))
+        axes.plot(
+            sizes, [fmean(values) if values else np.nan for values in found], "o-", label=label
+        )
+    axes.set_xscale("symlog", linthresh=min(size for size in sizes if size), linscale=0.5)
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.set(xlabel="pairs of the child", ylabel="BLEU")
+    axes.minorticks_off()
+    axes.legend()
+    return figure
+
+
+def drawings(
+    probes: Mapping[str, Probe], tables: Sequence[ScoredTable]
+) -> dict[str, Callable[[], Figure]]:
+    """Those that can be drawn from what is there."""
+    scored = {table.table.name: table for table in tables}
+    sources: list[tuple[Callable[..., Figure], list[Mapping[str, Any]]]] = [
+        (mask_matrix, [probes]),
+        (global_distillation, [probes, scored]),
+        (token_probabilities, [probes]),
+        (dual_transfer_size, [scored]),
+    ]
+    return {
+        draw.__name__: partial(draw, *(source[draw.__name__] for source in needed))
+        for draw, needed in sources
+        if all(draw.__name__ in source for source in needed)
+    }
