@@ -1,6 +1,7 @@
 """On the demo corpus, with the demo's schedules, each kind of model learns."""
 
 import contextlib
+import math
 
 import pytest
 import sacrebleu
@@ -9,6 +10,7 @@ import tiny
 from pbdmt import Translator
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.evaluation.off_target import Identifier
+from pbdmt.files import read_json
 from pbdmt.study.specs import Generated
 from pbdmt.workflow.project import Project
 
@@ -20,15 +22,23 @@ TEXT = {
 
 
 @pytest.fixture(scope="module")
-def translate(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("learning")
+def trained(tmp_path_factory):
+    folder, project = tmp_path_factory.mktemp("learning"), Project.load({"study": "demo"})
 
-    def translate(name, source, target):
+    def trained(name):
         with contextlib.chdir(folder):
-            model = tiny.build(Project.load({"study": "demo"}), name)[name]
-        output = Translator.load(model).translate(TEXT[source], source=source, target=target)
+            return tiny.build(project, name)[name]
+
+    return trained
+
+
+@pytest.fixture(scope="module")
+def translate(trained):
+    def translate(name, source, target):
+        output = Translator.load(trained(name)).translate(
+            TEXT[source], source=source, target=target
+        )
         on_target = list(map(Identifier(TEXT), output)).count(target) / len(output)
-        print(name, source, target, sacrebleu.corpus_bleu(output, [TEXT[target]]).score, on_target)
         return sacrebleu.corpus_bleu(output, [TEXT[target]]).score, on_target
 
     return translate
@@ -56,6 +66,24 @@ def test_finetuning_beats_the_same_pairs_from_scratch(translate):
         translate(f"{n}-en-qac", "en", "qac")[0] for n in ("pbd-mt-finetuned", "direct")
     )
     assert tuned > direct + 10
+
+
+@pytest.mark.parametrize("name", ["xlm", "mass", "csp", "mbart", "cemat"])
+def test_each_pretraining_loss_falls(trained, name):
+    first, last = read_json(trained(name) / "metrics.json")["validations"]
+    assert last["loss"] < first["loss"] < math.log(600) - 1  # the vocabulary's size
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"{m}-finetuned" for m in ("xlm", "mass", "csp", "mbart", "adapters", "cemat")),
+        "cemat-right-to-left",
+    ],
+)
+def test_each_pretrained_model_learns_a_pair(translate, name):
+    chance = sacrebleu.corpus_bleu(TEXT["qac"][::-1], [TEXT["qac"]]).score
+    assert translate(f"{name}-en-qac", "en", "qac")[0] > 3 * chance
 
 
 def test_a_frozen_parent_encoder_translates_a_language_that_it_has_no_pairs_of(translate):

@@ -49,14 +49,15 @@ def test_the_transfer_example_plans():
     assert {"dual-transfer-cs-en", "triangular-transfer-cs-de"} <= set(specs)
 
 
-def test_the_multilingual_example_plans():
+def test_the_multilingual_examples_plan():
     for name in ("text", "en-fr.txt"):
         Path(name).write_text("a b\n")
     names = ("german", "czech", "english", "french", "small", "dev", "test")
     corpora = {name: {"files": dict.fromkeys(("en", "de", "cs", "fr"), "text")} for name in names}
     study, more = (yaml.safe_load(blocks(p, "yaml")[0]) for p in ("studies.md", "multilingual.md"))
+    more = merged(more, yaml.safe_load(blocks("pretraining.md", "yaml")[0]))
     Path("mine.yaml").write_text(yaml.safe_dump(study | more | {"corpora": corpora}))
-    assert len(Project.load({"study": "mine.yaml"}).plan.tables) == 5
+    assert len(Project.load({"study": "mine.yaml"}).plan.tables) == 7
 
 
 @pytest.mark.parametrize("page", ["translating.md", "fairseq.md"])

@@ -10,7 +10,8 @@ import pytest
 from pbdmt import PbdmtError
 from pbdmt.corpus import download as module
 from pbdmt.files import atomic
-from pbdmt.study.specs import DownloadSpec, Source
+from pbdmt.study.base import Source
+from pbdmt.study.specs import DownloadSpec
 
 DATA = gzip.compress(b"one\ntwo\n" * 50)
 SHA = hashlib.sha256(DATA).hexdigest()

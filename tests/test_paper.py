@@ -76,12 +76,9 @@ def test_tables_7_and_8(paper):
         )
 
 
-def test_every_published_cell_of_the_built_tables_is_planned(paper):
-    rows = csv.DictReader((tiny.ROOT / "config/published.csv").read_text().splitlines())
-    cells = [
-        r for r in rows if r["table"] in paper.tables and r["system"] not in ("mBART", "CeMAT")
-    ]
-    assert len(cells) > 200
+def test_every_published_score_has_its_cell(paper):
+    cells = list(csv.DictReader((tiny.ROOT / "config/published.csv").read_text().splitlines()))
+    assert len(cells) > 300
     for cell in cells:
         table = paper.tables[cell["table"]]
         assert cell["system"] in [row.system for row in table.rows]
@@ -138,7 +135,15 @@ def test_estimates_agree_with_the_recorded_runs():
 
 @pytest.mark.parametrize(
     "name",
-    ["lm", "pbd-mt", "cbbgca-en-qaa", "multi-300k-en-qaa", "pbd-nat-en-qaa", "partial-50-en-qaa"],
+    [
+        "lm",
+        "pbd-mt",
+        "cbbgca-en-qaa",
+        "multi-300k-en-qaa",
+        "pbd-nat-en-qaa",
+        "partial-50-en-qaa",
+        "mbart",
+    ],
 )
 def test_estimated_flops_agree_with_torchs_count(whole, name, monkeypatch):
     monkeypatch.setattr(costs, "SENTENCE_TOKENS", 40)
@@ -194,7 +199,13 @@ SHORT = {
 }
 
 
-PARTS = {"fr_es_news": [1, 10], "medical": [1, 2], "medical_dev": [3, 4], "medical_train": [5, 12]}
+PARTS = {
+    "iwslt14_dev": [1, 2],
+    "fr_es_news": [1, 10],
+    "medical": [1, 2],
+    "medical_dev": [3, 4],
+    "medical_train": [5, 12],
+}
 
 
 def small_paper(study="paper", **more):
@@ -237,6 +248,17 @@ def small_paper(study="paper", **more):
             "dual_transfer_directions": only("dual_transfer_directions", "directions", "fr-es"),
             "dual_transfer_bt": {"amounts": [4, 8], "shards": 2, "longer": short},
             "nat": {**only("nat", "directions", "de-en"), "students": short, "shards": 2},
+            "cemat_ablation": {
+                **only("cemat_ablation", "directions", "en-kk"),
+                "finetuning": short,
+            },
+            "cemat_bt": {
+                **only("cemat_bt", "directions", "ro-en"),
+                "finetuning": short,
+                "shards": 1,
+            },
+            "cemat_nat": {**only("cemat_nat", "tasks", "iwslt14-en-de"), "students": short},
+            "pretraining": {**only("pretraining", "directions", "en-tr"), "finetuning": short},
         },
         "figures": {"mask_matrix": {"sentences": [{"en": "ab ba", "de": "ca"}]}},
     }

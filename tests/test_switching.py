@@ -14,10 +14,11 @@ from equations import load
 from pbdmt import PbdmtError
 from pbdmt.batching.examples import Examples
 from pbdmt.batching.order import Cursor, epoch_sizes, shuffled
+from pbdmt.batching.side import Editor, Side
 from pbdmt.batching.switching import Switcher
 from pbdmt.corpus.demo.generate import dictionary
 from pbdmt.corpus.dictionary import FILE, word_pairs
-from pbdmt.corpus.lexicon import Lexicon, Words, build_lexicon
+from pbdmt.corpus.lexicon import Lexicon, build_lexicon
 from pbdmt.corpus.segmenters import Spaces
 from pbdmt.corpus.vocabulary import SPECIALS, Vocabulary
 from pbdmt.networks.masked_lm import MaskedLM
@@ -72,10 +73,10 @@ def switch(monkeypatch):
 
     def switch(line, language="en", room=99, copies=4000, **settings):
         ids = VOCABULARY.encode(line, language)
-        switcher = Switcher(Substitution(**settings), made, Words(VOCABULARY), language, room)
-        tokens, lengths, flags = switcher(
-            np.array(ids * copies), np.full(copies, len(ids)), np.random.default_rng(0)
-        )
+        switcher = Switcher(Substitution(**settings), Editor(VOCABULARY, room, made), language)
+        plain = Side.plain(np.array(ids * copies), np.full(copies, len(ids)))
+        side = switcher(plain, np.random.default_rng(0))
+        tokens, lengths, flags = side.shown, side.lengths, side.switched
         marked = [
             VOCABULARY.tokens[i] + "*" * bool(flag) for i, flag in zip(tokens, flags, strict=True)
         ]

@@ -37,6 +37,7 @@ multilingual:
   sampling: {monolingual_share: 0.3}
   translator: {training: {steps: 700, validations: 2}}
   bilingual: {training: {steps: 300}}
+  pretraining: {adapter_width: 32}
 
 transfer:
   parents:
@@ -51,7 +52,7 @@ transfer:
 tables:
   supervised:
     test: {en-qaa: &test village_test, qaa-en: *test}
-  finetune:
+  finetune: &finetune
     directions:
       en-qac: {train: village_small, dev: village_dev, test: *test}
     finetuning: {training: {steps: 100, warmup: 10, learning_rate: 5.0e-3}}
@@ -80,6 +81,17 @@ tables:
     test: harbour_test
     monolingual: {qaa: harbour_text, en: harbour_other_text}
   triangular: {direction: qaa-qab, pivot: en, train: village_small, dev: village_dev, test: *test}
+  cemat_ablation: *finetune
+  cemat_bt: {<<: *finetune, back_translated: {en-qac: village_text}, amount: 400}
+  cemat_nat:
+    tasks:
+      village: {direction: en-qaa, train: village_train, dev: village_dev, test: *test, distilled: true}
+    students: {training: {steps: 600}}
+    shards: 2
+  pretraining:
+    <<: *finetune
+    rows:
+      CeMAT, right to left: {like: CeMAT, with: {network: {right_to_left: true}}}
 
 figures:
   mask_matrix: {model: lm-en-qaa}

@@ -51,6 +51,7 @@ multilingual:
   translator: {network: {dropout: 0.1}, training: {steps: 3000, validations: 3}}
   language_model: {training: {steps: 3000, validations: 3}}
   bilingual: {network: {dropout: 0.2}, training: {steps: 1500, warmup: 100, validations: 2}}
+  pretraining: {adapter_width: 64}
 
 transfer:
   parents:
@@ -68,7 +69,7 @@ transfer:
 tables:
   supervised:
     test: {en-de: &test test_2016_flickr, de-en: *test, en-cs: *test, cs-en: *test}
-  finetune:
+  finetune: &finetune
     directions:
       en-fr: &small {train: small_part, dev: multi30k_val, test: *test}
       fr-en: *small
@@ -81,7 +82,7 @@ tables:
   nat:
     directions:
       en-de: {train: german_part, dev: multi30k_val, test: [test_2016_flickr, test_2017_flickr]}
-    students: {training: {steps: 2500, warmup: 100}}
+    students: &students {training: {steps: 2500, warmup: 100}}
     shards: 2
     upsampling: 2
   ablation: &bilingual
@@ -105,6 +106,14 @@ tables:
     test: tatoeba_final
     monolingual: {de: tatoeba_german, en: tatoeba_english}
   triangular: {direction: fr-de, pivot: en, train: small_part, dev: multi30k_val, test: *test}
+  cemat_ablation: *finetune
+  cemat_bt: {<<: *finetune, back_translated: {fr-en: descriptions}, amount: 5000, longer: {training: {steps: 600}}}
+  cemat_nat:
+    tasks:
+      german: {direction: en-de, train: german_part, dev: multi30k_val, test: [test_2016_flickr, test_2017_flickr], distilled: true}
+    students: *students
+    shards: 2
+  pretraining: *finetune
 
 # The sentences are model-written, since the corpus's own may not be passed on.
 figures:

@@ -6,8 +6,9 @@ corpora:
   medical: {part_of: emea, lines: [1, 3000]}
   medical_dev: {part_of: emea, lines: [3001, 6000]}
   medical_train: {part_of: emea, lines: [6001, 1100000]}
+  iwslt14_dev: {part_of: iwslt14_train, lines: [1, 7000]}
 
-held_out: [medical, medical_dev, wmt11, wmt12, wmt13, wmt14, wmt16, wmt17, wmt18, wmt19, wmt20, wmt16_dev, wmt17_dev, wmt18_dev, wmt19_dev, opus100, iwslt14]
+held_out: [iwslt14_dev, medical, medical_dev, wmt11, wmt12, wmt13, wmt14, wmt16, wmt17, wmt18, wmt19, wmt20, wmt16_dev, wmt17_dev, wmt18_dev, wmt19_dev, opus100, iwslt14]
 
 # Table 6 and Figure 4: Transformer-base on WMT14.
 vocabulary: {size: 32000}
@@ -134,7 +135,7 @@ tables:
       en-ro: wmt16, ro-en: wmt16, en-fi: wmt17, fi-en: wmt17
     }
   finetune:
-    finetuning:  # CeMAT's
+    finetuning: &finetuning  # CeMAT's
       network: {dropout: 0.3}
       objectives: {translation: {label_smoothing: 0.2}}
       training: {steps: 40000, update_tokens: 65536, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, validations: 80, select: bleu}
@@ -191,6 +192,32 @@ tables:
     test: medical
     monolingual: {de: medical_train, en: medical_train}
   triangular: {direction: fr-de, pivot: en, train: news_commentary, dev: wmt11, test: wmt12}
+  cemat_ablation:
+    finetuning: *finetuning
+    directions: {en-kk: *kk, kk-en: *kk, en-et: *et, et-en: *et}
+  cemat_bt:
+    finetuning: *finetuning
+    directions:
+      en-ro: &ro {train: [europarl, setimes], dev: wmt16_dev, test: wmt16}
+      ro-en: *ro
+    back_translated: {ro-en: news_crawl}
+    amount: 2000000
+    shards: 8
+  cemat_nat:
+    students:  # CeMAT's
+      network: {dropout: 0.3}
+      training: {steps: 300000, update_tokens: 32768, batch_tokens: 4096, learning_rate: 5.0e-4, warmup: 10000, decay: inverse_sqrt, betas: [0.9, 0.999], select: bleu}
+    shards: 16
+    tasks:
+      iwslt14-en-de: &ted {direction: en-de, train: iwslt14_train, dev: iwslt14_dev, test: iwslt14}
+      iwslt14-de-en: {<<: *ted, direction: de-en}
+      wmt16-en-ro: {<<: *ro, direction: en-ro}
+      wmt16-ro-en: {<<: *ro, direction: ro-en}
+      wmt14-en-de: {<<: *wmt14, direction: en-de, distilled: true}
+      wmt14-de-en: {<<: *wmt14, direction: de-en, distilled: true}
+  pretraining:
+    finetuning: *finetuning
+    directions: {en-tr: *tr, tr-en: *tr}
 
 figures:
   mask_matrix:

@@ -1,15 +1,17 @@
 """A model's datasets as one numbered list of examples, and batches of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from pbdmt.batching.noise import noised
+from pbdmt.batching.side import Editor, Flags, Side
 from pbdmt.batching.switching import Switcher
-from pbdmt.corpus.lexicon import Lexicon, Words
+from pbdmt.corpus.lexicon import Lexicon
 from pbdmt.corpus.token_store import Integers, Sentences, spans
 from pbdmt.corpus.vocabulary import EOS, UNK
 from pbdmt.files import Inputs
@@ -21,8 +23,21 @@ from pbdmt.study.specs import Dataset
 
 
 @dataclass(frozen=True)
+class Gaps:
+    """What a noise hid. The flags are on the CPU."""
+
+    source_tokens: Tensor
+    """The source before it was masked."""
+    source_scored: Tensor
+    target_shown: Packed
+    """What the decoder may read of the target."""
+    target_scored: Tensor
+
+
+@dataclass(frozen=True)
 class Batch:
     source: Packed
+    """As the encoder reads it."""
     target: Packed
     """A single sentence has a target of length 0."""
     languages: list[tuple[str, ...]]
@@ -31,6 +46,7 @@ class Batch:
     """For each dataset in the batch, in order: its number, and each side's places in its store."""
     switched: Tensor
     """Which source tokens a dictionary put in. On the CPU."""
+    gaps: Gaps | None = None
 
     def as_text(self, known: Sequence[str]) -> Text:
         """The input of a language model with these languages."""
@@ -50,6 +66,10 @@ def pack(
     model: Model, side: int, tokens: Integers, lengths: Integers, languages: Sequence[str]
 ) -> Packed:
     """Sentences as this model takes them. Training and decoding both build their inputs here."""
+    if side == 1 and model.config.network.right_to_left:
+        ends = np.repeat(lengths.cumsum(), lengths) - 1  # the end mark stays last
+        mirrored = ends - 1 - spans(np.zeros_like(lengths), lengths)
+        tokens = tokens[np.where(np.arange(len(tokens)) == ends, ends, mirrored)]
     if model.config.language_tags:
         tags = np.array([(model.source, model.target)[side].tag(code) for code in languages])
         present = lengths > 0
@@ -70,18 +90,20 @@ class Examples:
             for vocabulary, side in zip((model.source, model.target), sides, strict=False):
                 vocabulary.require(side.vocabulary_hash, data.tokens)
         self.starts = np.cumsum([0, *(len(sides[0]) for sides in self.stores)])
-        self.switchers = self._switchers(inputs)
-
-    def _switchers(self, inputs: Inputs) -> dict[int, Switcher]:
-        """By dataset. A language that no dictionary has is left as it is."""
-        config, vocabulary = self.model.config, self.model.source
-        load = cache(lambda name: (Lexicon.load(inputs[name], vocabulary), Words(vocabulary)))
-        room = config.network.max_positions - config.language_tags
-        return {
-            number: Switcher(data.switching, *load(data.switching.lexicon), data.languages[0], room)
-            for number, data in enumerate(self.datasets)
-            if data.switching and data.languages[0] in load(data.switching.lexicon)[0].languages
+        room = model.config.network.max_positions - model.config.language_tags
+        self.editor = cache(
+            lambda name: Editor(
+                model.source, room, Lexicon.load(inputs[name], model.source) if name else None
+            )
+        )
+        self.switchers = {  # a language that no dictionary has is left as it is
+            number: Switcher(data.switching, editor, data.languages[0])
+            for number, data in enumerate(datasets)
+            if data.switching
+            and (editor := self.editor(data.switching.lexicon)).lexicon
+            and data.languages[0] in editor.lexicon.languages
         }
+        self.noisy = any(data.noise for data in datasets)
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -100,54 +122,67 @@ class Examples:
                 )
         return lengths
 
+    def _batch(
+        self,
+        x: Side,
+        y: Side,
+        languages: list[tuple[str, ...]],
+        origins: list[tuple[int, list[Integers]]],
+    ) -> Batch:
+        def packed(number: int, side: Side, tokens: Integers) -> Packed:
+            return pack(
+                self.model, number, tokens, side.lengths, [codes[-number] for codes in languages]
+            )
+
+        def flags(side: Side, chosen: Flags) -> Tensor:
+            tagged = side.lengths.cumsum() - side.lengths if self.model.config.language_tags else []
+            return torch.from_numpy(np.insert(chosen, tagged, False))
+
+        gaps = None
+        if self.noisy:
+            gaps = Gaps(
+                packed(0, x, x.tokens).tokens,
+                flags(x, x.scored),
+                packed(1, y, y.shown),
+                flags(y, y.scored),
+            )
+        return Batch(
+            packed(0, x, x.shown),
+            packed(1, y, y.tokens),
+            languages,
+            origins,
+            flags(x, x.switched),
+            gaps,
+        )
+
     def batch(self, numbers: Integers, seed: Sequence[int] = (0,)) -> Batch:
-        """These examples, in ascending order. `seed` decides their substitutions."""
+        """These examples, in ascending order. `seed` decides their noise."""
         numbers, random = np.sort(numbers), np.random.default_rng(seed)
         owners = self._owners(numbers)
         origins, parts = [], []
         for owner in np.unique(owners).tolist():
-            sides, lines = self.stores[owner], numbers[owners == owner] - self.starts[owner]
-            lengths = [side.lengths(lines) for side in sides]
-            places = [spans(side.offsets[lines], n) for side, n in zip(sides, lengths, strict=True)]
-            tokens = [
-                side.tokens[at].astype(np.int64) for side, at in zip(sides, places, strict=True)
-            ]
-            source = tokens[0], lengths[0], np.zeros(len(tokens[0]), dtype=bool)
+            stores, lines = self.stores[owner], numbers[owners == owner] - self.starts[owner]
+            data, places, sides = self.datasets[owner], [], []
+            for store in stores:
+                places.append(spans(store.offsets[lines], lengths := store.lengths(lines)))
+                sides.append(Side.plain(store.tokens[places[-1]].astype(np.int64), lengths))
+            x, y, *_ = *sides, Side.plain(lines[:0], np.zeros_like(lines))
             if owner in self.switchers:
-                source = self.switchers[owner](tokens[0], lengths[0], random)
-            target = (tokens[1], lengths[1]) if sides[1:] else (lines[:0], np.zeros_like(lines))
+                x = self.switchers[owner](x, random)
+            if data.noise:
+                x, y = noised(data.noise, self.editor(data.lexicon), x, y, data.languages, random)
             origins.append((owner, places))
-            parts.append((*source, *target))
-        x, x_lengths, switched, y, y_lengths = map(np.concatenate, zip(*parts, strict=True))
-        languages = [self.datasets[owner].languages for owner in owners]
-        if self.model.config.language_tags:
-            switched = np.insert(switched, x_lengths.cumsum() - x_lengths, False)
-        return Batch(
-            pack(self.model, 0, x, x_lengths, [codes[0] for codes in languages]),
-            pack(self.model, 1, y, y_lengths, [codes[-1] for codes in languages]),
-            languages,
-            origins,
-            torch.from_numpy(switched),
-        )
+            parts.append((x, y))
+        x, y = map(Side.joined, zip(*parts, strict=True))
+        return self._batch(x, y, [self.datasets[owner].languages for owner in owners], origins)
 
     def heaviest(self, tokens: int) -> Batch:
         """A made-up batch that needs at least the memory of any real one within this budget."""
         length = max(side.longest for sides in self.stores for side in sides)
         count = max(1, -(-tokens // length))
-        count += count // 4 * bool(self.switchers)  # substitution lengthens sources
+        count += count // 4 * bool(self.switchers or self.noisy)  # substitution lengthens sources
         languages = max((data.languages for data in self.datasets), key=len)
         ids = np.tile(np.r_[np.full(length - 1, UNK), EOS], count)
-        x, y = (
-            pack(
-                self.model,
-                side,
-                ids[: len(ids) * has],
-                np.full(count, length * has),
-                [languages[-side]] * count,
-            )
-            for side, has in enumerate((1, len(languages) - 1))
-        )
-        origins = [(0, [np.zeros_like(ids)] * len(languages))]
-        return Batch(
-            x, y, [languages] * count, origins, torch.zeros(len(x.tokens), dtype=torch.bool)
-        )
+        x = replace(Side.plain(ids, np.full(count, length)), scored=ids == UNK)
+        y = x if languages[1:] else Side.plain(ids[:0], 0 * x.lengths)
+        return self._batch(x, y, [languages] * count, [(0, [np.zeros_like(ids)] * len(languages))])

@@ -1,24 +1,27 @@
 """Dictionary substitution: mRASP's RAS and mRASP2's aligned augmentation, as a batch is built."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pbdmt.corpus.lexicon import Lexicon, Words
-from pbdmt.corpus.token_store import Integers, spans
+from pbdmt.batching.side import Editor, Side
+from pbdmt.corpus.token_store import Integers
 from pbdmt.study.recipes import Substitution
 
 
 class Switcher:
-    def __init__(
-        self, settings: Substitution, lexicon: Lexicon, words: Words, language: str, room: int
-    ) -> None:
-        """A sentence that would grow beyond `room` tokens stays as it is."""
-        self.settings, self.lexicon, self.words, self.room = settings, lexicon, words, room
-        self.language = lexicon.languages.index(language)
-        self.own = lexicon.first_node[self.language : self.language + 2]
+    def __init__(self, settings: Substitution, editor: Editor, language: str) -> None:
+        lexicon = editor.lexicon
+        assert lexicon
+        self.settings, self.editor, self.lexicon, self.language = (
+            settings,
+            editor,
+            lexicon,
+            language,
+        )
+        number = lexicon.languages.index(language)
+        self.own = lexicon.first_node[number : number + 2]
         size = lexicon.first_node[-1]
         reached = lexicon.edges[slice(*lexicon.edges.searchsorted(self.own * size))] % size
-        self.partners = np.unique(lexicon.first_node.searchsorted(reached, side="right") - 1)
+        self.partners = np.unique(lexicon.language_of(reached))
 
     def _translations(
         self, nodes: Integers, sentences: Integers, random: np.random.Generator
@@ -36,25 +39,11 @@ class Switcher:
             found = np.where(foreign & (further >= step), here, found)
         return found
 
-    def __call__(
-        self, tokens: Integers, lengths: Integers, random: np.random.Generator
-    ) -> tuple[Integers, Integers, NDArray[np.bool_]]:
-        """The new tokens and sentence lengths, and which tokens were put in."""
-        settings, lexicon = self.settings, self.lexicon
-        starts, sizes = self.words.find(tokens)  # [words]
-        sentences = lengths.cumsum().searchsorted(starts, side="right")
-        nodes = lexicon.look_up(tokens, sizes, self.language)
-        new = self._translations(nodes, sentences, random)
-        chosen = (new >= 0) & (random.random(len(new)) < settings.rate)
-        chosen &= (random.random(len(lengths)) < settings.sentences)[sentences]
+    def __call__(self, side: Side, random: np.random.Generator) -> Side:
+        settings, words = self.settings, self.editor.split(side, self.language)
+        new = self._translations(words.nodes, words.sentences, random)
+        chosen = random.random(len(new)) < settings.rate
+        chosen &= (random.random(len(side.lengths)) < settings.sentences)[words.sentences]
         if settings.commonest:
-            chosen &= nodes < self.own[0] + settings.commonest
-        new_sizes = lexicon.offsets[new + 1] - lexicon.offsets[new]
-        grown = np.bincount(sentences, np.where(chosen, new_sizes, sizes))
-        chosen &= (grown <= self.room)[sentences]
-        sizes = np.where(chosen, new_sizes, sizes)
-        places = spans(np.where(chosen, lexicon.offsets[new], starts), sizes)
-        switched = np.repeat(chosen, sizes)
-        result = tokens[np.where(switched, 0, places)]
-        result[switched] = lexicon.tokens[places[switched]]
-        return result, np.bincount(sentences, sizes).astype(np.int64), switched
+            chosen &= words.nodes < self.own[0] + settings.commonest
+        return self.editor.switch(side, words, np.where(chosen, new, -1))[0]

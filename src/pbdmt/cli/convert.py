@@ -89,6 +89,12 @@ def export(
     loaded = Model.load(model)
     if loaded.config.decodes_by is None:
         raise PbdmtError(f"{model} is a language model. Only translation models can be exported.")
+    if not loaded.config.directions:
+        raise PbdmtError(f"{model} is only pretrained. Export a model that was finetuned from it.")
+    if loaded.config.network.adapters or loaded.config.network.right_to_left:
+        raise PbdmtError(
+            f"{model} has adapters or writes right to left, which neither toolkit can do."
+        )
     if loaded.config.decodes_by != "beam":
         raise PbdmtError(
             f"{model} is non-autoregressive. Only left-to-right models can be exported."

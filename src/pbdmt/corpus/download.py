@@ -15,8 +15,8 @@ from urllib.parse import unquote, urlsplit
 from pbdmt.corpus.listing import listed_files
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, read_json, sha256, write_json, write_text
-from pbdmt.study.base import Ref
-from pbdmt.study.specs import DownloadSpec, Source
+from pbdmt.study.base import Ref, Source
+from pbdmt.study.specs import DownloadSpec
 
 PAUSES = (1.0, 3.0, 9.0)
 """Seconds before each further attempt."""

@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save
 
 from pbdmt.corpus.dictionary import FILE, word_pairs
 from pbdmt.corpus.text import chunks, is_letter, stored_lines, text_files
-from pbdmt.corpus.token_store import Integers
+from pbdmt.corpus.token_store import Integers, spans
 from pbdmt.corpus.vocabulary import EOS, Vocabulary
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, read_json, write_json
@@ -33,10 +33,17 @@ class Words:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         segmenter, pieces = vocabulary.segmenter, vocabulary.tokens
+        self._segmenter, self._pieces = segmenter, pieces
         alone = np.array([bool(p.strip("▁")) and not any(map(is_letter, p)) for p in pieces])
         alone[[EOS, *vocabulary.reserved]] = True
         self._opens = alone | np.array([segmenter.opens_word(piece) for piece in pieces])
         self._closes = alone | np.array([segmenter.closes_word(piece) for piece in pieces])
+
+    def spaced(self, left: int, right: int) -> bool:
+        """A space lies between these two tokens."""
+        return self._segmenter.closes_word(self._pieces[left]) or self._segmenter.opens_word(
+            self._pieces[right]
+        )
 
     def find(self, tokens: Integers) -> tuple[Integers, Integers]:
         """The start and the length of each word."""
@@ -80,6 +87,16 @@ class Lexicon:
         keys = word_keys(tokens, lengths, language)
         places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
         return np.where(self.keys[places] == keys, self.nodes[places], -1)
+
+    def language_of(self, nodes: Integers) -> Integers:
+        return self.first_node.searchsorted(nodes, side="right") - 1
+
+    def neighbours(self, nodes: Integers) -> tuple[Integers, Integers]:
+        """All their translations, by language and falling frequency, and first whose each is."""
+        size = self.first_node[-1]
+        low, high = (self.edges.searchsorted((nodes + n) * size) for n in (0, 1))
+        owners = np.repeat(np.arange(len(nodes)), high - low)
+        return owners, self.edges[spans(low, high - low)] % size
 
     def translate(
         self, nodes: Integers, random: np.random.Generator, into: Integers | None = None

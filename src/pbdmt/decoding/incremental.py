@@ -86,6 +86,6 @@ class IncrementalDecoder:
             q = cross.q(cross.enter(x)).view(len(k), count // len(k), heads, -1).transpose(1, 2)
             mixed = F.scaled_dot_product_attention(q, k, v, self.source_visible)
             x = cross.leave(x, cross.out(mixed.transpose(1, 2).reshape(count, -1)))
-            x = layer.feed_forward(x)
+            x = layer.finish(x)
         logits: Tensor = decoder.output_norm(x) @ self.output
         return logits

@@ -40,6 +40,10 @@ class Translator:
         model = Model.load(Path(path), best_device())
         if model.config.decodes_by is None:
             raise PbdmtError(f"{path} is a language model, which cannot translate. Choose another.")
+        if not model.config.directions:
+            raise PbdmtError(
+                f"{path} is only pretrained. Choose a model that was finetuned from it."
+            )
         return cls(model)
 
     def translate(
@@ -111,7 +115,8 @@ class Translator:
             return mask_predict(model, source, tag, settings)
         limits = (2 * source.layout.lengths + 10).clamp(max=self._room).to(model.device)
         decoder = IncrementalDecoder(model.translator, source)
-        return beam_search(decoder, limits, settings, model.target.reserved, tag)
+        outputs = beam_search(decoder, limits, settings, model.target.reserved, tag)
+        return [ids[::-1] for ids in outputs] if model.config.network.right_to_left else outputs
 
     @torch.inference_mode()
     def _outputs(

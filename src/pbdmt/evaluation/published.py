@@ -13,6 +13,11 @@ _METRICS = {"tokenized BLEU": "tokenized_bleu", "sacreBLEU": "bleu", "BLEU": "bl
 """The talk does not say which BLEU it reports, and mostly not on which test set."""
 
 
+def _setting(column: Column) -> str:
+    """What a label such as `10k pairs` or `wmt16 + BT` says, whatever the test set."""
+    return column.test_set.rpartition(" + ")[2]
+
+
 class Published:
     def __init__(self, path: Path) -> None:
         self._cells: dict[tuple[str, str], dict[tuple[Column, str], float]] = {}
@@ -54,7 +59,7 @@ class Published:
             for cell in first
             if cell in second
             and cell[0] != AVERAGE
-            and (not columns or cell[0].test_set in {c.test_set for c in columns})
+            and (not columns or _setting(cell[0]) in map(_setting, columns))
         ]
         if into is None:
             return round(fmean(gain for _, gain in gains), 4) if gains else None

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pbdmt.corpus.demo.languages import LANGUAGES
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.files import remembered_sha256
-from pbdmt.study.base import Ref
+from pbdmt.study.base import Ref, Source
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.settings import Study
 from pbdmt.study.sources import Corpus, File, Release
@@ -20,7 +20,6 @@ from pbdmt.study.specs import (
     Extract,
     Released,
     ReleaseSpec,
-    Source,
     Spec,
 )
 

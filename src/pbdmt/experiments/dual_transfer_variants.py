@@ -7,7 +7,7 @@ from pbdmt.experiments.data import Specs
 from pbdmt.experiments.dual_transfer import BERT2BERT, DUAL, NONE, plain_parent, rows_of
 from pbdmt.experiments.multilingual import changed, having
 from pbdmt.experiments.transfer import SIDES, SOURCE, TARGET, Transfers, differing
-from pbdmt.study.base import slug
+from pbdmt.study.base import Ref, slug
 from pbdmt.study.specs import Hop, Transfer
 from pbdmt.study.table_settings import (
     BackTranslationTable,
@@ -15,7 +15,7 @@ from pbdmt.study.table_settings import (
     TransferDirectionsTable,
     TransferSizeTable,
 )
-from pbdmt.study.tables import Claim, Column, Row, Table, size_label
+from pbdmt.study.tables import Claim, Column, Row, Table, row_by_columns, size_label
 
 FROZEN = f"{DUAL}, frozen parent encoder"
 
@@ -28,14 +28,11 @@ def dual_transfer_size(specs: Specs, settings: TransferSizeTable) -> Table:
             "this table takes one test set, and a parent with another source language."
         )
     columns = {n: Column(size_label(n), child.direction) for n in sorted(set(settings.sizes))}
-    chains: dict[str, dict[str, tuple[Hop, ...]]] = {DUAL: {}, FROZEN: {}}
-    for system, own in chains.items():
+    models: dict[str, dict[Column, Ref]] = {DUAL: {}, FROZEN: {}}
+    for system, own in models.items():
         for size, column in columns.items():
             model = t.dual(parent, replace(child, first=size), frozen_encoder=system == FROZEN)
-            name = t.add(f"{slug(system)}-{size}-{child.direction}", model)
-            own[f"{column.file_name}.{child.direction}"] = (
-                Hop(model=name, direction=child.direction),
-            )
+            own[column] = t.add(f"{slug(system)}-{size}-{child.direction}", model)
     claims = {
         "With no child pairs, freezing the parent's encoder helps": (FROZEN, DUAL, [0]),
         "With child pairs, it does better unfrozen": (DUAL, FROZEN, [n for n in columns if n]),
@@ -46,7 +43,7 @@ def dual_transfer_size(specs: Specs, settings: TransferSizeTable) -> Table:
         caption=f"The parent is {parent.direction}, and every column is of {settings.test[0]}.",
         columns=dict.fromkeys(columns.values(), *tests.values()),
         overlap=t.overlap([parent, child], tests),
-        rows=tuple(Row(system=system, chains=own) for system, own in chains.items()),
+        rows=tuple(row_by_columns(system, own) for system, own in models.items()),
         claims=tuple(
             Claim(text=text, better=better, worse=worse, columns=tuple(columns[n] for n in sizes))
             for text, (better, worse, sizes) in claims.items()

@@ -1,48 +1,79 @@
-"""Table 2 of the paper: multilingual models as the start of bilingual ones."""
+"""Pretrained models as the start of bilingual ones: Table 2 of the paper, and a wider table."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 from pbdmt.experiments.data import Specs
-from pbdmt.experiments.multilingual import (
-    MRASP,
-    PBD_MT,
-    Multilingual,
-    adding,
-    changed,
-    separate_row,
-)
-from pbdmt.experiments.systems import both_pbd
-from pbdmt.study.base import Ref
+from pbdmt.experiments.multilingual import MRASP, PBD_MT, changed, separate_row
+from pbdmt.experiments.pretrained import ADAPTERS, CEMAT, CSP, MASS, MBART, XLM, Pretrained
+from pbdmt.study.base import Ref, slug
+from pbdmt.study.specs import ModelSpec
 from pbdmt.study.table_settings import FinetuneTable
 from pbdmt.study.tables import Claim, Table
 
 DIRECT = "Direct"
 
+Starts = Mapping[str, Callable[[ModelSpec], ModelSpec]]
+"""For each row but Direct, how it turns a plain model into its own."""
 
-def finetune(specs: Specs, settings: FinetuneTable) -> Table:
-    systems, texts = Multilingual(specs), []
+
+def starts_of(systems: Pretrained, *names: str) -> Starts:
+    return {name: partial(systems.finetuned, name) for name in names}
+
+
+def children(
+    systems: Pretrained, settings: FinetuneTable, starts: Starts, plain: ModelSpec
+) -> dict[str, ModelSpec]:
+    tuned = changed(plain, settings.finetuning, "finetuning")
+    direct = changed(systems.from_scratch(plain), settings.direct, "direct")
+    return {DIRECT: direct, **{system: start(tuned) for system, start in starts.items()}}
+
+
+def named(specs: Specs, table: str, system: str, direction: str, model: ModelSpec) -> Ref:
+    """An equal model of an earlier table serves here too. An unequal one keeps the short name."""
+    name = f"{slug(system)}{'-finetuned' * (system != DIRECT)}-{direction}"
+    return specs.shared(f"{table}-{name}" if name in specs.named else name, model)
+
+
+def finetuning_table(
+    systems: Pretrained, settings: FinetuneTable, name: str, starts: Starts, **fields: Any
+) -> Table:
     rows: dict[str, dict[str, Ref]] = {}
+    texts = []
     for direction, splits in settings.directions.items():
         text, plain = systems.child(direction, splits)
-        tuned = changed(plain, settings.finetuning, "finetuning")
-        distilled = adding(tuned, both_pbd(specs.study, systems.teacher()))
-        models = {
-            DIRECT: ("direct", changed(systems.from_scratch(plain), settings.direct, "direct")),
-            MRASP: ("mrasp-finetuned", systems.started_from(MRASP, tuned)),
-            PBD_MT: ("pbd-mt-finetuned", systems.started_from(PBD_MT, distilled)),
-        }
-        for system, (name, model) in models.items():
-            rows.setdefault(system, {})[direction] = specs.add(f"{name}-{direction}", model)
+        for system, model in children(systems, settings, starts, plain).items():
+            rows.setdefault(system, {})[direction] = named(
+                systems.specs, name, system, direction, model
+            )
         texts.append(text)
     columns = systems.data.columns({d: splits.test for d, splits in settings.directions.items()})
     return Table(
-        name="finetune",
+        name=name,
+        columns=columns,
+        overlap=systems.data.overlap(name, columns, texts),
+        rows=tuple(separate_row(system, models) for system, models in rows.items()),
+        **fields,
+    )
+
+
+def finetune(specs: Specs, settings: FinetuneTable) -> Table:
+    systems = Pretrained(specs)
+    return finetuning_table(
+        systems,
+        settings,
+        "finetune",
+        starts_of(systems, MBART, MRASP, CEMAT, PBD_MT),
         title="Pretraining and finetuning (Table 2)",
         caption="Direct starts from random weights. PBD-MT keeps its PBD losses on.",
-        columns=columns,
-        overlap=systems.data.overlap("finetune", columns, texts),
-        rows=tuple(separate_row(system, models) for system, models in rows.items()),
         claims=(
-            Claim(text="Finetuned: PBD-MT beats Direct", better=PBD_MT, worse=DIRECT),
-            Claim(text="Finetuned: PBD-MT beats mRASP", better=PBD_MT, worse=MRASP),
+            *(
+                Claim(text=f"Finetuned: {better} beats {worse}", better=better, worse=worse)
+                for better in (PBD_MT, CEMAT)
+                for worse in (DIRECT, MBART, MRASP, CEMAT)
+                if better != worse
+            ),
             Claim(
                 text="Finetuned: PBD-MT gains more over mRASP into English than out of it",
                 better=PBD_MT,
@@ -50,4 +81,30 @@ def finetune(specs: Specs, settings: FinetuneTable) -> Table:
                 into="en",
             ),
         ),
+    )
+
+
+def pretraining(specs: Specs, settings: FinetuneTable) -> Table:
+    systems, methods = Pretrained(specs), (XLM, MASS, CSP, MBART, ADAPTERS, MRASP, CEMAT, PBD_MT)
+    return finetuning_table(
+        systems,
+        settings,
+        "pretraining",
+        starts_of(systems, *methods),
+        title="Pretraining methods on equal terms",
+        caption=(
+            "Every parent has the same size, updates and batches, and all are finetuned alike. "
+            "MASS, CSP and mBART see the pairs as single sentences; mRASP sees no other text. "
+            "Adapters are added to a frozen mRASP. Compute counts parents and teachers."
+        ),
+        claims=(
+            *(
+                Claim(text=f"Pretraining: {m} beats Direct", better=m, worse=DIRECT)
+                for m in methods
+            ),
+            Claim(text="Pretraining: CSP beats MASS", better=CSP, worse=MASS),
+            Claim(text="Pretraining: CeMAT beats XLM", better=CEMAT, worse=XLM),
+            Claim(text="Finetuning all of mRASP beats adapters", better=MRASP, worse=ADAPTERS),
+        ),
+        drawn=True,
     )

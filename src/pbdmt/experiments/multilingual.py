@@ -92,13 +92,13 @@ class Multilingual:
             model = self.specs.add(*self._named(system))
         return separate_row(system, dict.fromkeys(directions, model))
 
-    def _at_parents_size(self, model: ModelSpec) -> ModelSpec:
+    def at_parents_size(self, model: ModelSpec) -> ModelSpec:
         return changed(model, self.settings.parent or Changes(), "multilingual.parent")
 
     def one_direction(self, train: Dataset, dev: Dataset, *, as_parent: bool) -> ModelSpec:
         """The multilingual recipe on one direction, at the size of Table 1 or of the parents."""
         model = having(self.m_transformer(), data=(train,), dev=(dev,), sampling=Sampling())
-        return self._at_parents_size(model) if as_parent else model
+        return self.at_parents_size(model) if as_parent else model
 
     def child(self, direction: str, splits: Splits) -> tuple[Ref, ModelSpec]:
         """A direction's own cleaned text, and a plain model of the parents' size on it."""
@@ -114,5 +114,5 @@ class Multilingual:
     def started_from(self, system: str, model: ModelSpec, *parts: str) -> ModelSpec:
         name, parent = self._named(system)
         name += "-parent" if self.settings.parent else ""
-        reference = self.specs.add(name, self._at_parents_size(parent))
+        reference = self.specs.add(name, self.at_parents_size(parent))
         return having(model, initialise=(Transfer(model=reference, parts=("*", *parts)),))

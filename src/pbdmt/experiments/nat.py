@@ -1,35 +1,48 @@
 """Table 5 of the paper: models that write all of a translation at once."""
 
 from pbdmt.experiments.data import Specs
-from pbdmt.experiments.multilingual import (
-    MRASP,
-    PBD_MT,
-    Multilingual,
-    adding,
-    changed,
-    having,
-    separate_row,
-)
+from pbdmt.experiments.multilingual import MRASP, PBD_MT, adding, changed, having, separate_row
+from pbdmt.experiments.pretrained import CEMAT, Pretrained
 from pbdmt.experiments.systems import pbd
 from pbdmt.study.base import Ref, sides
 from pbdmt.study.objectives import ConditionalMasking, Ctc, LengthPrediction
 from pbdmt.study.specs import Hop, ModelSpec
-from pbdmt.study.table_settings import NatTable
+from pbdmt.study.table_settings import NatTable, Splits
 from pbdmt.study.tables import Claim, Table
 
 TRANSFORMER, MASK_PREDICT, FULLY_NAT = "Transformer", "Mask-Predict", "Fully NAT"
 PBD_NAT, NO_LOSS = "PBD-NAT", "PBD-NAT w/o encoder loss"
 
 
-def _students(
-    systems: Multilingual, settings: NatTable, plain: ModelSpec
-) -> dict[str, tuple[str, ModelSpec]]:
-    study = systems.study
-    filling = ConditionalMasking(label_smoothing=study.translator.label_smoothing)
-    masked = having(
+def teacher_and_student(
+    systems: Pretrained, name: str, direction: str, splits: Splits, shards: int
+) -> tuple[Ref, Ref, ModelSpec]:
+    """The training text, a Transformer on it, and a plain model on that one's output.
+
+    With no `shards` to translate in, the plain model has the text itself.
+    """
+    specs, (text, plain) = systems.specs, systems.child(direction, splits)
+    teacher = specs.shared(f"nat-transformer-{name}", systems.from_scratch(plain))
+    if shards:
+        # Named after the teacher, so that tables which share one share its output.
+        label = f"distilled-{teacher.removeprefix('nat-transformer-')}"
+        outputs = specs.translated(label, Hop(model=teacher, direction=direction), text, shards)
+        plain = having(plain, data=(systems.data.dataset(outputs, sides(direction)),))
+    return text, teacher, plain
+
+
+def mask_predict(systems: Pretrained, plain: ModelSpec) -> ModelSpec:
+    filling = ConditionalMasking(label_smoothing=systems.study.translator.label_smoothing)
+    return having(
         plain.but({"network": {"decoder_input": "masked"}}),
         objectives={"translation": filling, "length": LengthPrediction()},
     )
+
+
+def _students(
+    systems: Pretrained, settings: NatTable, plain: ModelSpec
+) -> dict[str, tuple[str, ModelSpec]]:
+    study, masked = systems.study, mask_predict(systems, plain)
     ctc = having(
         plain.but({"network": {"decoder_input": "upsampled", "upsampling": settings.upsampling}}),
         objectives={"translation": Ctc(glancing=settings.glancing)},
@@ -40,25 +53,22 @@ def _students(
     l_e = pbd(study, systems.teacher(), "encoder")
     return {
         MASK_PREDICT: ("mask-predict", masked),
-        MRASP: ("mrasp-mask-predict", systems.started_from(MRASP, masked, "!length.*")),
+        MRASP: ("mrasp-mask-predict", systems.finetuned(MRASP, masked)),
         FULLY_NAT: ("fully-nat", ctc),
+        CEMAT: ("cemat-mask-predict", systems.finetuned(CEMAT, masked)),
         PBD_NAT: ("pbd-nat", adding(started, {"encoder_pbd": l_e})),
         NO_LOSS: ("pbd-nat-w-o-encoder-loss", started),
     }
 
 
 def nat(specs: Specs, settings: NatTable) -> Table:
-    systems, texts = Multilingual(specs), []
+    systems, texts = Pretrained(specs), []
     rows: dict[str, dict[str, Ref]] = {TRANSFORMER: {}}
     for direction, splits in settings.directions.items():
-        text, plain = systems.child(direction, splits)
-        teacher = specs.shared(f"nat-transformer-{direction}", systems.from_scratch(plain))
+        shards = settings.shards * settings.distilled
+        text, teacher, plain = teacher_and_student(systems, direction, direction, splits, shards)
         rows[TRANSFORMER][direction] = teacher
         texts.append(text)
-        if settings.distilled:
-            hop = Hop(model=teacher, direction=direction)
-            outputs = specs.translated(f"distilled-{direction}", hop, text, settings.shards)
-            plain = having(plain, data=(systems.data.dataset(outputs, sides(direction)),))
         students = _students(systems, settings, changed(plain, settings.students, "students"))
         for system, (name, model) in students.items():
             rows.setdefault(system, {})[direction] = specs.add(f"{name}-{direction}", model)
@@ -67,8 +77,8 @@ def nat(specs: Specs, settings: NatTable) -> Table:
         name="nat",
         title="Non-autoregressive translation (Table 5)",
         caption=(
-            "mRASP is Mask-Predict started from mRASP. PBD-NAT is Fully NAT (CTC) started from "
-            "PBD-MT, with the encoder's PBD loss."
+            "mRASP and CeMAT are Mask-Predict started from those. PBD-NAT is Fully NAT (CTC) "
+            "started from PBD-MT, with the encoder's PBD loss."
             + " All but the Transformer learn from the Transformer's output."
             * settings.distilled
         ),
@@ -79,7 +89,7 @@ def nat(specs: Specs, settings: NatTable) -> Table:
         claims=(
             *(
                 Claim(text=f"Non-autoregressive: PBD-NAT beats {o}", better=PBD_NAT, worse=o)
-                for o in (FULLY_NAT, MASK_PREDICT, MRASP)
+                for o in (FULLY_NAT, MASK_PREDICT, MRASP, CEMAT)
             ),
             Claim(text="Starting from PBD-MT helps Fully NAT", better=NO_LOSS, worse=FULLY_NAT),
             Claim(text="The encoder loss adds to that start", better=PBD_NAT, worse=NO_LOSS),

@@ -7,10 +7,11 @@ from typing import Any
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments import dual_transfer_variants as variants
 from pbdmt.experiments.ablation import ablation
+from pbdmt.experiments.cemat import cemat_ablation, cemat_bt, cemat_nat
 from pbdmt.experiments.data import Specs
 from pbdmt.experiments.dual_transfer import dual_transfer
 from pbdmt.experiments.fairseq_check import fairseq_check
-from pbdmt.experiments.finetune import finetune
+from pbdmt.experiments.finetune import finetune, pretraining
 from pbdmt.experiments.global_distillation import global_distillation
 from pbdmt.experiments.nat import nat
 from pbdmt.experiments.supervised import supervised
@@ -39,6 +40,10 @@ EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {
     "dual_transfer_bt": variants.dual_transfer_bt,
     "dual_transfer_domain": variants.dual_transfer_domain,
     "triangular": triangular,
+    "cemat_ablation": cemat_ablation,
+    "cemat_bt": cemat_bt,
+    "cemat_nat": cemat_nat,
+    "pretraining": pretraining,
     "fairseq_check": fairseq_check,
 }
 """One for each field of `table_settings.Tables`."""
@@ -96,4 +101,6 @@ def plan_run(run: Run) -> Plan:
             if settings is not None:
                 with at(f"figures.{name}"):
                     add_teacher_figure(specs, name, settings)
-        return make_plan(_study_name(path), study, run, specs.named, tables, specs.sentences)
+        return make_plan(
+            _study_name(path), study, run, specs.named, tables, specs.sentences, path.parent
+        )

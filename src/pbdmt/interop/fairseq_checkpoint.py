@@ -86,7 +86,7 @@ def export_fairseq(model: Model, folder: Path) -> None:
     }
     weights |= {f"{stack}.version": torch.tensor([3.0]) for stack in _STACKS}
     for name, weight in model.network.state_dict().items():
-        if name.startswith("masked_decoder."):  # it serves training alone
+        if name.startswith(("masked_decoder.", "embeddings.masked_")):  # for training alone
             continue
         if name.endswith(".positions"):
             weight = torch.nn.functional.pad(weight, (0, 0, _POSITION_OFFSET, 0))

@@ -22,6 +22,8 @@ class EncoderDecoder(nn.Module):
         )
         if not network.tie_output:
             rows["output"] = target_size or source_size
+        if network.encoder_head:
+            rows["masked_source"] = source_size
         self.embeddings = nn.ParameterDict(
             {name: embedding_table(size, network.width) for name, size in rows.items()}
         )
@@ -36,7 +38,7 @@ class EncoderDecoder(nn.Module):
             self.length = linear(network.width, network.max_positions)
 
     def embedding(self, role: str) -> Tensor:
-        """The matrix [V, D] that serves as `source`, `target` or `output`."""
+        """The matrix [V, D] that serves as `source`, `target`, `output` or `masked_source`."""
         if role == "output" and self.network.tie_output:
             role = "target"
         table: Tensor = self.embeddings[role if role in self.embeddings else "shared"]

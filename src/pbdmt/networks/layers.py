@@ -119,18 +119,37 @@ class FeedForward(Block):
         return self.leave(x, self.down(inner))
 
 
+class Adapter(nn.Module):
+    """h + W_up ReLU(W_down LN(h)), after Bapna and Firat (2019). At first it changes nothing."""
+
+    def __init__(self, width: int, inner: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.down, self.up = linear(width, inner), linear(inner, width, gain=0)
+
+    def forward(self, x: Tensor) -> Tensor:
+        update: Tensor = self.up(self.down(self.norm(x)).relu_())
+        return x + update
+
+
 class Layer(nn.Module):
     def __init__(self, network: Network, reads_source: bool) -> None:
         super().__init__()
         self.self_attention = SelfAttention(network)
         self.cross_attention = CrossAttention(network) if reads_source else None
         self.feed_forward = FeedForward(network)
+        self.adapter = Adapter(network.width, network.adapters) if network.adapters else None
 
     def forward(self, x: Tensor, layout: Layout, visible: Tensor, source: Encoded | None) -> Tensor:
         x = self.self_attention(x, layout, visible)
         if self.cross_attention is not None:
             x = self.cross_attention(x, layout, source)
-        return self.feed_forward.forward(x)
+        return self.finish(x)
+
+    def finish(self, x: Tensor) -> Tensor:
+        """What follows attention, and takes each token alone."""
+        x = self.feed_forward.forward(x)
+        return x if self.adapter is None else self.adapter.forward(x)
 
 
 class Stack(nn.Module):

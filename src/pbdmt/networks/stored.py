@@ -67,7 +67,7 @@ class Model:
         """A model with random weights."""
         network: EncoderDecoder | MaskedLM | Bert
         if config.decodes_by is None and not config.network.self_distilling:
-            network = Bert(config.network, len(source))
+            network = Bert(config.network, len(source), len(config.languages))
         elif config.decodes_by is None:
             network = MaskedLM(
                 config.network, len(source), len(config.languages), source.special(MASK)

@@ -13,7 +13,9 @@ from pbdmt.objectives.contrastive import contrastive_loss
 from pbdmt.objectives.ctc import ctc_loss
 from pbdmt.objectives.masking import masking_loss
 from pbdmt.objectives.multi_distillation import BilingualTeacher, multi_distillation_loss
+from pbdmt.objectives.own import own_loss
 from pbdmt.objectives.pbd import pbd_loss
+from pbdmt.objectives.reconstruction import reconstruction_loss
 from pbdmt.objectives.self_distillation import self_distillation_loss
 from pbdmt.objectives.teachers import load_teacher, open_teacher
 from pbdmt.objectives.translation import translation_loss
@@ -54,6 +56,10 @@ def loss_functions(
                 return partial(length_loss, settings)
             case kinds.Ctc():
                 return partial(ctc_loss, settings)
+            case kinds.Reconstruction():
+                return partial(reconstruction_loss, settings)
+            case kinds.OwnObjective():
+                return own_loss(settings)
             case _:
                 assert_never(settings)
 

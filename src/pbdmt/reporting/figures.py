@@ -70,6 +70,8 @@ def _comparable(facts: Facts) -> dict[str, dict[str, list[dict[str, float]]]]:
             kind = "Teachers" if "divergence" in points[0] else "Translators"
             kind = kind if settings["network"].get("self_distilling", True) else "BERTs"
             kind = _DECODERS.get(settings["network"].get("decoder_input"), kind)
+            noise = settings["dev"][0].get("noise")
+            kind = f"Pretraining by {noise['kind'].replace('_', ' ')}" if noise else kind
             vocabulary = ", multilingual vocabulary" * settings.get("language_tags", False)
             title = kind if kind == "BERTs" else f"{kind}: {directions}{vocabulary}"
             groups.setdefault(title, {})[name] = points
@@ -96,9 +98,10 @@ def learning_curves(facts: Facts) -> Figure:
                     linestyle=("-", "--", ":")[number // 10 % 3],
                     label=name,
                 )
-        panels[1].set_visible(title != "BERTs")
+        both = any(second in points[0] for points in models.values())
+        panels[1].set_visible(both)
         panels[0].set_title(title, fontsize=10, loc="left")
-        panels[int(title != "BERTs")].legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
+        panels[int(both)].legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
     return figure
 
 

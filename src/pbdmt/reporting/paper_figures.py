@@ -44,6 +44,10 @@ CAPTIONS = {
         "Dual transfer by the size of the child's corpus",
         "With no pairs, the child is only put together from its parent and its BERT.",
     ),
+    "pretraining": (
+        "Pretraining methods: BLEU against compute",
+        "The compute is all that went into a row: its parent, any teacher, and its own training.",
+    ),
 }
 _PARTS = {"context": "#8fb8e0", "target": "#7cc18a", "mask": "#f0a35e"}
 _LINE_WIDTH, _LINE_HEIGHT, _MARGIN = 500, 21, 30  # in points
@@ -199,6 +203,32 @@ def dual_transfer_size(scored: ScoredTable) -> Figure:
     return figure
 
 
+def pretraining(scored: ScoredTable) -> Figure:
+    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
+    axes, devices = figure.subplots(), {d for run in scored.runs for d in run.minutes()}
+    if not scored.runs:
+        blank(axes, "No row has results yet.")
+        return figure
+    for number, system in enumerate(scored.systems):
+        bleu = scored.values(system, scored.table.summary, CLAIM_METRIC)
+        minutes = [sum(run.minutes().values()) for run in scored.runs if run.system == system]
+        point = ([fmean(minutes)], [fmean(bleu)]) if bleu else ([], [])
+        axes.plot(
+            *point, "os^vD<>PX"[number % 9], markersize=8, label=system + ": missing" * (not bleu)
+        )
+    axes.set(
+        xlabel="core-minutes"
+        if devices == {"cpu"}
+        else "GPU-minutes"
+        if devices == {"gpu"}
+        else "minutes of cores and GPUs",
+        ylabel="BLEU",
+    )
+    axes.set_xlim(left=0)
+    figure.legend(loc="outside right upper")
+    return figure
+
+
 def drawings(
     probes: Mapping[str, Probe], tables: Sequence[ScoredTable]
 ) -> dict[str, Callable[[], Figure]]:
@@ -209,6 +239,7 @@ def drawings(
         (global_distillation, [probes, scored]),
         (token_probabilities, [probes]),
         (dual_transfer_size, [scored]),
+        (pretraining, [scored]),
     ]
     return {
         draw.__name__: partial(draw, *(source[draw.__name__] for source in needed))

@@ -105,6 +105,13 @@ Names = Annotated[tuple[Name, ...], Field(min_length=1), one_or_many, _without_r
 Seeds = Annotated[tuple[NonNegativeInt, ...], Field(min_length=1), one_or_many, _without_repeats]
 
 
+class Source(Settings):
+    """Where a file is. With a checksum, only the content counts towards a key."""
+
+    location: str
+    sha256: Checksum | None = None
+
+
 def sides(direction: str) -> tuple[str, str]:
     source, target = direction.split("-")
     return source, target

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from pbdmt.errors import PbdmtError, at, unknown
+from pbdmt.study.noises import DualMasking
 from pbdmt.study.objectives import (
     BidirectionalDistillation,
     ConditionalMasking,
@@ -15,6 +16,8 @@ from pbdmt.study.objectives import (
     Masking,
     MultiDistillation,
     Objective,
+    OwnObjective,
+    Reconstruction,
     SelfDistilledMasking,
 )
 from pbdmt.study.parts import counterpart, matching, parameter_shapes
@@ -46,6 +49,8 @@ def _longest(model: ModelSpec, specs: Mapping[str, Spec]) -> int:
 def _check_same_tokens(model: ModelSpec, teacher: ModelSpec, name: str) -> None:
     if set(teacher.vocabularies.values()) != set(model.vocabularies.values()):
         raise PbdmtError(f"{name} has another vocabulary than its student.")
+    if teacher.network.right_to_left:
+        raise PbdmtError(f"{name} writes right_to_left, and its student does not.")
     if teacher.language_tags != model.language_tags:
         raise PbdmtError(f"{name} and its student must agree on language_tags.")
     if teacher.network.max_positions < model.network.max_positions and model.language_tags:
@@ -82,6 +87,20 @@ def _check_distillation(
     _check_same_tokens(model, teacher, name)
 
 
+def _check_noise(model: ModelSpec, loss: Reconstruction) -> None:
+    network = model.network
+    for data in model.data + model.dev:
+        if not data.noise:
+            raise PbdmtError("every dataset needs a noise, the development sets too.")
+        needed = "masked" if isinstance(data.noise, DualMasking) else "shifted"
+        if network.decoder_input != needed or network.right_to_left:
+            raise PbdmtError(
+                f"{data.noise.kind} needs network.decoder_input: {needed}, and no right_to_left."
+            )
+    if loss.encoder_weight and not network.encoder_head:
+        raise PbdmtError("encoder_weight needs network.encoder_head.")
+
+
 def _check_objective(model: ModelSpec, loss: Objective, specs: Mapping[str, Spec]) -> None:
     match loss:
         case BidirectionalDistillation():
@@ -100,6 +119,8 @@ def _check_objective(model: ModelSpec, loss: Objective, specs: Mapping[str, Spec
             if "masked_decoder" not in teacher.network.layers:
                 raise PbdmtError(f"{loss.teacher} has no masked_decoder to teach with.")
             _check_same_tokens(model, teacher, loss.teacher)
+        case Reconstruction():
+            _check_noise(model, loss)
         case Contrastive():
             if len(set(model.vocabularies.values())) > 1 or not model.network.share_embeddings:
                 raise PbdmtError("the encoder reads targets too, so embeddings must be shared.")
@@ -116,6 +137,8 @@ def _suitable(model: ModelSpec) -> tuple[str, _Kinds, _Kinds]:
             (SelfDistilledMasking if model.network.self_distilling else Masking,),
             (),
         )
+    if any(data.noise for data in model.data):
+        return "that learns from noise", (Reconstruction,), ()
     shared: _Kinds = (BidirectionalDistillation, Contrastive)
     if model.network.decoder_input == "masked":
         return "with a masked decoder", (ConditionalMasking,), (*shared, LengthPrediction)
@@ -123,7 +146,10 @@ def _suitable(model: ModelSpec) -> tuple[str, _Kinds, _Kinds]:
         return "with an upsampled decoder", (Ctc,), shared
     if "masked_decoder" in model.network.layers:
         shared += (ConditionalMasking,)
-    return "with a decoder", (CrossEntropy, MultiDistillation, ConfidenceDistillation), shared
+    if model.network.right_to_left:  # teachers read and write from the left
+        return "that writes right_to_left", (CrossEntropy,), (OwnObjective,)
+    main = CrossEntropy, MultiDistillation, ConfidenceDistillation
+    return "with a decoder", main, (*shared, OwnObjective)
 
 
 def _check_kinds(model: ModelSpec) -> None:
@@ -151,6 +177,9 @@ def _check_fairseq(model: ModelSpec) -> None:
         "a plain decoder, and no language tags": "masked_decoder" not in model.network.layers
         and isinstance(next(iter(model.objectives.values())), CrossEntropy)
         and not model.language_tags,
+        "no adapters, encoder_head or right_to_left": not (
+            model.network.adapters or model.network.encoder_head or model.network.right_to_left
+        ),
         "no update_tokens or batch_sentences": not (
             training.update_tokens or training.batch_sentences
         ),

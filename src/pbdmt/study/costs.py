@@ -5,6 +5,7 @@ from math import prod
 from typing import NamedTuple
 
 from pbdmt.study import objectives as kinds
+from pbdmt.study.noises import Infilling
 from pbdmt.study.parts import parameter_shapes
 from pbdmt.study.plan import Plan
 from pbdmt.study.recipes import Network
@@ -65,7 +66,9 @@ def _stack(net: Network, stack: str) -> float:
     d, attentions = net.width, 1 if stack == "encoder" else 2
     layers = next((count for name, count in net.layers.items() if name == stack), 0)
     keys = SENTENCE_TOKENS * (1 if "decoder" in net.layers else 2)  # a language model reads pairs
-    return layers * (attentions * (8 * d * d + 4 * d * keys) + 4 * d * net.feed_forward)
+    return layers * (
+        attentions * (8 * d * d + 4 * d * keys) + 4 * d * (net.feed_forward + (net.adapters or 0))
+    )
 
 
 def flops_per_token(plan: Plan, model: ModelSpec) -> float:
@@ -114,6 +117,9 @@ def flops_per_token(plan: Plan, model: ModelSpec) -> float:
                 flops += 3 * (_stack(net, "masked_decoder") + output / 2)
             case kinds.Ctc():
                 flops += slots * (3 * output + (decoder + output) * bool(loss.glancing))
+            case kinds.Reconstruction():  # half of the target is scored, and less of the source
+                whole = all(isinstance(data.noise, Infilling) for data in model.data)
+                flops += 3 * output * (1 if whole else 0.5 + 0.2 * bool(loss.encoder_weight))
             case kinds.LengthPrediction():
                 pass
             case _:

@@ -5,8 +5,8 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from pbdmt.study.base import Ref, Settings
-from pbdmt.study.specs import Source, Spec
+from pbdmt.study.base import Ref, Settings, Source
+from pbdmt.study.specs import Spec
 
 
 def references(value: object) -> Iterator[str]:

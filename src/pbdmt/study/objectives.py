@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from pbdmt.study.base import Direction, Ref, Settings, Share
+from pbdmt.study.base import Direction, Ref, Settings, Share, Source
 
 
 class CrossEntropy(Settings):
@@ -115,6 +115,30 @@ class Ctc(Settings):
     """GLAT: slots revealed to the decoder, as a share of those that a first pass got wrong."""
 
 
+class Reconstruction(Settings):
+    """The loss on what a dataset's noise hid, for CeMAT, mBART, MASS and CSP."""
+
+    kind: Literal["reconstruction"] = "reconstruction"
+    encoder_weight: Share = 0.0
+    """The share of the encoder's loss on masked source tokens. The rest is the decoder's."""
+    label_smoothing: Share = 0.0
+    """The share of the target spread evenly over the vocabulary."""
+
+
+class OwnObjective(Settings):
+    """A further loss of a translator, from a Python file of the study's."""
+
+    kind: Literal["python"] = "python"
+    file: Annotated[Source, BeforeValidator(lambda v: {"location": v} if isinstance(v, str) else v)]
+    """Its path, from the study file. Its content is part of the model's key."""
+    function: str = "loss"
+    """The function in it."""
+    arguments: dict[str, JsonValue] = {}
+    """That function's keyword arguments."""
+    weight: NonNegativeFloat = 1.0
+    """The factor on this loss."""
+
+
 Objective = Annotated[
     CrossEntropy
     | SelfDistilledMasking
@@ -125,6 +149,8 @@ Objective = Annotated[
     | ConfidenceDistillation
     | ConditionalMasking
     | LengthPrediction
-    | Ctc,
+    | Ctc
+    | Reconstruction
+    | OwnObjective,
     Field(discriminator="kind"),
 ]

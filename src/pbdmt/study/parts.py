@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from pbdmt.errors import PbdmtError
+from pbdmt.study.recipes import Network
 from pbdmt.study.specs import ModelSpec
 
 Shape = tuple[int | str, ...]
@@ -18,11 +19,13 @@ def _norm(name: str, width: int) -> dict[str, Shape]:
     return {f"{name}.weight": (width,), f"{name}.bias": (width,)}
 
 
-def _layer(name: str, d: int, inner: int, reads_source: bool) -> dict[str, Shape]:
+def _layer(name: str, net: Network, reads_source: bool) -> dict[str, Shape]:
+    d, inner, narrow = net.width, net.feed_forward, net.adapters
     blocks = {
         "self_attention": {"qkv": (d, 3 * d), "out": (d, d)},
         "cross_attention": {"q": (d, d), "kv": (d, 2 * d), "out": (d, d)} if reads_source else {},
         "feed_forward": {"up": (d, inner), "down": (inner, d)},
+        "adapter": {"down": (d, narrow), "up": (narrow, d)} if narrow else {},
     }
     shapes: dict[str, Shape] = {}
     for block, linears in blocks.items():
@@ -37,6 +40,7 @@ def parameter_shapes(model: ModelSpec) -> dict[str, Shape]:
     shared = not model.translates or (net.share_embeddings and source == target)
     rows = {"shared": source} if shared else {"source": source, "target": target}
     rows |= {"output": target} if model.translates and not net.tie_output else {}
+    rows |= {"masked_source": source} if model.translates and net.encoder_head else {}
     shapes: dict[str, Shape] = {f"embeddings.{role}": (name, d) for role, name in rows.items()}
     for stack, layers in net.layers.items():
         stretch = net.upsampling if (stack, net.decoder_input) == ("decoder", "upsampled") else 1
@@ -45,13 +49,11 @@ def parameter_shapes(model: ModelSpec) -> dict[str, Shape]:
         shapes |= _norm(f"{stack}.input_norm", d) if net.embedding_norm else {}
         shapes |= _norm(f"{stack}.output_norm", d) if net.norm == "pre" else {}
         for number in range(layers):
-            shapes |= _layer(f"{stack}.layers.{number}", d, net.feed_forward, stack != "encoder")
+            shapes |= _layer(f"{stack}.layers.{number}", net, stack != "encoder")
+    if not model.translates and (net.self_distilling or net.language_embeddings):
+        shapes["languages"] = (len(model.languages), d)
     if not model.translates and net.self_distilling:
-        shapes |= {
-            "languages": (len(model.languages), d),
-            **_linear("theta", d, d),
-            **_linear("omega", d, d),
-        }
+        shapes |= _linear("theta", d, d) | _linear("omega", d, d)
     return shapes | (
         _linear("length", d, net.max_positions) if net.decoder_input == "masked" else {}
     )

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
+from pathlib import Path
 
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.study.base import NAME, Ref, slug
 from pbdmt.study.checks import check_model, lookup
 from pbdmt.study.keys import fingerprint, key, references
 from pbdmt.study.leaks import check_withheld
+from pbdmt.study.own_objectives import with_file_hashes
 from pbdmt.study.settings import Run, Study
 from pbdmt.study.specs import (
     Hop,
@@ -161,7 +163,7 @@ class _Planner:
         )
         return table.model_copy(update={"rows": tuple(kept.values()), "claims": claims})
 
-    def check_and_scale_models(self) -> None:
+    def check_and_scale_models(self, folder: Path) -> None:
         with at("models"):
             for name in self.study.models:
                 self.model(name)
@@ -169,6 +171,7 @@ class _Planner:
             if isinstance(spec, ModelSpec):
                 with at(f"model {name}"):
                     check_model(spec, self.specs)
+                    spec = with_file_hashes(spec, folder)
                 self.specs[name] = spec.model_copy(
                     update={"training": spec.training.scaled(self.run.budget)}
                 )
@@ -241,10 +244,12 @@ def make_plan(
     specs: Mapping[str, Spec],
     tables: Iterable[Table],
     sentences: Mapping[str, int],
+    folder: Path,
 ) -> Plan:
+    """`folder` is where the study's relative paths start."""
     planner = _Planner(study, run, specs)
     finished = {table.name: planner.with_rows(table) for table in tables}
-    planner.check_and_scale_models()
+    planner.check_and_scale_models(folder)
     for table in finished.values():
         planner.add_translations(table)
 

@@ -55,6 +55,14 @@ class Network(Settings):
     """A language model has the PBD teacher's language embeddings and two heads. A BERT has none."""
     upsampling: PositiveInt = 3
     """An upsampled decoder's slots for each source token."""
+    language_embeddings: bool = False
+    """A BERT gets them too, as XLM must to tell the halves of a pair apart."""
+    encoder_head: bool = False
+    """A translator has a matrix of its own for predicting masked source tokens."""
+    adapters: PositiveInt | None = None
+    """The inner size of an adapter after each layer."""
+    right_to_left: bool = False
+    """A shifted decoder writes from the last token to the first."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -66,6 +74,8 @@ class Network(Settings):
             raise ValueError("layers must name an encoder.")
         if "masked_decoder" in self.layers and self.decoder_input != "shifted":
             raise ValueError("a masked_decoder goes beside a decoder whose input is shifted.")
+        if self.right_to_left and self.decoder_input != "shifted":
+            raise ValueError("only a decoder whose input is shifted can write right_to_left.")
         return self
 
 

@@ -22,6 +22,7 @@ from pbdmt.study.base import (
     Share,
     one_or_many,
 )
+from pbdmt.study.noises import DualMasking, Infilling, SpanMasking, SpanSwitching
 from pbdmt.study.placement import Cluster
 from pbdmt.study.recipes import (
     Cleaning,
@@ -100,6 +101,29 @@ class DistillationSettings(Settings):
     """Run the teacher once and keep a sparse copy of its outputs. Without it the loss is exact."""
 
 
+class PretrainingSettings(Settings):
+    """CeMAT and the methods before it. The defaults are their authors', where those are known."""
+
+    translator: Changes = Changes()
+    """How all these models differ from the parents."""
+    cemat: DualMasking = DualMasking()
+    """CeMAT's noise."""
+    cemat_encoder_weight: Share = 0.3
+    """The encoder's share of CeMAT's loss."""
+    mbart: Infilling = Infilling()
+    """mBART's noise."""
+    mass: SpanMasking = SpanMasking()
+    """MASS's noise."""
+    csp: SpanSwitching = SpanSwitching()
+    """CSP's noise."""
+    xlm_mask_ratio: float = Field(default=0.15, gt=0, lt=1)
+    """The share of tokens that XLM predicts."""
+    adapter_width: PositiveInt = 256
+    """The inner size of an adapter."""
+    adapters: Changes = Changes()
+    """How training adapters differs from finetuning."""
+
+
 def _as_dictionary(value: Any) -> Any:
     return value if value in ("induced", "generated") else as_file(value)
 
@@ -147,6 +171,8 @@ class MultilingualSettings(Settings):
     """Aligned augmentation, which makes the sources of monolingual text."""
     contrastive_weight: NonNegativeFloat = 1.0
     """The factor on the contrastive loss."""
+    pretraining: PretrainingSettings = PretrainingSettings()
+    """The parents beside mRASP and PBD-MT."""
 
 
 class Parent(Settings):

@@ -7,7 +7,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from pbdmt.study.base import Checksum, Direction, Language, Name, Ref, Settings
+from pbdmt.study.base import Direction, Language, Name, Ref, Settings, Source
+from pbdmt.study.noises import Noise
 from pbdmt.study.objectives import Objective
 from pbdmt.study.recipes import Decoding, Network, Sampling, Substitution, TeacherCache, Training
 
@@ -29,13 +30,6 @@ class _ByToolkit(Spec):
     @property
     def rule(self) -> str:
         return self.stage if self.toolkit == "pbdmt" else f"{self.toolkit}_{self.stage}"
-
-
-class Source(Settings):
-    """Where a file is. With a checksum, only the content counts towards a key."""
-
-    location: str
-    sha256: Checksum | None = None
 
 
 class DownloadSpec(Spec):
@@ -212,6 +206,10 @@ class Dataset(Settings):
     text: Ref | None = None
     """The raw text, from which development BLEU is computed."""
     switching: Switching | None = None
+    noise: Noise | None = None
+    """It makes the examples a task of pretraining, not of translation."""
+    lexicon: Ref | None = None
+    """For a noise that switches words."""
 
     @property
     def parallel(self) -> bool:
@@ -256,7 +254,8 @@ class ModelSpec(_ByToolkit):
     @property
     def directions(self) -> tuple[str, ...]:
         """Those that it is trained to translate."""
-        pairs = {"-".join(data.languages) for data in self.data or self.dev if data.parallel}
+        plain = (data for data in self.data or self.dev if not data.noise)
+        pairs = {"-".join(data.languages) for data in plain if data.parallel}
         return tuple(sorted(pairs)) if self.translates else ()
 
     @property

@@ -112,6 +112,43 @@ class NatTable(_ChildrenTable):
     """GLAT's ratio for the CTC models. Gu and Kong use 0.5; 0 turns it off."""
 
 
+class CematBtTable(FinetuneTable):
+    """Finetuned models, with and without back-translated text."""
+
+    back_translated: dict[Direction, Names] = Field(min_length=1)
+    """For some of the directions, corpora of the target language. Each gets a second column."""
+    amount: PositiveInt | None = None
+    """Take only so many of their sentences."""
+    shards: PositiveInt = 1
+    """The jobs that share the translating."""
+    longer: Changes = Changes()
+    """How training with them differs."""
+
+
+class NatTask(Splits):
+    """The corpora of one column of `cemat_nat`."""
+
+    direction: Direction
+    """Source and target language."""
+    distilled: bool = False
+    """Train on the autoregressive row's translations of the training sources."""
+
+
+class CematNatTable(_WithRows):
+    """Mask-Predict, from random weights and from pretrained models."""
+
+    tasks: dict[Name, NatTask] = Field(min_length=1)
+    """Each gets models of its own, which bear its name."""
+    students: Changes = Changes()
+    """How the Mask-Predict models differ from the parents."""
+    shards: PositiveInt = 1
+    """The jobs that share each task's distilling."""
+
+    @property
+    def evaluated_on(self) -> tuple[str, ...]:
+        return tuple(name for task in self.tasks.values() for name in task.evaluated_on)
+
+
 class Child(Splits):
     """The corpora of a low-resource direction, and its parent."""
 
@@ -214,6 +251,14 @@ class Tables(Settings):
     """The same across domains."""
     triangular: TriangularTable | None = None
     """From the talk: triangular transfer against five baselines."""
+    cemat_ablation: FinetuneTable | None = None
+    """From the talk: CeMAT without each of its parts."""
+    cemat_bt: CematBtTable | None = None
+    """The same model against others, with back-translation."""
+    cemat_nat: CematNatTable | None = None
+    """The same as the start of Mask-Predict."""
+    pretraining: FinetuneTable | None = None
+    """Eight ways to pretrain, with the same budget. Also a figure of BLEU against compute."""
     fairseq_check: BilingualTable | None = None
     """Our Transformer beside real fairseq's, both with Adam. It needs fairseq's environment."""
 

@@ -1,6 +1,7 @@
 """What an experiment returns: a table's rows, columns and claims."""
 
 import re
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from pbdmt.study.base import Ref, Settings, sides, slug
@@ -15,6 +16,10 @@ class Column(NamedTuple):
     def file_name(self) -> str:
         """A published column's label may have spaces in it."""
         return re.sub(r"[^\w.-]+", "-", self.test_set)
+
+    @property
+    def key(self) -> str:
+        return f"{self.file_name}.{self.direction}"
 
 
 AVERAGE = Column("", "average")
@@ -43,13 +48,13 @@ class Row(Settings):
     @property
     def unified(self) -> bool:
         """One model serves several directions, so one job translates them all."""
-        models = [hop.model for chain in self.chains.values() for hop in chain]
-        return len(models) == len(self.chains) > 1 and len(set(models)) == 1
+        hops = [hop for chain in self.chains.values() for hop in chain]
+        by_direction = [hop.direction for hop in hops] == list(self.chains)
+        return by_direction and len(hops) > 1 and len({hop.model for hop in hops}) == 1
 
     def key(self, column: Column) -> str:
         """Its direction, unless the column has models of its own."""
-        own = f"{column.file_name}.{column.direction}"
-        return own if own in self.chains else column.direction
+        return column.key if column.key in self.chains else column.direction
 
     def translation(self, table: str, direction: str, seed: int) -> str:
         """The name of the spec that translates this direction."""
@@ -58,6 +63,12 @@ class Row(Settings):
     def file(self, column: Column) -> str:
         """A column's file in that spec's folder."""
         return f"{column.direction}/" * self.unified + f"{column.file_name}.txt"
+
+
+def row_by_columns(system: str, models: Mapping[Column, Ref]) -> Row:
+    """For a table in which one direction has several models."""
+    chains = {c.key: (Hop(model=model, direction=c.direction),) for c, model in models.items()}
+    return Row(system=system, chains=chains)
 
 
 class Claim(Settings):

@@ -149,7 +149,9 @@ class Project:
 
     def models(self, *, translating: bool) -> list[Path]:
         specs = self.plan.specs.items()
-        names = [n for n, s in specs if isinstance(s, ModelSpec) and s.translates == translating]
+        names = [
+            n for n, s in specs if isinstance(s, ModelSpec) and bool(s.directions) == translating
+        ]
         return [self.results / "models" / name for name in names]
 
     def table_inputs(self, table: str) -> list[Path]:
