@@ -56,3 +56,43 @@ rule import_model:
         **on_the_cluster("import_model"),
     script:
         "../scripts/import_model.py"
+
+
+rule copy_model:
+    """Take a model's folder into the store."""
+    input:
+        keyed_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("copy_model"),
+    benchmark:
+        benchmark_of("copy_model")
+    wildcard_constraints:
+        entry=project.entries("copy_model"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **on_the_cluster("copy_model"),
+    script:
+        "../scripts/copy_model.py"
+
+
+rule grow_vocabulary:
+    """Add what a new text needs to that model's vocabulary."""
+    input:
+        keyed_inputs,
+    output:
+        directory(ENTRY),
+    log:
+        log_of("grow_vocabulary"),
+    benchmark:
+        benchmark_of("grow_vocabulary")
+    wildcard_constraints:
+        entry=project.entries("grow_vocabulary"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **on_the_cluster("grow_vocabulary"),
+    script:
+        "../scripts/grow_vocabulary.py"

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pbdmt import PbdmtError
-from pbdmt.corpus.demo.generate import dictionary, generate
-from pbdmt.corpus.demo.languages import INVENTED, LANGUAGES
+from pbdmt.corpus.demo.generate import generate
+from pbdmt.corpus.demo.languages import CONCEPTS, INVENTED, LANGUAGES
 from pbdmt.corpus.demo.meanings import Clause, Phrase
 from pbdmt.corpus.text import read_aligned, read_lines
 from pbdmt.corpus.token_store import Sentences, spans
@@ -66,7 +66,7 @@ def test_compression_a_byte_order_mark_and_crlf_change_nothing(pack):
     ("content", "message"),
     [
         (b"ok\ncaf\xe9\nok\n", "x, line 2: byte 0xe9 is not valid UTF-8. Save"),
-        ("ok\n".encode("utf-16"), "x, line 1: byte 0xff"),
+        ("ok\n".encode("utf-16")[:-1], "x is not valid utf-16"),
         ("ok\n".encode("utf-16-le"), "binary or UTF-16"),
         (gzip.compress(b"ok\n" * 100)[:-9], "x is a damaged archive"),
     ],
@@ -198,7 +198,7 @@ def test_demo_languages_differ_in_order_and_agree_in_class_and_number():
     assert " ".join(LANGUAGES["en"].words(clause)) == "the small dogs tasted an apple"
     orders = {}
     for code, language in INVENTED.items():
-        words, stems = language.words(clause), dictionary(code)
+        words, stems = language.words(clause), {c: language.forms[c] for c in CONCEPTS}
         place = {
             c: next(i for i, w in enumerate(words) if stems[c] in w)
             for c in ("dog", "taste", "apple", "small")

@@ -86,7 +86,7 @@ def test_tmx_reads_no_external_entity():
         '<!DOCTYPE tmx [<!ENTITY x SYSTEM "secret">]>'
         '<tmx><body><tu><tuv lang="en"><seg>&x;</seg></tuv></tu></body></tmx>'
     )
-    with pytest.raises(PbdmtError, match="not valid TMX"):
+    with pytest.raises(PbdmtError, match="declares XML entities"):
         lines("file", format="tmx")
 
 

@@ -13,6 +13,7 @@ import yaml
 from pbdmt.corpus.clean import clean, join_text, measure_overlap
 from pbdmt.corpus.dictionary import induce_dictionary, read_dictionary
 from pbdmt.corpus.download import download
+from pbdmt.corpus.growing import copy_model, grow_vocabulary
 from pbdmt.corpus.lexicon import build_lexicon
 from pbdmt.corpus.read import read_corpus
 from pbdmt.corpus.release import import_vocabulary, split_release
@@ -96,6 +97,8 @@ STAGES = {
     "encode": encode,
     "cache_teacher": cache_teacher,
     "probe_teacher": probe_teacher,
+    "copy_model": copy_model,
+    "grow_vocabulary": grow_vocabulary,
     "join_text": join_text,
     "join_tokens": join_tokens,
     "split_release": split_release,

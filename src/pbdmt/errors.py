@@ -19,6 +19,12 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> PbdmtError:
     return PbdmtError(f"unknown {what} {name!r}.{hint} Valid: {', '.join(names) or 'none'}.")
 
 
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """The first few, each cut to a length that suits a message."""
+    texts = [text if len(text) < 80 else f"...{text[-60:]}" for text in map(str, items)]
+    return ", ".join(texts[:most]) + ", ..." * (len(texts) > most)
+
+
 @contextmanager
 def at(place: object) -> Iterator[None]:
     """Put the file or key that an error belongs to before its message."""

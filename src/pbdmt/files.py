@@ -13,6 +13,12 @@ from typing import Any
 
 from pbdmt.errors import PbdmtError
 
+_PACKAGE = Path(__file__).parent
+WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parents[1]
+"""Where the Snakefile and config/ are: inside an installed wheel, or else the checkout."""
+OWN_STUDY = Path("study.yaml")
+"""What `pbdmt init` writes, and the other commands look for."""
+
 Inputs = Mapping[str, Path]
 """The store folder of each spec that a job may read, by the spec's name."""
 

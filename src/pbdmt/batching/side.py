@@ -50,7 +50,7 @@ class Side:
     @property
     def untouched(self) -> Flags:
         """Tokens of text that no noise has had yet."""
-        return (self.tokens != EOS) & ~self.scored & ~self.switched
+        return np.not_equal(self.tokens, EOS) & ~self.scored & ~self.switched
 
     def showing(self, chosen: Flags, tokens: Integers | int) -> "Side":
         """The chosen tokens are to be recovered from these stand-ins."""

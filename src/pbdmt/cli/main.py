@@ -4,13 +4,19 @@ import typer
 
 from pbdmt import __version__
 from pbdmt.cli.convert import export, import_model
+from pbdmt.cli.corpus import corpus
+from pbdmt.cli.init import GroupingCommand, init
 from pbdmt.cli.plan import plan
+from pbdmt.cli.run import run
 from pbdmt.cli.score import score
 from pbdmt.cli.store import store
 from pbdmt.cli.translate import translate
 from pbdmt.errors import exit_on_error
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command(cls=GroupingCommand)(init)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
+app.command()(corpus)
 app.command()(plan)
 app.command()(translate)
 app.command()(score)
@@ -21,7 +27,7 @@ app.command()(store)
 
 @app.callback(invoke_without_command=True)
 def options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
-    """Use the models and results of the pbdmt workflow."""
+    """Train, compare and use translation models."""
     if version:
         print(__version__)
         raise typer.Exit

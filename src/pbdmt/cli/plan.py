@@ -5,6 +5,12 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from pbdmt.files import OWN_STUDY
+
+Study = Annotated[
+    str | None, Option(help="A shipped study or a file. By default study.yaml, or demo.")
+]
+
 _UNITS = {
     "parameters": "parameters",
     "tokens": "tokens",
@@ -12,6 +18,10 @@ _UNITS = {
     "gpu_hours": "GPU-hours",
     "disk_bytes": "disk",
 }
+
+
+def study_here(asked: str | None) -> str:
+    return asked or (str(OWN_STUDY) if OWN_STUDY.is_file() else "demo")
 
 
 def _short(value: float, key: str) -> str:
@@ -25,7 +35,7 @@ def _short(value: float, key: str) -> str:
 
 
 def plan(
-    study: Annotated[str, Option(help="A shipped study's name, or a file.")] = "demo",
+    study: Study = None,
     budget: Annotated[float, Option(help="The share of every schedule.")] = 1.0,
     tflops: Annotated[
         float | None,
@@ -40,7 +50,10 @@ def plan(
     from pbdmt.study.specs import ModelSpec
     from pbdmt.workflow.project import Project
 
-    found, speed = Project.load({"study": study, "budget": budget}).plan, tflops or ASSUMED_TFLOPS
+    found, speed = (
+        Project.load({"study": study_here(study), "budget": budget}).plan,
+        tflops or ASSUMED_TFLOPS,
+    )
     costs = {name: cost(found, name) for name in found.specs}
 
     def figures(own: Cost) -> dict[str, Any]:

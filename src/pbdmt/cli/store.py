@@ -5,11 +5,12 @@ from typing import Annotated
 from rich.filesize import decimal
 from typer import Option
 
+from pbdmt.cli.plan import Study, study_here
 from pbdmt.files import remove
 
 
 def store(
-    study: Annotated[str, Option(help="A study's name or path.")] = "demo",
+    study: Study = None,
     budget: Annotated[
         list[float] | None, Option(help="Keep runs at this budget too. May be repeated.")
     ] = None,
@@ -18,7 +19,7 @@ def store(
     """List a study's stored outputs, and mark those that its settings no longer use."""
     from pbdmt.workflow.pruning import entries
 
-    found = list(entries(study, budget or []))
+    found = list(entries(study_here(study), budget or []))
     unused = [entry for entry in found if not entry.used]
     for entry in found:
         if prune and not entry.used:

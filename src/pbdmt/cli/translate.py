@@ -3,18 +3,19 @@
 import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from pbdmt.corpus.text import decode_lines
+from pbdmt.corpus.streams import decode_lines, in_utf8
 
 
 def _arrivals(descriptor: int) -> Iterator[list[bytes]]:
     """The whole lines that have arrived: large batches from a file, single lines from a person."""
     unfinished = b""
-    while block := os.read(descriptor, 2**18):
+    for block in in_utf8(iter(partial(os.read, descriptor, 2**18), b""), "standard input"):
         *lines, unfinished = (unfinished + block).split(b"\n")
         yield lines
     yield [unfinished] if unfinished else []

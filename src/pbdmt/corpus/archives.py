@@ -2,50 +2,79 @@
 
 import tarfile
 import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, cast
 
-from pbdmt.corpus.text import unpacked
-from pbdmt.errors import PbdmtError
-
-
-def _matching(names: Sequence[str], pattern: str, archive: object) -> list[str]:
-    if found := sorted(name for name in names if fnmatchcase(name.removeprefix("./"), pattern)):
-        return found
-    shown = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
-    raise PbdmtError(f"{archive} has no member {pattern}. It has: {shown or 'nothing'}.")
+from pbdmt.corpus.streams import unpacked
+from pbdmt.errors import PbdmtError, listed
 
 
-def _members(path: Path, pattern: str, name: object) -> Iterator[tuple[str, Any]]:
-    with path.open("rb") as file:
-        is_zip = file.read(2) == b"PK"
-    if is_zip:
-        with zipfile.ZipFile(path) as zipped:
-            names = [member.filename for member in zipped.infolist() if not member.is_dir()]
-            yield from ((found, zipped.open(found)) for found in _matching(names, pattern, name))
-        return
-    with tarfile.open(path) as tar:
-        files = {}
-        for member in filter(tarfile.TarInfo.isfile, tar):
-            files[member.name] = member
-            if member.name.removeprefix("./") == pattern:  # no need to decompress the rest
-                break
-        for found in _matching(list(files), pattern, name):
-            yield found, tar.extractfile(files[found])
+@dataclass(frozen=True)
+class Place:
+    """A file, or one member of it. It can be opened again and again."""
 
+    path: Path
+    name: str
+    """What messages call the file."""
+    member: str | None = None
 
-def streams(path: Path, member: str | None, name: object) -> Iterator[tuple[str, IO[bytes]]]:
-    """A name for messages, and the unpacked bytes: of the file, or of each matching member."""
-    try:
-        for inner, file in _members(path, member, name) if member else [("", path.open("rb"))]:
-            label = f"{name}: {inner}" if inner else str(name)
-            with BufferedReader(file, 2**20) as buffered, unpacked(buffered, label) as stream:
-                yield label, stream
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error) as error:
+    def __str__(self) -> str:
+        return f"{self.name}: {self.member}" if self.member else self.name
+
+    @contextmanager
+    def open(self) -> Iterator[BufferedReader]:
+        size = self.path.stat().st_size
+        if self.member is None:
+            with self.path.open("rb") as file:
+                yield unpacked(file, self, size)
+            return
+        with self._guarded(), closing(self._entries()) as entries:
+            yield unpacked(next(f for name, f in entries if name == self.member), self, size)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (tarfile.TarError, zipfile.BadZipFile, EOFError, NotImplementedError) as error:
+            raise PbdmtError(
+                f"{self.name} is not a whole tar or zip archive ({error}). Fetch it again."
+            ) from None
+
+    def _entries(self) -> Generator[tuple[str, IO[bytes]], None, None]:
+        with replace(self, member=None).open() as stream:
+            if not stream.peek().startswith(b"PK\3\4"):
+                with tarfile.open(fileobj=stream, mode="r|", bufsize=2**16) as tar:
+                    for entry in filter(tarfile.TarInfo.isfile, tar):
+                        yield entry.name, cast(IO[bytes], tar.extractfile(entry))
+                return
+        with zipfile.ZipFile(self.path) as zipped:
+            for info in (info for info in zipped.infolist() if not info.is_dir()):
+                if info.flag_bits & 1:
+                    raise PbdmtError(f"{self.name} has a password. Unpack it yourself.")
+                with zipped.open(info) as file:
+                    yield info.filename, file
+
+    @property
+    def is_archive(self) -> bool:
+        with self.open() as stream:
+            start = stream.peek()
+        return start.startswith(b"PK\3\4") or start[257:263] in (b"ustar\0", b"ustar ")
+
+    def members(self, pattern: str = "*") -> list["Place"]:
+        """Those that match, in order of name."""
+        names = []
+        with self._guarded():
+            for name, _ in self._entries():
+                if name.removeprefix("./") == pattern:  # no need to unpack the rest
+                    return [replace(self, member=name)]
+                names.append(name)
+        if found := sorted(n for n in names if fnmatchcase(n.removeprefix("./"), pattern)):
+            return [replace(self, member=name) for name in found]
         raise PbdmtError(
-            f"{name} is not a whole tar or zip archive ({error}). Fetch it again."
-        ) from None
+            f"{self.name} has no member {pattern}. It has: {listed(names) or 'nothing'}."
+        )

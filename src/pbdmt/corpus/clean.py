@@ -28,20 +28,23 @@ REASONS = ("empty", "too_long", "length_ratio", "held_out", "duplicate")
 PARTITIONS = 64
 
 
-def _reason(row: Sequence[str], spec: CleanSpec, held_out: set[str]) -> str | None:
-    """Why a line is dropped, if it is. The first reason that applies counts."""
-    contents = [content(side) for side in row]
+def fault_of(
+    row: Sequence[str], contents: Sequence[str], max_characters: int, max_ratio: float
+) -> str | None:
+    """Why a line is of no use, if it is. The first reason that applies counts."""
     if not all(contents):
         return "empty"
-    if max(map(len, row)) > spec.max_characters:
+    if max(map(len, row)) > max_characters:
         return "too_long"
     # Bytes are fairer than characters across scripts; the constant spares short pairs.
     sizes = [len(side.encode()) + 10 for side in row]
-    if max(sizes) > spec.max_ratio * min(sizes):
-        return "length_ratio"
-    if not held_out.isdisjoint(contents):
-        return "held_out"
-    return None
+    return "length_ratio" if max(sizes) > max_ratio * min(sizes) else None
+
+
+def _reason(row: Sequence[str], spec: CleanSpec, held_out: set[str]) -> str | None:
+    contents = [content(side) for side in row]
+    fault = fault_of(row, contents, spec.max_characters, spec.max_ratio)
+    return fault or (None if held_out.isdisjoint(contents) else "held_out")
 
 
 def _first_occurrences(

@@ -1,87 +1,40 @@
-"""One language's sentences from tables and markup. A missing one is empty, to stay aligned."""
+"""One language's sentences from a file whose format is stated. A missing one is empty."""
 
-import html
-import re
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
-from xml.etree import ElementTree
 
-from pbdmt.corpus.archives import streams
-from pbdmt.corpus.text import decode_lines
+from pbdmt.corpus.archives import Place
+from pbdmt.corpus.languages import naming
+from pbdmt.corpus.markup import Unit, segments, talks, tmx_units
+from pbdmt.corpus.streams import lines_of, recoded
 from pbdmt.errors import PbdmtError
 from pbdmt.study.specs import Extract
 
-_SEGMENT = re.compile(r"<seg\b[^>]*>(.*?)</seg>", re.DOTALL | re.IGNORECASE)
-_TED_TAG = re.compile(r"\s*</?(url|talkid|keywords|speaker|reviewer|translator|doc)\b")
-_XML_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
-
-def _flat(text: str) -> str:
-    return re.sub(r"\s*[\n\t]\s*", " ", text).strip()
-
-
-def _segments(lines: Iterable[str]) -> Iterator[str]:
-    """WMT's SGML is not XML: an ampersand stands for itself. It holds small test sets."""
-    text = "\n".join(lines)
-    is_xml = text.lstrip().startswith("<?xml")
-    return (_flat(html.unescape(found) if is_xml else found) for found in _SEGMENT.findall(text))
-
-
-def _talks(lines: Iterable[str]) -> Iterator[str]:
-    kept = (line for line in lines if not _TED_TAG.match(line))
-    return (re.sub(r"</?(title|description)>", "", line).strip() for line in kept)
-
-
-def _own_text(segment: ElementTree.Element) -> str:
-    """Without the formatting codes that TMX keeps in all its inline elements but two."""
-    inner = (_own_text(c) * (c.tag in ("hi", "sub")) + (c.tail or "") for c in segment)
-    return (segment.text or "") + "".join(inner)
-
-
-def _units(stream: IO[bytes], language: str, name: str) -> Iterator[str]:
-    body, seen = None, False
-    try:
-        for event, element in ElementTree.iterparse(stream, ("start", "end")):
-            if event == "start" and element.tag == "body":
-                body = element
-            elif event == "end" and element.tag == "tu" and body is not None:
-                texts = [
-                    _own_text(segment)
-                    for variant in element.iter("tuv")
-                    if re.split("[-_]", variant.get(_XML_LANGUAGE, variant.get("lang", "")))[
-                        0
-                    ].lower()
-                    == language
-                    for segment in variant.iter("seg")
-                ]
-                seen |= bool(texts)
-                yield _flat(texts[0]) if texts else ""
-                body.clear()  # so that memory stays flat
-    except ElementTree.ParseError as error:
-        raise PbdmtError(f"{name} is not valid TMX: {error}.") from None
+def _in_language(units: Iterator[Unit], language: str, name: object) -> Iterator[str]:
+    seen = False
+    for unit in units:
+        found = naming(language, list(unit))
+        seen |= bool(found)
+        yield list(unit.values())[found[0]] if found else ""
     if not seen:
         raise PbdmtError(f"{name} has no segment in {language}.")
 
 
 def extracted(spec: Extract, path: Path, language: str, name: object) -> Iterator[str]:
-    for label, stream in streams(path, spec.member, name):
-        lines = decode_lines(stream, label)
-        try:
+    whole = Place(path, str(name))
+    for place in whole.members(spec.member) if spec.member else [whole]:
+        with place.open() as stream:
+            lines = lines_of(recoded(stream, place), place)
             match spec.format:
                 case "tmx":
-                    yield from _units(stream, language, label)
+                    yield from _in_language(tmx_units(stream, place), language, place)
                 case "sgml":
-                    yield from _segments(lines)
+                    yield from (text for _, text in segments(lines, place))
                 case "ted":
-                    yield from _talks(lines)
+                    yield from talks(lines)
                 case "tsv":
                     column = spec.column or 1
                     yield from ("".join(line.split("\t")[column - 1 : column]) for line in lines)
                 case "text":
                     yield from lines
-        except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error) as error:
-            raise PbdmtError(f"{label} is damaged ({error}). Fetch it again.") from None

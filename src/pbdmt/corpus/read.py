@@ -1,5 +1,6 @@
 """From a corpus's files to checked, plain, line-aligned text in the store."""
 
+import logging
 import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,14 +8,19 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
+from pbdmt.corpus.archives import Place
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.download import local_file, origin
 from pbdmt.corpus.fairseq_data import binarised_lines
 from pbdmt.corpus.formats import extracted
+from pbdmt.corpus.saved.files import saved_rows
+from pbdmt.corpus.saved.reading import Reading
 from pbdmt.corpus.text import aligned, normalise, read_lines, text_file, write_aligned
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, write_json
-from pbdmt.study.specs import AnyText, Binarised, CorpusSpec, Extract, Generated, Released
+from pbdmt.study.specs import AnyText, Binarised, CorpusSpec, Extract, Generated, Released, Saved
+
+log = logging.getLogger(__name__)
 
 
 def side_lines(file: AnyText, language: str, inputs: Inputs) -> tuple[object, Iterator[str]]:
@@ -34,6 +40,7 @@ def side_lines(file: AnyText, language: str, inputs: Inputs) -> tuple[object, It
             paths = (text_file(inputs[name] / file.folder, language) for name in file.releases)
             lines = (line for path in paths if path.exists() for line in read_lines(path))
             return f"the release's {file.folder}", lines
+    assert not isinstance(file, Saved)
     path = local_file(file, inputs)
     return path, read_lines(path)
 
@@ -53,9 +60,30 @@ def _partition(spec: CorpusSpec, rows: Iterable[Sequence[str]], out: Path) -> in
     return count
 
 
-def read_corpus(spec: CorpusSpec, inputs: Inputs, out: Path) -> None:
+def _saved(saved: Saved, languages: Iterable[str], inputs: Inputs) -> Iterator[tuple[str, ...]]:
+    reading = Reading(saved.languages, saved.hints, on_command_line=False)
+    places = [
+        Place(local_file(file, inputs), name)
+        for file, name in zip(saved.files, saved.names, strict=True)
+    ]
+    columns = [saved.languages.index(code) for code in languages]
+    yield from (tuple(row[n] for n in columns) for row in saved_rows(places, reading))
+    log.info("%s", "; ".join(reading.summary()))
+
+
+def _rows(spec: CorpusSpec, inputs: Inputs) -> tuple[object, Iterator[tuple[str, ...]]]:
+    """A name for messages, and the rows."""
+    if isinstance(saved := next(iter(spec.files.values())), Saved):
+        return saved.names[0], _saved(saved, spec.files, inputs)
     sides = [side_lines(file, language, inputs) for language, file in spec.files.items()]
-    rows, (first, last, step) = aligned(sides), (*spec.lines, 1)[:3] if spec.lines else (1, 0, 1)
+    return sides[0][0], aligned(sides)
+
+
+def read_corpus(spec: CorpusSpec, inputs: Inputs, out: Path) -> None:
+    (name, rows), (first, last, step) = (
+        _rows(spec, inputs),
+        (*spec.lines, 1)[:3] if spec.lines else (1, 0, 1),
+    )
     wanted = islice(rows, first - 1, last or None, step)
     if spec.partitions > 1:
         lines = _partition(spec, wanted, out)
@@ -63,7 +91,7 @@ def read_corpus(spec: CorpusSpec, inputs: Inputs, out: Path) -> None:
         lines = write_aligned([text_file(out, language) for language in spec.files], wanted)
     deque(rows, maxlen=0)  # unequal files are an error, even beyond the part that is used
     if lines < len(range(first, last + 1, step)):
-        raise PbdmtError(f"{sides[0][0]} ends before line {last}. Correct the corpus's `lines`.")
+        raise PbdmtError(f"{name} ends before line {last}. Correct the corpus's `lines`.")
     if not lines:
-        raise PbdmtError(f"{sides[0][0]} is empty. A corpus needs at least one line.")
+        raise PbdmtError(f"{name} is empty. A corpus needs at least one line.")
     write_json(out / "counts.json", {"read": lines})

@@ -36,6 +36,10 @@ class SentencePiece:
         except RuntimeError:
             raise PbdmtError("this is not a SentencePiece model.") from None
 
+    @property
+    def pieces(self) -> list[str]:
+        return list(self.processor.id_to_piece(list(range(self.processor.get_piece_size()))))
+
     def split(self, text: str, language: str) -> list[str]:
         return list(self.processor.encode(text, out_type=str))
 

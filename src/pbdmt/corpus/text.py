@@ -1,64 +1,27 @@
 """Lines of text. Only LF ends a line: CR, U+2028 and their kind are content."""
 
-import bz2
-import gzip
 import hashlib
-import lzma
 import re
 import unicodedata
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from io import BufferedReader
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import TypeVar, cast
 
+from pbdmt.corpus.streams import lines_of, recoded, unpacked
 from pbdmt.errors import PbdmtError
 
 T = TypeVar("T")
 
-_OPENERS: dict[bytes, Callable[..., Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9]1AY&SY": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-}
 # Joiners (U+200C, U+200D) are spelling in Persian and Indic scripts, so they stay.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
 
 
-def decode_lines(raw: Iterable[bytes], name: object, first: int = 1) -> Iterator[str]:
-    for number, line in enumerate(raw, first):
-        try:
-            text = line.decode("utf-8-sig" if number == 1 else "utf-8")
-        except UnicodeDecodeError as error:
-            raise PbdmtError(
-                f"{name}, line {number}: byte {line[error.start]:#04x} is not valid UTF-8. "
-                "Save the text as UTF-8, for example with iconv."
-            ) from None
-        if "\0" in text:
-            raise PbdmtError(
-                f"{name}, line {number} has a NUL byte, so it is binary or UTF-16. "
-                "Save the text as UTF-8, for example with iconv."
-            )
-        yield text.removesuffix("\n").removesuffix("\r")
-
-
-@contextmanager
-def unpacked(file: BufferedReader, name: object) -> Iterator[IO[bytes]]:
-    """A stream's bytes, through gzip, bzip2 or xz if it starts like one."""
-    start = file.peek(10)
-    opener = next((o for magic, o in _OPENERS.items() if re.match(magic, start)), None)
-    try:
-        yield opener(file) if opener else file
-    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
-        raise PbdmtError(f"{name} is a damaged archive ({error}). Fetch it again.") from None
-
-
 def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a plain or compressed UTF-8 file, or of a pipe."""
-    with path.open("rb") as file, unpacked(file, path) as stream:
-        yield from decode_lines(stream, path)
+    """The lines of a plain or compressed file, or of a pipe: UTF-8, or as its first bytes say."""
+    with path.open("rb") as file:
+        yield from lines_of(recoded(unpacked(file, path, path.stat().st_size), path), path)
 
 
 def stored_lines(path: Path) -> Iterator[str]:
@@ -67,7 +30,7 @@ def stored_lines(path: Path) -> Iterator[str]:
         yield from read_lines(part)
 
 
-def aligned(sides: Sequence[tuple[object, Iterator[str]]]) -> Iterator[tuple[str, ...]]:
+def aligned(sides: Sequence[tuple[object, Iterator[T]]]) -> Iterator[tuple[T, ...]]:
     """Line i of every named side, together. Unequal sides are an error."""
     for done, row in enumerate(zip_longest(*(lines for _, lines in sides))):
         if None in row:
@@ -76,7 +39,7 @@ def aligned(sides: Sequence[tuple[object, Iterator[str]]]) -> Iterator[tuple[str
                 for (name, rest), line in zip(sides, row, strict=True)
             ]
             raise PbdmtError(f"{', but '.join(sizes)}. Line i must be the same sentence in each.")
-        yield row
+        yield cast(tuple[T, ...], row)
 
 
 def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
@@ -122,6 +85,11 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 def normalise(line: str) -> str:
     """A sentence as models see it. NFC, since NFKC would turn Chinese punctuation into ASCII."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line)).split())
+
+
+def flat(text: str) -> str:
+    """A cell or a segment as one line that a TSV can hold."""
+    return " ".join(filter(None, map(str.strip, text.replace("\t", "\n").split("\n"))))
 
 
 def is_letter(character: str) -> bool:

@@ -100,17 +100,17 @@ def _sentences(spec: VocabularySpec, paths: Sequence[Path]) -> Iterator[str]:
         yield from islice(chain.from_iterable(map(lines, repeat(path, most or 1))), most)
 
 
-def learn_vocabulary(spec: VocabularySpec, inputs: Inputs, out: Path) -> None:
-    paths = [path for name in spec.texts for path in text_files(inputs[name])]
-    paths = [path for path in paths if path.stem in spec.languages]
+def train_sentencepiece(
+    sentences: Iterator[str], size: int, algorithm: str = "bpe", languages: Sequence[str] = ()
+) -> SentencePiece:
     model = io.BytesIO()
     sentencepiece.set_random_generator_seed(1)
     try:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=_sentences(spec, paths),
+            sentence_iterator=sentences,
             model_writer=model,
-            model_type=spec.algorithm,
-            vocab_size=spec.size,
+            model_type=algorithm,
+            vocab_size=size,
             hard_vocab_limit=False,
             character_coverage=1.0,
             normalization_rule_name="identity",  # see text.normalise
@@ -119,14 +119,19 @@ def learn_vocabulary(spec: VocabularySpec, inputs: Inputs, out: Path) -> None:
             pad_id=PAD,
             eos_id=EOS,
             unk_id=UNK,
-            control_symbols=[MASK, BLANK, *(f"<lang:{code}>" for code in spec.languages)],
+            control_symbols=[MASK, BLANK, *(f"<lang:{code}>" for code in languages)],
             num_threads=1,  # the result must not depend on the number of cores
             minloglevel=2,
         )
     except RuntimeError as error:
         needed = re.search(r"required_chars\. \d+ vs (\d+)", str(error))
         reason = f"the text's alphabet alone needs {needed[1]}" if needed else error
-        raise PbdmtError(f"vocabulary.size {spec.size} does not fit: {reason}.") from None
-    segmenter = SentencePiece(model.getvalue())
-    pieces = segmenter.processor.id_to_piece(list(range(segmenter.processor.get_piece_size())))
-    Vocabulary(pieces, segmenter).save(out)
+        raise PbdmtError(f"vocabulary.size {size} does not fit: {reason}.") from None
+    return SentencePiece(model.getvalue())
+
+
+def learn_vocabulary(spec: VocabularySpec, inputs: Inputs, out: Path) -> None:
+    paths = [path for name in spec.texts for path in text_files(inputs[name])]
+    sentences = _sentences(spec, [path for path in paths if path.stem in spec.languages])
+    segmenter = train_sentencepiece(sentences, spec.size, spec.algorithm, spec.languages)
+    Vocabulary(segmenter.pieces, segmenter).save(out)

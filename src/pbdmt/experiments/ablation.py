@@ -38,12 +38,17 @@ def ablation(specs: Specs, settings: BilingualTable) -> Table:
     teacher = bilingual_teacher(specs, data)
     l_e, l_d = pbd(specs.study, teacher, "encoder"), pbd(specs.study, teacher, "decoder")
     row, model = partial(bilingual_row, specs, data), partial(transformer, specs.study, data)
+    more = (lm := specs.study.language_model) and lm.monolingual
+    saw = (
+        "monolingual text too, unlike the Transformer"
+        if more
+        else "only its students' training pairs"
+    )
     return Table(
         name="ablation",
         title="PBD-MT against a Transformer",
         caption=(
-            "The teacher saw only its students' training pairs. Multi-300k and CBBGCA take as "
-            "many updates as the other rows."
+            f"The teacher saw {saw}. Multi-300k and CBBGCA take as many updates as the other rows."
         ),
         compound_split=True,
         columns=data.columns,

@@ -52,7 +52,7 @@ def cemat_ablation(specs: Specs, settings: FinetuneTable) -> Table:
 
 
 def cemat_bt(specs: Specs, settings: CematBtTable) -> Table:
-    systems, texts, columns = Pretrained(specs), [], {}
+    systems, texts, columns = Pretrained(specs), [], dict[Column, Ref]()
     starts, data = starts_of(systems, MBART, MRASP, XLM, CEMAT), systems.data
     rows: dict[str, dict[Column, Ref]] = {}
     if strange := set(settings.back_translated) - set(settings.directions):

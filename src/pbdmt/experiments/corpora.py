@@ -10,6 +10,7 @@ from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.files import remembered_sha256
 from pbdmt.study.base import Ref, Source
 from pbdmt.study.keys import fingerprint
+from pbdmt.study.reading import Hints
 from pbdmt.study.settings import Study
 from pbdmt.study.sources import Corpus, File, Release
 from pbdmt.study.specs import (
@@ -20,6 +21,7 @@ from pbdmt.study.specs import (
     Extract,
     Released,
     ReleaseSpec,
+    Saved,
     Spec,
 )
 
@@ -61,7 +63,7 @@ class Corpora:
             raise PbdmtError(f"{name} is part of {whole}, itself a part. Name the whole corpus.")
         return whole, corpus
 
-    def _local(self, written: str | Path, expected: str | None = None) -> Source:
+    def local(self, written: str | Path, expected: str | None = None) -> Source:
         path = self.folder / Path(written).expanduser()
         if not path.is_file():
             raise PbdmtError(f"there is no file {path}. Paths are relative to the study file.")
@@ -74,7 +76,7 @@ class Corpora:
 
     def whole_file(self, file: File, name: str | None = None) -> Source | Ref:
         if file.path is not None:
-            return self._local(file.path, file.sha256)
+            return self.local(file.path, file.sha256)
         assert file.url is not None
         source = Source(location=file.url, sha256=file.sha256)
         spec = DownloadSpec(source=source, md5=file.md5, manual=file.manual)
@@ -89,8 +91,8 @@ class Corpora:
         data = self.whole_file(file, name)
         if file.dictionary is None or not isinstance(data, Source):
             return data
-        index = self._local(Path(data.location).with_suffix(".idx"))
-        return Binarised(data=data, index=index, dictionary=self._local(file.dictionary))
+        index = self.local(Path(data.location).with_suffix(".idx"))
+        return Binarised(data=data, index=index, dictionary=self.local(file.dictionary))
 
     def _released(self, release: Release, entry: str) -> Released:
         parts, dictionary = [], self.whole_file(release.dictionary)
@@ -121,8 +123,17 @@ class Corpora:
         if entry:
             files = next(files for files in corpus.sets if entry in files.covers)
             return self.file(f"{whole}.{entry}.{code}", files.file(entry, code))
-        if code not in (known := corpus.files or LANGUAGES):
+        if code not in (known := corpus.languages or LANGUAGES):
             raise unknown("language", code, known)
+        if read := corpus.read:
+            return Saved(
+                files=tuple(self.whole_file(file) for file in read.files),
+                names=tuple(
+                    Path(file.path or urlsplit(str(file.url)).path).name for file in read.files
+                ),
+                languages=read.languages,
+                hints=Hints(**read.model_dump(exclude={"files", "languages"})),
+            )
         return corpus.generated or self.file(f"{whole}.{code}", corpus.files[code])
 
     def size(self, name: str, languages: Sequence[str]) -> int:
@@ -163,7 +174,7 @@ class Corpora:
         for codes in (entry.split("-") for entry in corpus.entries):
             if not wanted.isdisjoint(codes):
                 yield self.corpus(name, codes)
-        if not corpus.entries and (shared := wanted & set(corpus.files or LANGUAGES)):
+        if not corpus.entries and (shared := wanted & set(corpus.languages or LANGUAGES)):
             yield self.corpus(name, sorted(shared))
 
     def held_out(self, languages: Sequence[str], training: Iterable[str]) -> tuple[Ref, ...]:

@@ -54,7 +54,7 @@ def dual_transfer_size(specs: Specs, settings: TransferSizeTable) -> Table:
 
 
 def dual_transfer_directions(specs: Specs, settings: TransferDirectionsTable) -> Table:
-    t, pairs, columns = Transfers(specs, "dual_transfer_directions"), [], {}
+    t, pairs, columns = Transfers(specs, "dual_transfer_directions"), [], dict[Column, Ref]()
     chains: dict[str, dict[str, tuple[Hop, ...]]] = {}
     for direction, splits in settings.directions.items():
         parent, (child, tests) = t.parent(splits.parent), t.child(direction, splits)

@@ -7,6 +7,7 @@ from typing import Any
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments import dual_transfer_variants as variants
 from pbdmt.experiments.ablation import ablation
+from pbdmt.experiments.adaptation import adaptation
 from pbdmt.experiments.cemat import cemat_ablation, cemat_bt, cemat_nat
 from pbdmt.experiments.data import Specs
 from pbdmt.experiments.dual_transfer import dual_transfer
@@ -18,13 +19,14 @@ from pbdmt.experiments.supervised import supervised
 from pbdmt.experiments.teacher_figures import add_teacher_figure
 from pbdmt.experiments.triangular import triangular
 from pbdmt.experiments.unseen import unsupervised, zero_shot
+from pbdmt.files import WORKFLOW
 from pbdmt.study.base import merged, read_yaml
 from pbdmt.study.plan import Plan, make_plan
 from pbdmt.study.settings import Run, Study
 from pbdmt.study.sources import Corpus
 from pbdmt.study.tables import Table
 
-CONFIG = Path(__file__).parents[3] / "config"
+CONFIG = WORKFLOW / "config"
 
 EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {
     "supervised": supervised,
@@ -44,6 +46,7 @@ EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {
     "cemat_bt": cemat_bt,
     "cemat_nat": cemat_nat,
     "pretraining": pretraining,
+    "adaptation": adaptation,
     "fairseq_check": fairseq_check,
 }
 """One for each field of `table_settings.Tables`."""
@@ -77,18 +80,22 @@ def _extended(content: Any) -> Any:
     return merged(_extended(read_yaml(shipped[name])), content)
 
 
-def read_study(path: Path) -> Study:
+def parse_study(content: Any, path: Path) -> Study:
     """The study, with the catalogue's corpora beside its own."""
     with at(catalogue := CONFIG / "corpora.yaml"):
         shipped = {name: Corpus.parse(entry) for name, entry in read_yaml(catalogue).items()}
     with at(path):
-        study = Study.parse(_extended(read_yaml(path)))
+        study = Study.parse(_extended(content))
     return study.model_copy(update={"corpora": shipped | study.corpora})
 
 
 def plan_run(run: Run) -> Plan:
-    path = study_file(run.study)
-    study = read_study(path)
+    with at(path := study_file(run.study)):
+        content = read_yaml(path)
+    return plan_study(parse_study(content, path), run, path)
+
+
+def plan_study(study: Study, run: Run, path: Path) -> Plan:
     specs, tables = Specs(study, path.parent), []
     with at(path):
         for name, settings in study.tables:

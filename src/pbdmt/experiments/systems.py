@@ -51,8 +51,16 @@ def language_model(
 
 
 def bilingual_lm(specs: Specs, data: Bitext) -> Ref:
-    """A self-distilled LM of the students' own training pairs."""
-    spec = language_model(specs.study, data.vocabulary, [data.train], [data.dev])
+    """A self-distilled LM of the students' own training pairs, and of any text named for it."""
+    texts = specs.study.language_model.monolingual if specs.study.language_model else {}
+    sentences = [
+        Dataset(
+            tokens=specs.tokens(specs.clean(texts[c], [c]), {c: data.vocabulary}), languages=(c,)
+        )
+        for c in data.train.languages
+        if c in texts
+    ]
+    spec = language_model(specs.study, data.vocabulary, [data.train, *sentences], [data.dev])
     return specs.add(f"lm-{data.direction}", spec)
 
 

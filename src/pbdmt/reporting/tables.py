@@ -166,7 +166,9 @@ class ScoredTable:
 
 
 def _markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*\[\]<>|]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
+    return re.sub(
+        r"([\\`*\[\]<>|$~]|&(?=#?\w+;)|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split())
+    )
 
 
 def markdown_grid(grid: Grid) -> str:
@@ -211,13 +213,17 @@ def latex(scored: ScoredTable) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _csv_cell(cell: object) -> object:
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{cell}"  # or a spreadsheet would take it for a formula
+    return round(cell, 8) if isinstance(cell, float) else cell
+
+
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows(
-        [round(cell, 8) if isinstance(cell, float) else cell for cell in row] for row in rows
-    )
+    writer.writerows(map(_csv_cell, row) for row in rows)
     return text.getvalue()
 
 

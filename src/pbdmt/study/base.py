@@ -146,8 +146,12 @@ _Loader.add_constructor(
 
 
 def read_yaml(path: Path) -> Any:
+    return load_yaml(path.read_bytes())
+
+
+def load_yaml(text: bytes) -> Any:
     try:
-        return yaml.load(path.read_bytes(), _Loader)
+        return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise PbdmtError(f"line {line} is not valid YAML: {error.problem}.") from None

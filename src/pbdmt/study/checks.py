@@ -22,8 +22,10 @@ from pbdmt.study.objectives import (
 )
 from pbdmt.study.parts import counterpart, matching, parameter_shapes
 from pbdmt.study.specs import (
+    GrownVocabularySpec,
     MappedEmbeddingSpec,
     ModelSpec,
+    OutsideModelSpec,
     ReleasedVocabularySpec,
     Spec,
     TeacherCacheSpec,
@@ -195,6 +197,8 @@ def _as_model(name: str, specs: Mapping[str, Spec]) -> ModelSpec:
         return _as_model(mapped.model, specs).but(
             {"vocabularies": {mapped.side: mapped.vocabulary}}
         )
+    if isinstance(outside := specs.get(name), OutsideModelSpec):  # all that decides its shapes
+        return ModelSpec.model_construct(network=outside.network, vocabularies=outside.vocabularies)
     return lookup(specs, name, ModelSpec, "model")
 
 
@@ -211,7 +215,7 @@ def _check_transfer(model: ModelSpec, transfer: Transfer, specs: Mapping[str, Sp
         if (
             fixed.start
             and transfer.rows == "same"
-            and specs[str(own[name][0])] != specs[str(theirs[other][0])]
+            and specs[str(own[name][0])] != specs.get(str(theirs[other][0]))
         ):
             raise PbdmtError(
                 f"{name} is of {own[name][0]}, and its {other} is of {theirs[other][0]}. "
@@ -221,9 +225,8 @@ def _check_transfer(model: ModelSpec, transfer: Transfer, specs: Mapping[str, Sp
 
 def check_model(model: ModelSpec, specs: Mapping[str, Spec]) -> None:
     for side in ("source", "target"):
-        if not isinstance(
-            specs.get(name := model.vocabularies.get(side, "")), ReleasedVocabularySpec
-        ):
+        name = model.vocabularies.get(side, "")
+        if not isinstance(specs.get(name), ReleasedVocabularySpec | GrownVocabularySpec):
             lookup(specs, name, VocabularySpec, f"{side} vocabulary")
     if (longest := _longest(model, specs)) > model.network.max_positions:
         raise PbdmtError(

@@ -12,6 +12,7 @@ from pbdmt.study.recipes import Network
 from pbdmt.study.specs import (
     CleanSpec,
     CorpusSpec,
+    GrownVocabularySpec,
     JoinedTextSpec,
     ModelSpec,
     TeacherCacheSpec,
@@ -49,15 +50,19 @@ def _model(plan: Plan, name: str) -> ModelSpec:
     return spec
 
 
-def _entries(plan: Plan, name: str) -> int:
+def entries(plan: Plan, name: str) -> int:
     vocabulary = plan.specs[name]
-    return vocabulary.size if isinstance(vocabulary, VocabularySpec) else RELEASED_ENTRIES
+    return (
+        vocabulary.size
+        if isinstance(vocabulary, VocabularySpec | GrownVocabularySpec)
+        else RELEASED_ENTRIES
+    )
 
 
 def parameters(plan: Plan, model: ModelSpec) -> int:
     shapes = parameter_shapes(model).values()
     return sum(
-        prod(_entries(plan, n) if isinstance(n, str) else n for n in shape) for shape in shapes
+        prod(entries(plan, n) if isinstance(n, str) else n for n in shape) for shape in shapes
     )
 
 
@@ -73,11 +78,11 @@ def _stack(net: Network, stack: str) -> float:
 
 def flops_per_token(plan: Plan, model: ModelSpec) -> float:
     """The mean for a source and a target token. A pass that learns costs three forward passes."""
-    net, entries = model.network, _entries(plan, model.vocabularies["target"])
+    net, size = model.network, entries(plan, model.vocabularies["target"])
     encoder, decoder, output = (
         _stack(net, "encoder"),
         _stack(net, "decoder"),
-        2 * net.width * entries,
+        2 * net.width * size,
     )
     slots = net.upsampling if net.decoder_input == "upsampled" else 1
     flops, teachers = 3 * (encoder + slots * decoder) * model.translates, set[str]()
@@ -93,7 +98,7 @@ def flops_per_token(plan: Plan, model: ModelSpec) -> float:
             case kinds.BidirectionalDistillation():
                 flops += 3 * output * (share := loss.mask_ratio or 1)
                 if not isinstance(plan.specs[loss.teacher], TeacherCacheSpec):
-                    flops += 2 * _model(plan, loss.teacher).network.width * entries * share
+                    flops += 2 * _model(plan, loss.teacher).network.width * size * share
                     masks = 1 + (loss.mask_ratio or 0)
                     flops += (
                         2
@@ -173,7 +178,7 @@ def cost(plan: Plan, name: str) -> Cost:
         case TeacherCacheSpec():
             teacher = _model(plan, spec.teacher)
             tokens = 2 * SENTENCE_TOKENS * sum(sentences(plan, data.tokens) for data in spec.data)
-            forward = _stack(teacher.network, "encoder") + 2 * teacher.network.width * _entries(
+            forward = _stack(teacher.network, "encoder") + 2 * teacher.network.width * entries(
                 plan, teacher.vocabularies["target"]
             )
             return Cost(flops=tokens * forward, disk_bytes=tokens * spec.cache.entries * 4)

@@ -20,6 +20,7 @@ from pbdmt.study.specs import (
     MappedEmbeddingSpec,
     ModelSpec,
     MultiwayTranslationSpec,
+    OutsideModelSpec,
     ProbeSpec,
     ReleasedModelSpec,
     Spec,
@@ -187,7 +188,9 @@ class _Planner:
 
     def _released(self, row: Row) -> bool:
         hops = (hop for chain in row.chains.values() for hop in chain)
-        return any(isinstance(self.specs[hop.model], ReleasedModelSpec) for hop in hops)
+        return any(
+            isinstance(self.specs[hop.model], ReleasedModelSpec | OutsideModelSpec) for hop in hops
+        )
 
     def _seeded(self, hop: Hop, seed: int) -> Hop:
         if "seed" in self.study.models.get(hop.model, {}):

@@ -86,6 +86,8 @@ class LanguageModelSettings(Settings):
     """The share of positions that get an appended mask."""
     self_distillation_weight: NonNegativeFloat = 0.5
     """The paper's lambda."""
+    monolingual: dict[Language, Names] = {}
+    """Corpora of single languages that a bilingual teacher learns from too."""
 
 
 class DistillationSettings(Settings):

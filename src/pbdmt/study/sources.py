@@ -4,12 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from pbdmt.study.base import Checksum, Direction, Language, Name, Settings
+from pbdmt.study.base import Checksum, Direction, Language, Name, Settings, one_or_many
+from pbdmt.study.reading import Hints
 from pbdmt.study.specs import Generated
 
 
 class File(Settings):
-    """One side of a corpus: UTF-8, a sentence a line, plain or in gzip, bzip2 or xz.
+    """One side of a corpus: a sentence a line, in UTF-8 or marked UTF-16, plain or compressed.
 
     A bare string is a path or an address.
     """
@@ -100,11 +101,28 @@ class Translated(Settings):
     """The jobs that share the work."""
 
 
+class Read(Hints):
+    """Text as it was saved, in any format that `pbdmt corpus` reads."""
+
+    files: Annotated[tuple[AnyFile, ...], one_or_many] = Field(min_length=1, max_length=2)
+    """One file with both languages, or one for each."""
+    languages: Annotated[tuple[Language, ...], one_or_many] = Field(min_length=1, max_length=2)
+    """In the order of the files, or of the columns if they have no header."""
+
+    @model_validator(mode="after")
+    def _whole_files(self) -> Self:
+        if any(f.member or f.column or f.dictionary or f.format != "text" for f in self.files):
+            raise ValueError("members, columns and format go beside files, not inside them.")
+        return self
+
+
 class Corpus(Settings):
     """Line-aligned text in one or more languages."""
 
     files: dict[Language, AnyFile] = {}
     """The file of each language."""
+    read: Read | None = None
+    """Instead of files, a table, an archive or markup whose layout is to be found out."""
     sets: tuple[FileSet, ...] = ()
     """Instead of files, patterns for the files of many pairs."""
     release: Release | None = None
@@ -126,13 +144,18 @@ class Corpus(Settings):
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
         origins = self.files, self.sets, self.release, self.generated, self.part_of, self.translated
-        if sum(map(bool, origins)) != 1:
+        if sum(map(bool, (*origins, self.read))) != 1:
             raise ValueError(
                 "give either files or generated, or one of the keys that replace them."
             )
         if self.lines and self.lines[0] > self.lines[1]:
             raise ValueError("lines are the first and the last to use, in that order.")
         return self
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """Of multi-way text from files."""
+        return self.read.languages if self.read else tuple(self.files)
 
     @property
     def entries(self) -> tuple[str, ...]:

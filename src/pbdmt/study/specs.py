@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from pbdmt.study.base import Direction, Language, Name, Ref, Settings, Source
 from pbdmt.study.noises import Noise
 from pbdmt.study.objectives import Objective
+from pbdmt.study.reading import Hints
 from pbdmt.study.recipes import Decoding, Network, Sampling, Substitution, TeacherCache, Training
 
 
@@ -83,7 +84,17 @@ class Released(Settings):
     folder: str
 
 
-AnyText = Source | Binarised | Ref | Generated | Extract | Released
+class Saved(Settings):
+    """Files whose layout is found out as they are read."""
+
+    files: tuple[Source | Ref, ...]
+    names: tuple[str, ...]
+    """Without their folders. They may say which language is which."""
+    languages: tuple[Language, ...]
+    hints: Hints
+
+
+AnyText = Source | Binarised | Ref | Generated | Extract | Released | Saved
 
 
 class CorpusSpec(Spec):
@@ -267,6 +278,34 @@ class ModelSpec(_ByToolkit):
     @property
     def translates(self) -> bool:
         return "decoder" in self.network.layers
+
+
+class OutsideModelSpec(Spec):
+    """A model's folder from anywhere, copied into the store."""
+
+    stage = "copy_model"
+    files: dict[str, Source]
+    network: Network
+    vocabularies: dict[Literal["source", "target"], str]
+    """Their hashes."""
+    language_tags: bool
+    languages: tuple[Language, ...]
+    directions: tuple[Direction, ...]
+
+
+class GrownVocabularySpec(Spec):
+    """One of a model's vocabularies, with the subwords and tags that a text needs after it."""
+
+    stage = "grow_vocabulary"
+    model: Ref
+    side: Literal["source", "target"]
+    text: Ref
+    languages: tuple[Language, ...]
+    new_languages: tuple[Language, ...]
+    entries: PositiveInt
+    """The most subwords to learn for those."""
+    size: PositiveInt
+    """About how many it ends with."""
 
 
 class TeacherCacheSpec(Spec):

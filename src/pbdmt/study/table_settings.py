@@ -68,6 +68,15 @@ class GlobalDistillationTable(BilingualTable):
     """The shares of positions at which partial distillation is tried."""
 
 
+class AdaptationTable(BilingualTable):
+    """A stored model, finetuned on one direction. Either language may be new to it."""
+
+    model: str
+    """Its folder, from the study file: one of ours, or one that `pbdmt import` made."""
+    finetuning: Changes = Changes()
+    """How finetuning differs from the parent's network and the study's `translator.training`."""
+
+
 class MultilingualTable(_WithRows):
     """A table of the multilingual models."""
 
@@ -259,6 +268,8 @@ class Tables(Settings):
     """The same as the start of Mask-Predict."""
     pretraining: FinetuneTable | None = None
     """Eight ways to pretrain, with the same budget. Also a figure of BLEU against compute."""
+    adaptation: AdaptationTable | None = None
+    """A model from anywhere, finetuned on your corpus, beside one from scratch."""
     fairseq_check: BilingualTable | None = None
     """Our Transformer beside real fairseq's, both with Adam. It needs fairseq's environment."""
 

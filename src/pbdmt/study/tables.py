@@ -67,8 +67,10 @@ class Row(Settings):
 
 def row_by_columns(system: str, models: Mapping[Column, Ref]) -> Row:
     """For a table in which one direction has several models."""
-    chains = {c.key: (Hop(model=model, direction=c.direction),) for c, model in models.items()}
-    return Row(system=system, chains=chains)
+    return Row(
+        system=system,
+        chains={c.key: (Hop(model=m, direction=c.direction),) for c, m in models.items()},
+    )
 
 
 class Claim(Settings):

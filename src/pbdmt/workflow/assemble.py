@@ -1,5 +1,6 @@
 """Scoring tables, and summing up whatever results match the plan."""
 
+import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from pbdmt.reporting.figures import render
 from pbdmt.reporting.paper_figures import Probe, drawings
 from pbdmt.reporting.report import Report, Texts, write_report
 from pbdmt.reporting.tables import ScoredTable, markdown_grid, write_table
+from pbdmt.study.base import sides
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.plan import table_inputs
 from pbdmt.study.sources import Corpus
@@ -158,6 +160,29 @@ def assemble(project: Project, *, always: bool = True) -> list[ScoredTable]:
     return tables
 
 
+def _best_command(project: Project, scored: ScoredTable) -> str | None:
+    """For the table's first direction. Test scores have no say."""
+    column, found = next(iter(scored.table.columns)), {}
+    for row in scored.table.rows:
+        (hop, *later), folder = row.chains.get(row.key(column), [None]), project.results / "models"
+        if (
+            hop
+            and not later
+            and (folder / hop.model).exists()
+            and (path := project.store[hop.model] / "metrics.json").exists()
+        ):
+            dev = read_json(path)["dev"]
+            found[folder / hop.model] = dev.get(f"bleu.{column.direction}", dev.get("bleu", 0))
+    if not found:
+        return None
+    best, (source, target) = max(found, key=found.__getitem__), sides(column.direction)
+    several = len(read_json(best / "config.json")["directions"]) > 1
+    return (
+        shlex.join(["pbdmt", "translate", str(best), *["--from", source, "--to", target] * several])
+        + " < input.txt"
+    )
+
+
 def finish_run(project: Project) -> None:
     """End every run, failed or not, with the results so far."""
     try:
@@ -170,3 +195,8 @@ def finish_run(project: Project) -> None:
             grid = markdown_grid(scored.grid(CLAIM_METRIC))
             print(f"\n{scored.table.title}\n\n{grid}\n", *scored.notices, sep="\n", file=sys.stderr)
     print(f"Report: {project.results / 'report.html'}", file=sys.stderr)
+    if command := next(filter(None, (_best_command(project, scored) for scored in tables)), None):
+        print(
+            f"To translate with the best model on the development set:\n  {command}",
+            file=sys.stderr,
+        )

@@ -1,5 +1,6 @@
 """What every script starts with: logging, clear errors, and its spec."""
 
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ def running(snakemake: Any) -> Iterator[Project]:
     logging.raiseExceptions = False  # a full disk must not bury its own message
     log.setLevel(logging.INFO)
     log.addHandler(terminal)
+    gc.freeze()  # going over all that the imports made would take a tenth of a short job
     commit()  # now, since the checkout may change while a long job runs
     try:
         file = logging.FileHandler(snakemake.log[0], encoding="utf-8")

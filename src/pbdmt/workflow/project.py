@@ -18,7 +18,7 @@ from pbdmt.study.keys import fingerprint
 from pbdmt.study.placement import Placement, place
 from pbdmt.study.plan import Plan, table_inputs
 from pbdmt.study.settings import Run
-from pbdmt.study.specs import DownloadSpec, ModelSpec, ReleasedModelSpec
+from pbdmt.study.specs import DownloadSpec, ModelSpec, OutsideModelSpec, ReleasedModelSpec
 
 TABLE_FORMATS = ("md", "csv", "tex")
 FIGURES = ("gains", "learning_curves")
@@ -145,7 +145,7 @@ class Project:
 
     @property
     def model_names(self) -> list[str]:
-        return self.plan.names(ModelSpec, ReleasedModelSpec)
+        return self.plan.names(ModelSpec, ReleasedModelSpec, OutsideModelSpec)
 
     def models(self, *, translating: bool) -> list[Path]:
         specs = self.plan.specs.items()

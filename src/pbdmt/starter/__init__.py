@@ -1,0 +1,1 @@
+"""From a corpus of the user's own to a first study for it."""
