@@ -23,6 +23,23 @@ def test_translate_answers_each_line_as_it_comes_and_keeps_the_count(demo):
     assert (rest.decode(), process.returncode) == (f"\n\n\n{last}\n", 0)
 
 
+def test_windows_text_is_translated_and_a_piped_corpus_is_read(demo):
+    def pbdmt(*arguments, text):
+        data = text.replace("\n", "\r\n").encode("utf-16")
+        done = subprocess.run(
+            [PBDMT, *arguments], input=data, capture_output=True, env=tiny.environment(LC_ALL="C")
+        )
+        return done.stdout.decode(), done.stderr.decode()
+
+    wanted = Translator.load(demo.model).translate(demo.source[:2])
+    assert pbdmt("translate", demo.model, text="\n".join(demo.source[:2]))[0].splitlines() == wanted
+    shown, said = pbdmt(
+        "corpus", "/dev/stdin", "--pair", "EN-deu", "--columns", "2,1", text="Bär;bear\n;\n"
+    )
+    assert shown == "bear\tBär\n"
+    assert said.endswith("skipped 1: empty row\nread 1 pairs\n")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

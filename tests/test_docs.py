@@ -39,6 +39,16 @@ def test_the_example_study_plans_with_its_added_rows():
     assert plan.specs["transformer-fairseq-en-de"].rule == "fairseq_train_model"
 
 
+def test_the_example_of_reading_options_plans():
+    Path("corpus.csv").touch()
+    (corpora,) = yaml.safe_load(blocks("own-corpus.md", "yaml")[0]).values()
+    corpora["train"]["generated"], corpora["train"]["read"]["languages"] = None, ["en", "qaa"]
+    assert tiny.project(corpora=corpora).plan.specs["train.en-qaa"].files["en"].hints.columns == (
+        3,
+        2,
+    )
+
+
 def test_the_transfer_example_plans():
     study, more = map(yaml.safe_load, blocks("transfer.md", "yaml"))
     for corpus in study["corpora"].values():

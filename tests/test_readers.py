@@ -112,6 +112,7 @@ WITH_HEADER = {
 BARE = {
     "bare tsv": tsv,
     "bare tsv, quoted": lambda rows: sheet(rows, "\t"),
+    "bare, titled": lambda rows: tsv([("My corpus", ""), ("", ""), *rows]),
     "bare csv": sheet,
     "bare semicolons": lambda rows: sheet(rows, ";"),
     "bare, with ids": lambda rows: tsv(
@@ -270,6 +271,7 @@ def test_an_ambiguous_file_names_the_cause_and_the_option_that_settles_it(conten
         (tsv((str(n), "word") for n in range(9)), "1 of its 2 columns"),
         ('{"en": "a", "de": "b"}\n{"en": \n', "line 2 is not one JSON object"),
         ('[\n{"en": "a", "de": "b"}]', "jq -c"),
+        ('# note\n{"en": "a", "de": "b"}', "line 1 is not one JSON object"),
         ('{"en": "\\ud800", "de": "b"}', "line 1 is not one JSON object"),
         ('{"en":' * 5000, "line 1 is not one JSON object"),
         (tmx([("a", "b")], ("en", "fr")), "none of these could be de: en, fr"),

@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 from pbdmt import PbdmtError
 from pbdmt.cli.main import app
 from pbdmt.files import read_json
+from pbdmt.reporting.tables import Grid, _latex_text, csv_text, markdown_grid
 from pbdmt.workflow.assemble import assemble, make_table
 from pbdmt.workflow.record import record
 
@@ -94,6 +95,15 @@ def test_the_report_stands_alone_opens_with_verdicts_and_keeps_text_as_text():
         r"50\% \& \$x\_1\$ \textbar{} \textbackslash{}y"
         in (RESULTS / "tables/ablation.tex").read_text()
     )
+
+
+def test_a_users_text_stays_text_in_markdown_latex_and_csv():
+    assert markdown_grid(Grid(["a"], [["<b>|[x](y) $1 &amp; ~*"]])).splitlines()[2] == (
+        r"| \<b\>\|\[x\](y) \$1 \&amp; \~\* |"
+    )
+    assert _latex_text(r"\input{a}_50% & $x$") == r"\textbackslash{}input\{a\}\_50\% \& \$x\$"
+    written = csv_text(["a"], [["=1+1", "@b", 'c,"d"\n', -0.5]])
+    assert list(csv.reader(written.splitlines(True)))[1] == ["'=1+1", "'@b", 'c,"d"\n', "-0.5"]
 
 
 def test_the_record_merges_runs_from_two_machines_and_is_rebuilt_from_translations():

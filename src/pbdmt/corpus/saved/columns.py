@@ -30,6 +30,10 @@ class Row(NamedTuple):
     cells: list[str]
 
     @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+    @property
     def empty(self) -> bool:
         return not "".join(self.cells).strip()
 
@@ -115,6 +119,7 @@ def _prose(rows: Sequence[Row], width: int) -> list[int]:
 def _without_header(rows: Sequence[Row], place: Place, reading: Reading) -> list[int]:
     width = usual_width(rows)
     body = [row for row in rows if len(row.cells) == width]
+    body = [row for row in body if row.filled > 1] or body
     if reading.hints.skip is None and _looks_like_names(body[0], reading):
         wanted = " and ".join(reading.languages)
         cause = (
@@ -166,9 +171,10 @@ def picked(rows: Iterator[Row], place: Place, reading: Reading) -> Iterator[tupl
     if not (sample := list(islice(rest := filled(), SAMPLE))):
         return
     header, columns = _layout(sample, place, reading)
+    start = header or next((row for row in sample[:HEADER_WITHIN] if row.filled > 1), sample[0])
     width = len(header.cells) if header else max(usual_width(sample), max(columns) + 1)
     for row in chain(sample, rest):
-        if header and (row.line < header.line or row.cells == header.cells):
+        if row.line < start.line or (header and row.cells == header.cells):
             reading.skip("title or header")
         elif len(row.cells) <= max(columns) or "".join(row.cells[width:]).strip():
             # A stray delimiter may have cut a sentence, and would shift the next.

@@ -24,7 +24,7 @@ _FORMATS = {
     "tmx": _PROLOGUE + r"<(\w+:)?tmx\b",
     "wmt_xml": _PROLOGUE + r"<dataset\b",
     "sgml": _PROLOGUE + r"<(srcset|refset|tstset|mteval|doc|seg)\b",
-    "jsonl": r'\s*(\[\s*)?\{\s*"[^\n]*?"\s*:',
+    "jsonl": r'([^\n\t]*\n){0,3}\s*(\[\s*)?\{\s*"[^\n]*?"\s*:',
 }
 
 
