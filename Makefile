@@ -17,7 +17,7 @@ install: .venv/.installed
 	touch $@
 
 demo: install
-	$(BIN)/snakemake --cores $(CORES) ablation mask_matrix token_probabilities --quiet rules --config study=demo
+	$(BIN)/snakemake --cores $(CORES) ablation mask_matrix token_probabilities --quiet rules --config study=demo $(CONFIG)
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow and not slurm'

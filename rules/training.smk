@@ -48,9 +48,9 @@ rule publish_model:
     input:
         lambda wildcards: project.store[wildcards.model],
     output:
-        directory(f"{RESULTS}/models/{{model}}"),
-        f"{RESULTS}/models/{{model}}/model.safetensors",
-        f"{RESULTS}/models/{{model}}/config.json",
+        folder=directory(f"{RESULTS}/models/{{model}}"),
+        weights=f"{RESULTS}/models/{{model}}/model.safetensors",
+        settings=f"{RESULTS}/models/{{model}}/config.json",
     log:
         log_of("publish_model", "{model}"),
     benchmark:
@@ -67,10 +67,11 @@ rule publish_model:
         # Hard links cost no space and, unlike a symbolic link, survive being copied away.
         """
         exec 2>{log:q}
-        final={output[0]:q}
+        final=$PWD/{output.folder:q}
         partial="$(dirname "$final")/.$(basename "$final").partial"
         rm -rf "$partial" && mkdir -p "$partial"
-        cp -Rl {input:q}/* "$partial" || {{ rm -rf "$partial"/* && cp -R {input:q}/* "$partial"; }}
+        cd {input:q}
+        cp -Rl * "$partial" || cp -R --remove-destination * "$partial"
         rm -rf "$final" && mv "$partial" "$final"
         """
 

@@ -20,6 +20,6 @@ with store_job(snakemake) as job:
         "curves": job.beside("tensorboard"),
     }
     task = Task(spec=job.spec, inputs=job.inputs, how=how, **places)
-    run_training(task, project.placement(job.spec.training.micro_batches), job.threads)
+    run_training(task, project.placement(job.spec.processes), job.threads)
     if not job.folder.exists():
         slurm.requeue()

@@ -181,7 +181,8 @@ def test_verdicts(shares, verdict):
 
 
 @pytest.mark.parametrize(
-    ("full_scale", "published"), [(False, []), (True, [("tokenized_bleu", 27.3)])]
+    ("full_scale", "published"),
+    [(False, []), (True, [("tokenized_bleu", 27.3), ("compound_split_bleu", 27.3)])],
 )
 def test_published_scores_appear_only_at_full_scale(full_scale, published):
     scores = results({"Transformer": [noisy(0.2)]}, full_scale).scores

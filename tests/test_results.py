@@ -90,7 +90,7 @@ def test_the_report_stands_alone_opens_with_verdicts_and_keeps_text_as_text():
     assert "provisional" in page
     assert "<script" not in page
     assert "&lt;b&gt;50% &amp; $x_1$" in page
-    assert r"\<b\>50% & $x_1$ \| \\y" in (RESULTS / "tables/ablation.md").read_text()
+    assert r"\<b\>50% & \$x_1\$ \| \\y" in (RESULTS / "tables/ablation.md").read_text()
     assert (
         r"50\% \& \$x\_1\$ \textbar{} \textbackslash{}y"
         in (RESULTS / "tables/ablation.tex").read_text()

@@ -12,6 +12,8 @@ corpora:
   czech_more: {part_of: multi30k_train, lines: [13001, 16100]}
   czech_text: {part_of: multi30k_train, lines: [13001, 29000]}
   french_text: {part_of: multi30k_train, lines: [13001, 28000]}
+  first_3k: {part_of: multi30k_train, lines: [1, 3000]}
+  first_10k: {part_of: multi30k_train, lines: [1, 10000]}
   # Tatoeba is in alphabetical order, so its parts take turns.
   tatoeba_dev: {part_of: tatoeba_test, lines: [1, 17565, 20]}
   tatoeba_final: {part_of: tatoeba_test, lines: [11, 17565, 20]}
@@ -114,6 +116,21 @@ tables:
     students: *students
     shards: 2
   pretraining: *finetune
+  controls:
+    <<: *bilingual
+    train: first_10k
+    translator: &shorter {training: {steps: 2000, warmup: 100, validations: 4, select: bleu}}
+    monolingual: &task_2 {en: multi30k_descriptions_3, de: multi30k_descriptions_3}
+    tune: {network.dropout: [0.2, 0.3], objectives.translation.label_smoothing: [0.1, 0.2]}
+  gain_by_size:
+    direction: en-de
+    sizes:
+      3000: {train: first_3k, translator: {training: {steps: 1000, warmup: 100, validations: 4, select: bleu}}, language_model: {training: {steps: 2000, select: loss}}}
+      10000: {train: first_10k, translator: *shorter}
+      29000: {train: multi30k_train}
+    dev: multi30k_val
+    test: *test
+    monolingual: *task_2
 
 # The sentences are model-written, since the corpus's own may not be passed on.
 figures:

@@ -4,3 +4,5 @@
 rerun-triggers: [mtime, params]
 # Outputs get their names by rename, so one that exists is whole, even after a kill.
 ignore-incomplete: true
+# Most jobs take one core and some seconds, and a solver would cost as much as they do.
+scheduler: greedy

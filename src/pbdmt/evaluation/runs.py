@@ -17,7 +17,7 @@ from pbdmt.study.tables import Column, Row, Table
 Facts = dict[str, dict[str, Any]]
 """By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote."""
 
-_FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency")
+_FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency", "tuning")
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,17 @@ class RowRun:
     translations: dict[Column, list[str]]
 
     def minutes(self) -> dict[str, float]:
-        """Compute by device, teachers and parents included."""
-        total: dict[str, float] = {}
-        for made in (
-            facts["provenance"] for facts in self.made_from.values() if "provenance" in facts
-        ):
-            total[made["device"]] = total.get(made["device"], 0.0) + made["seconds"] / 60
+        """Compute by device, teachers and parents included, and tuning not."""
+        total, trials = dict[str, float](), {trial["model"] for trial in self.trials}
+        for name, facts in self.made_from.items():
+            if (made := facts.get("provenance")) and name not in trials:
+                total[made["device"]] = total.get(made["device"], 0.0) + made["seconds"] / 60
         return total
+
+    @property
+    def trials(self) -> list[dict[str, Any]]:
+        tuned = (facts["tuning"] for facts in self.made_from.values() if "tuning" in facts)
+        return [trial for tuning in tuned for trial in tuning["trials"]]
 
 
 def translation_path(table: str, system: str, column: Column, seed: int) -> Path:

@@ -111,9 +111,9 @@ class Specs(Corpora):
             decoding=self.study.decoding,
             first=first,
         )
-        parts = [self.add(f"{label}.shard{n}", shard(shard=n)) for n in range(shards)]
+        parts = [self.shared(f"{label}.shard{n}", shard(shard=n)) for n in range(shards)]
         name, spec = self._cleaning(label, parts, sides(hop.direction))
-        return self.add(name, spec.model_copy(update={"filtered": False}))
+        return self.shared(name, spec.model_copy(update={"filtered": False}))
 
     def tokens(
         self,

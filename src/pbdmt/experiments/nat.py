@@ -24,9 +24,8 @@ def teacher_and_student(
     specs, (text, plain) = systems.specs, systems.child(direction, splits)
     teacher = specs.shared(f"nat-transformer-{name}", systems.from_scratch(plain))
     if shards:
-        # Named after the teacher, so that tables which share one share its output.
-        label = f"distilled-{teacher.removeprefix('nat-transformer-')}"
-        outputs = specs.translated(label, Hop(model=teacher, direction=direction), text, shards)
+        hop = Hop(model=teacher, direction=direction)
+        outputs = specs.translated(f"distilled-{name}", hop, text, shards)
         plain = having(plain, data=(systems.data.dataset(outputs, sides(direction)),))
     return text, teacher, plain
 

@@ -9,6 +9,7 @@ from pbdmt.experiments import dual_transfer_variants as variants
 from pbdmt.experiments.ablation import ablation
 from pbdmt.experiments.adaptation import adaptation
 from pbdmt.experiments.cemat import cemat_ablation, cemat_bt, cemat_nat
+from pbdmt.experiments.controls import controls, gain_by_size
 from pbdmt.experiments.data import Specs
 from pbdmt.experiments.dual_transfer import dual_transfer
 from pbdmt.experiments.fairseq_check import fairseq_check
@@ -46,6 +47,8 @@ EXPERIMENTS: dict[str, Callable[[Specs, Any], Table]] = {
     "cemat_bt": cemat_bt,
     "cemat_nat": cemat_nat,
     "pretraining": pretraining,
+    "controls": controls,
+    "gain_by_size": gain_by_size,
     "adaptation": adaptation,
     "fairseq_check": fairseq_check,
 }

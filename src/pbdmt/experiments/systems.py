@@ -1,6 +1,6 @@
 """The bilingual systems that tables share, as specs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pbdmt.errors import PbdmtError
@@ -50,26 +50,30 @@ def language_model(
     )
 
 
-def bilingual_lm(specs: Specs, data: Bitext) -> Ref:
-    """A self-distilled LM of the students' own training pairs, and of any text named for it."""
-    texts = specs.study.language_model.monolingual if specs.study.language_model else {}
+def plain_lm(specs: Specs, data: Bitext, monolingual: Mapping[str, Sequence[str]]) -> ModelSpec:
+    """A self-distilled LM of the students' own training pairs, and of any further text."""
+    texts = {c: specs.clean(monolingual[c], [c]) for c in data.train.languages if c in monolingual}
     sentences = [
-        Dataset(
-            tokens=specs.tokens(specs.clean(texts[c], [c]), {c: data.vocabulary}), languages=(c,)
-        )
-        for c in data.train.languages
-        if c in texts
+        Dataset(tokens=specs.tokens(text, {c: data.vocabulary}), languages=(c,))
+        for c, text in texts.items()
     ]
-    spec = language_model(specs.study, data.vocabulary, [data.train, *sentences], [data.dev])
-    return specs.add(f"lm-{data.direction}", spec)
+    return language_model(specs.study, data.vocabulary, [data.train, *sentences], [data.dev])
 
 
-def bilingual_teacher(specs: Specs, data: Bitext) -> Ref:
-    """That LM, or the study's cache of it."""
-    lm = bilingual_lm(specs, data)
+def bilingual_lm(specs: Specs, data: Bitext) -> Ref:
+    texts = specs.study.language_model.monolingual if specs.study.language_model else {}
+    return specs.add(f"lm-{data.direction}", plain_lm(specs, data, texts))
+
+
+def cached(specs: Specs, lm: Ref, data: Bitext) -> Ref:
+    """The LM itself, if the study has no cache."""
     if (cache := specs.study.distillation.cache) is None:
         return lm
     return specs.add(f"{lm}.cache", TeacherCacheSpec(teacher=lm, data=(data.train,), cache=cache))
+
+
+def bilingual_teacher(specs: Specs, data: Bitext) -> Ref:
+    return cached(specs, bilingual_lm(specs, data), data)
 
 
 def pbd(

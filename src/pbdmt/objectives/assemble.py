@@ -15,6 +15,8 @@ from pbdmt.objectives.masking import masking_loss
 from pbdmt.objectives.multi_distillation import BilingualTeacher, multi_distillation_loss
 from pbdmt.objectives.own import own_loss
 from pbdmt.objectives.pbd import pbd_loss
+from pbdmt.objectives.r_drop import r_drop_loss
+from pbdmt.objectives.real_tokens import real_tokens_loss
 from pbdmt.objectives.reconstruction import reconstruction_loss
 from pbdmt.objectives.self_distillation import self_distillation_loss
 from pbdmt.objectives.teachers import load_teacher, open_teacher
@@ -58,6 +60,10 @@ def loss_functions(
                 return partial(ctc_loss, settings)
             case kinds.Reconstruction():
                 return partial(reconstruction_loss, settings)
+            case kinds.RealTokens():
+                return partial(real_tokens_loss, settings)
+            case kinds.RDrop():
+                return partial(r_drop_loss, settings)
             case kinds.OwnObjective():
                 return own_loss(settings)
             case _:

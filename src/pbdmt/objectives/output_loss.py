@@ -58,7 +58,7 @@ def _product_type(like: Tensor) -> torch.dtype:
     )
 
 
-def _chunk_rows(embedding: Tensor) -> int:
+def chunk_rows(embedding: Tensor) -> int:
     return max(
         MIN_CHUNK_ROWS,
         CHUNK_LOGITS["cpu" if embedding.is_cpu else "cuda"] // len(embedding) // 64 * 64,
@@ -79,7 +79,7 @@ class _Chunked(torch.autograd.Function):
         d_states = torch.empty_like(h) if learning and ctx.needs_input_grad[0] else None
         d_embedding = torch.zeros_like(embedding) if learning and ctx.needs_input_grad[1] else None
         total = embedding.new_zeros(())
-        size = _chunk_rows(e)
+        size = chunk_rows(e)
         with without_autocast(h.device):
             for start in range(0, len(h), size):
                 rows = slice(start, start + size)
@@ -115,7 +115,7 @@ def soft_cross_entropy(states: Tensor, embedding: Tensor, q: Sparse | Softmax) -
 
 def logit_chunks(states: Tensor, embedding: Tensor) -> Iterator[Tensor]:
     """H E' in fp32, some rows at a time and with no gradient, for a loss that must look first."""
-    for h in states.detach().split(_chunk_rows(embedding)):
+    for h in states.detach().split(chunk_rows(embedding)):
         yield (h @ embedding.detach().T).float()
 
 

@@ -1,26 +1,32 @@
 """The pretrained bidirectional distillation losses L_e and L_d (section 2.2 of the paper)."""
 
 import torch.nn.functional as F
+from torch import Tensor
 
 from pbdmt.networks.packing import select
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import soft_cross_entropy
 from pbdmt.objectives.teachers import Partial, Teacher
-from pbdmt.study.objectives import BidirectionalDistillation
+from pbdmt.study.objectives import BidirectionalDistillation, RealTokens
+
+
+def middle_states(
+    settings: BidirectionalDistillation | RealTokens, forward: Forward
+) -> tuple[Tensor, Tensor]:
+    """H^l [N, D], and E: the student's own matrix, so there is no new parameter."""
+    encoder = settings.stack == "encoder"
+    stack = forward.encoder if encoder else forward.decoder
+    h = stack.layers[settings.layer - 1 if settings.layer > 0 else settings.layer]
+    h = F.layer_norm(h, h.shape[-1:]) if settings.normalise else h
+    return h, forward.translator.embedding("source" if encoder else "target")
 
 
 def pbd_loss(settings: BidirectionalDistillation, teacher: Teacher, forward: Forward) -> Loss:
     p_source, p_target = forward.ask(teacher)  # P_Omega(. | X, Y) at each x_t and each y_t
-    if settings.stack == "encoder":
-        stack, p_omega, role = forward.encoder, p_source, "source"
-    else:
-        # Decoder row t has seen y_<t and predicts y_t, so it meets the teacher's row for y_t.
-        stack, p_omega, role = forward.decoder, p_target, "target"
-    h = stack.layers[settings.layer - 1 if settings.layer > 0 else settings.layer]  # H^l [N, D]
+    # Decoder row t has seen y_<t and predicts y_t, so it meets the teacher's row for y_t.
+    p_omega = p_source if settings.stack == "encoder" else p_target
+    h, e = middle_states(settings, forward)
     if isinstance(p_omega, Partial):
         h, p_omega = select(h, p_omega.chosen), p_omega.q
-    if settings.normalise:
-        h = F.layer_norm(h, h.shape[-1:])
-    # Equations 8 and 9, or 10 and 11. E is the student's own matrix: there is no new parameter.
-    total = soft_cross_entropy(h, forward.translator.embedding(role), p_omega)
+    total = soft_cross_entropy(h, e, p_omega)  # equations 8 and 9, or 10 and 11
     return Loss(settings.weight * total, len(h))

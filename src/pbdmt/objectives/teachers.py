@@ -16,6 +16,7 @@ from torch import Tensor
 from pbdmt.batching.examples import Batch
 from pbdmt.files import read_json
 from pbdmt.hardware import send
+from pbdmt.networks.bert import Bert
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.networks.packing import select
 from pbdmt.networks.stored import Model
@@ -38,13 +39,15 @@ Teacher = Callable[[Batch], tuple[Softmax | Sparse | Partial, Softmax | Sparse |
 
 class ExactTeacher:
     def __init__(self, model: Model) -> None:
-        assert isinstance(model.network, MaskedLM)
-        self.lm, self.languages = model.network.eval(), model.config.languages
+        lm = model.network.eval()
+        assert isinstance(lm, MaskedLM | Bert)
+        self.lm, self.languages = lm, model.config.languages
+        self.states = lm.one_pass if isinstance(lm, MaskedLM) else lm.states
 
     @torch.no_grad()
     def __call__(self, batch: Batch) -> tuple[Softmax, Softmax]:
         text = batch.as_text(self.languages)
-        h, e = self.lm.one_pass(text), self.lm.embedding.detach()
+        h, e = self.states(text), self.lm.embedding.detach()
         return Softmax(select(h, text.in_source), e), Softmax(select(h, ~text.in_source), e)
 
 

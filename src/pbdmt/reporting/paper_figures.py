@@ -19,7 +19,7 @@ from pbdmt.evaluation.results import CLAIM_METRIC
 from pbdmt.reporting.figures import BLUE, ORANGE, blank
 from pbdmt.reporting.scripts import fonts_for, runs_right_to_left
 from pbdmt.reporting.tables import ScoredTable
-from pbdmt.study.tables import GLOBAL, partial_system
+from pbdmt.study.tables import GLOBAL, pairs_of, partial_system
 
 Probe = Mapping[str, Any]
 _Cell = tuple[float, float, float]
@@ -43,6 +43,10 @@ CAPTIONS = {
     "dual_transfer_size": (
         "Dual transfer by the size of the child's corpus",
         "With no pairs, the child is only put together from its parent and its BERT.",
+    ),
+    "gain_by_size": (
+        "PBD's gain by the number of pairs",
+        "Over a Transformer on the same pairs, with as many updates. Bars are 95% intervals.",
     ),
     "pretraining": (
         "Pretraining methods: BLEU against compute",
@@ -188,7 +192,7 @@ def token_probabilities(probe: Probe) -> Figure:
 def dual_transfer_size(scored: ScoredTable) -> Figure:
     figure = Figure(figsize=(6.5, 3.9), layout="constrained")
     axes, columns = figure.subplots(), list(scored.table.columns)
-    sizes = [round(1000 * float(column.test_set.removesuffix("k pairs"))) for column in columns]
+    sizes = list(map(pairs_of, columns))
     for system in scored.systems:
         found = [scored.values(system, column, CLAIM_METRIC) for column in columns]
         label = system + ": missing" * (not any(found))
@@ -229,6 +233,30 @@ def pretraining(scored: ScoredTable) -> Figure:
     return figure
 
 
+def gain_by_size(scored: ScoredTable) -> Figure:
+    figure = Figure(figsize=(6.5, 3.9), layout="constrained")
+    axes, found = figure.subplots(), {finding.claim: finding for finding in scored.results.findings}
+    for number, system in enumerate(scored.systems[1:]):
+        claims = [c for c in scored.table.claims if c.better == system and c.text in found]
+        sizes = [pairs_of(claim.columns[0]) * 1.03**number for claim in claims]  # side by side
+        gains = [found[claim.text] for claim in claims]
+        label, colour = system + ": missing" * (not claims), f"C{number}"
+        axes.plot(sizes, [gain.measured_delta for gain in gains], "o-", color=colour, label=label)
+        axes.vlines(sizes, [g.ci_low for g in gains], [g.ci_high for g in gains], color=colour)
+    sizes = list(map(pairs_of, scored.table.columns))
+    axes.axhline(0, color="grey", linewidth=0.8)
+    axes.set(
+        xlim=(min(sizes) / 1.3, max(sizes) * 1.3),
+        xscale="log",
+        xlabel="training pairs",
+        ylabel="gain in BLEU",
+    )
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.minorticks_off()
+    axes.legend()
+    return figure
+
+
 def drawings(
     probes: Mapping[str, Probe], tables: Sequence[ScoredTable]
 ) -> dict[str, Callable[[], Figure]]:
@@ -240,6 +268,7 @@ def drawings(
         (token_probabilities, [probes]),
         (dual_transfer_size, [scored]),
         (pretraining, [scored]),
+        (gain_by_size, [scored]),
     ]
     return {
         draw.__name__: partial(draw, *(source[draw.__name__] for source in needed))

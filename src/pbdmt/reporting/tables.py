@@ -138,8 +138,26 @@ class ScoredTable:
         return Grid(["data used", *kinds], rows)
 
     @property
+    def trials(self) -> Grid | None:
+        """Every row is listed, so that one sees which had none."""
+        tried = {run.system: run.trials for run in self.runs}
+        if not any(tried.values()):
+            return None
+        rows = []
+        for system, trials in tried.items():
+            rows += [
+                [system, t["label"], f"{t['bleu']:.1f}", f"{t['loss']:.3f}", "yes" * t["chosen"]]
+                for t in trials
+            ] or [[system, "not tuned", "", "", ""]]
+        return Grid(["trials", "settings", "development BLEU", "log-loss", "chosen"], rows)
+
+    @property
+    def asides(self) -> list[Grid]:
+        return [grid for grid in (self.data_use, self.trials) if grid]
+
+    @property
     def grids(self) -> list[Grid]:
-        return [*map(self.grid, self.labels), *filter(None, [self.data_use])]
+        return [*map(self.grid, self.labels), *self.asides]
 
     @property
     def caption(self) -> str:
@@ -149,6 +167,7 @@ class ScoredTable:
                 "BLEU and chrF are sacreBLEU's, cased; tokenized BLEU is of Moses tokens.",
                 "Cells are means over seeds, with the standard deviation where there are several.",
                 "Compute is for one seed, and includes any teacher and parent.",
+                *(["It leaves out the trials."] if self.trials else []),
                 *(["Latency is compute for one sentence."] if self.table.timed else []),
                 *(["In brackets: the distance from the published score."] * self.at_full_size),
                 *self.notices,

@@ -13,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     GetCoreSchemaHandler,
+    JsonValue,
     NonNegativeInt,
     ValidationError,
     model_validator,
@@ -102,6 +103,7 @@ one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, str | i
 _without_repeats = AfterValidator(lambda values: tuple(dict.fromkeys(values)))
 
 Names = Annotated[tuple[Name, ...], Field(min_length=1), one_or_many, _without_repeats]
+Candidates = dict[str, Annotated[tuple[JsonValue, ...], Field(min_length=1)]]
 Seeds = Annotated[tuple[NonNegativeInt, ...], Field(min_length=1), one_or_many, _without_repeats]
 
 

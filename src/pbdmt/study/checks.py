@@ -17,6 +17,8 @@ from pbdmt.study.objectives import (
     MultiDistillation,
     Objective,
     OwnObjective,
+    RDrop,
+    RealTokens,
     Reconstruction,
     SelfDistilledMasking,
 )
@@ -59,9 +61,7 @@ def _check_same_tokens(model: ModelSpec, teacher: ModelSpec, name: str) -> None:
         raise PbdmtError(f"{name} has a lower network.max_positions than its student.")
 
 
-def _check_distillation(
-    model: ModelSpec, loss: BidirectionalDistillation, specs: Mapping[str, Spec]
-) -> None:
+def _check_layer(model: ModelSpec, loss: BidirectionalDistillation | RealTokens) -> None:
     if loss.stack == "decoder" and model.network.decoder_input != "shifted":
         raise PbdmtError("the decoder loss needs a decoder whose input is shifted.")
     layers = model.network.layers[loss.stack]
@@ -70,6 +70,12 @@ def _check_distillation(
             f"there is no layer {loss.layer} in the {layers}-layer {loss.stack}. "
             f"Set distillation.layer between 1 and {layers}."
         )
+
+
+def _check_distillation(
+    model: ModelSpec, loss: BidirectionalDistillation, specs: Mapping[str, Spec]
+) -> None:
+    _check_layer(model, loss)
     name = loss.teacher
     if isinstance(cache := specs.get(name), TeacherCacheSpec):
         if cache.data != model.data:
@@ -82,7 +88,10 @@ def _check_distillation(
     teacher = lookup(specs, name, ModelSpec, "teacher")
     if (
         teacher.translates
-        or not teacher.network.self_distilling
+        or not (
+            teacher.network.self_distilling
+            or (teacher.network.language_embeddings and not loss.mask_ratio)
+        )
         or not set(model.languages) <= set(teacher.languages)
     ):
         raise PbdmtError(f"{name} is not a language model of {' and '.join(model.languages)}.")
@@ -121,6 +130,8 @@ def _check_objective(model: ModelSpec, loss: Objective, specs: Mapping[str, Spec
             if "masked_decoder" not in teacher.network.layers:
                 raise PbdmtError(f"{loss.teacher} has no masked_decoder to teach with.")
             _check_same_tokens(model, teacher, loss.teacher)
+        case RealTokens():
+            _check_layer(model, loss)
         case Reconstruction():
             _check_noise(model, loss)
         case Contrastive():
@@ -141,7 +152,7 @@ def _suitable(model: ModelSpec) -> tuple[str, _Kinds, _Kinds]:
         )
     if any(data.noise for data in model.data):
         return "that learns from noise", (Reconstruction,), ()
-    shared: _Kinds = (BidirectionalDistillation, Contrastive)
+    shared: _Kinds = (BidirectionalDistillation, RealTokens, Contrastive)
     if model.network.decoder_input == "masked":
         return "with a masked decoder", (ConditionalMasking,), (*shared, LengthPrediction)
     if model.network.decoder_input == "upsampled":
@@ -149,8 +160,8 @@ def _suitable(model: ModelSpec) -> tuple[str, _Kinds, _Kinds]:
     if "masked_decoder" in model.network.layers:
         shared += (ConditionalMasking,)
     if model.network.right_to_left:  # teachers read and write from the left
-        return "that writes right_to_left", (CrossEntropy,), (OwnObjective,)
-    main = CrossEntropy, MultiDistillation, ConfidenceDistillation
+        return "that writes right_to_left", (CrossEntropy, RDrop), (OwnObjective,)
+    main = CrossEntropy, RDrop, MultiDistillation, ConfidenceDistillation
     return "with a decoder", main, (*shared, OwnObjective)
 
 

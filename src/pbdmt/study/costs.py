@@ -1,6 +1,6 @@
 """What a plan will cost, from its specs alone. FLOPs are those of matrix products."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import prod
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from pbdmt.study.specs import (
     GrownVocabularySpec,
     JoinedTextSpec,
     ModelSpec,
+    Spec,
     TeacherCacheSpec,
     TokensSpec,
     TranslatedCorpusSpec,
@@ -28,6 +29,13 @@ FILL = 0.9
 """The share of a side's token budget that is text, not padding or unused."""
 RELEASED_ENTRIES = 64_873
 """mRASP's vocabulary, with a mask and a blank."""
+
+
+class Known(NamedTuple):
+    """What an estimate needs of a plan that is not finished yet."""
+
+    specs: Mapping[str, Spec]
+    sentences: Mapping[str, int]
 
 
 class Cost(NamedTuple):
@@ -44,13 +52,13 @@ def total(costs: Iterable[Cost]) -> Cost:
     return Cost(*(sum(values) for values in zip(*costs, strict=True)))
 
 
-def _model(plan: Plan, name: str) -> ModelSpec:
+def _model(plan: Plan | Known, name: str) -> ModelSpec:
     spec = plan.specs[name]
     assert isinstance(spec, ModelSpec)
     return spec
 
 
-def entries(plan: Plan, name: str) -> int:
+def entries(plan: Plan | Known, name: str) -> int:
     vocabulary = plan.specs[name]
     return (
         vocabulary.size
@@ -59,7 +67,7 @@ def entries(plan: Plan, name: str) -> int:
     )
 
 
-def parameters(plan: Plan, model: ModelSpec) -> int:
+def parameters(plan: Plan | Known, model: ModelSpec) -> int:
     shapes = parameter_shapes(model).values()
     return sum(
         prod(entries(plan, n) if isinstance(n, str) else n for n in shape) for shape in shapes
@@ -76,7 +84,7 @@ def _stack(net: Network, stack: str) -> float:
     )
 
 
-def flops_per_token(plan: Plan, model: ModelSpec) -> float:
+def flops_per_token(plan: Plan | Known, model: ModelSpec) -> float:
     """The mean for a source and a target token. A pass that learns costs three forward passes."""
     net, size = model.network, entries(plan, model.vocabularies["target"])
     encoder, decoder, output = (
@@ -125,6 +133,8 @@ def flops_per_token(plan: Plan, model: ModelSpec) -> float:
             case kinds.Reconstruction():  # half of the target is scored, and less of the source
                 whole = all(isinstance(data.noise, Infilling) for data in model.data)
                 flops += 3 * output * (1 if whole else 0.5 + 0.2 * bool(loss.encoder_weight))
+            case kinds.RDrop():  # a second pass, two losses, and their divergence made twice
+                flops += 3 * (encoder + decoder) + 14 * output
             case kinds.LengthPrediction():
                 pass
             case _:
@@ -132,9 +142,11 @@ def flops_per_token(plan: Plan, model: ModelSpec) -> float:
     return flops / 2
 
 
-def model_cost(plan: Plan, model: ModelSpec) -> Cost:
+def model_cost(plan: Plan | Known, model: ModelSpec) -> Cost:
     """Its disk is the finished model's. While it trains, resume state takes seven times that."""
     training, count = model.training, parameters(plan, model)
+    if model.adopts_trial:
+        return Cost(count)
     single = any(len(data.languages) == 1 for data in model.data)
     some_pairs = any(len(data.languages) == 2 for data in model.data)
     sides = 2 - single * ((model.sampling.monolingual_share or 0.5) if some_pairs else 1)
@@ -142,7 +154,7 @@ def model_cost(plan: Plan, model: ModelSpec) -> Cost:
     return Cost(count, tokens, tokens * flops_per_token(plan, model), 4 * count)
 
 
-def sentences(plan: Plan, name: str) -> float:
+def sentences(plan: Plan | Known, name: str) -> float:
     """About how many lines a text has; 0 if the study does not say."""
     match spec := plan.specs[name]:
         case CorpusSpec():
@@ -160,7 +172,7 @@ def sentences(plan: Plan, name: str) -> float:
     return 0
 
 
-def cost(plan: Plan, name: str) -> Cost:
+def cost(plan: Plan | Known, name: str) -> Cost:
     lines = sentences(plan, name)
     match spec := plan.specs[name]:
         case ModelSpec():

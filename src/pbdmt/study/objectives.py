@@ -125,6 +125,30 @@ class Reconstruction(Settings):
     """The share of the target spread evenly over the vocabulary."""
 
 
+class RealTokens(Settings):
+    """A PBD loss whose target is the real token."""
+
+    kind: Literal["real_tokens"] = "real_tokens"
+    stack: Literal["encoder", "decoder"]
+    """The stack."""
+    layer: int = -3
+    """The layer whose output predicts: 1 is the first, -1 the last."""
+    normalise: bool = False
+    """Normalise the states, without parameters, before they meet the embeddings."""
+    weight: NonNegativeFloat = 1.0
+    """The factor on this loss."""
+
+
+class RDrop(Settings):
+    """The translation loss of two passes, and the divergence between them (Liang et al. 2021)."""
+
+    kind: Literal["r_drop"] = "r_drop"
+    label_smoothing: Share = 0.1
+    """The share of the target spread evenly over the vocabulary."""
+    alpha: NonNegativeFloat = 5.0
+    """The factor on the mean of the two divergences, beside the sum of the two losses."""
+
+
 class OwnObjective(Settings):
     """A further loss of a translator, from a Python file of the study's."""
 
@@ -151,6 +175,8 @@ Objective = Annotated[
     | LengthPrediction
     | Ctc
     | Reconstruction
+    | RealTokens
+    | RDrop
     | OwnObjective,
     Field(discriminator="kind"),
 ]

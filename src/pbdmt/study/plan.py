@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 
 from pbdmt.errors import PbdmtError, at, unknown
-from pbdmt.study.base import NAME, Ref, slug
+from pbdmt.study.base import NAME, Candidates, Ref, slug
 from pbdmt.study.checks import check_model, lookup
 from pbdmt.study.keys import fingerprint, key, references
 from pbdmt.study.leaks import check_withheld
@@ -26,9 +26,11 @@ from pbdmt.study.specs import (
     Spec,
     TranslatedCorpusSpec,
     TranslationSpec,
+    Trial,
 )
 from pbdmt.study.table_settings import RowSettings
 from pbdmt.study.tables import Row, Table
+from pbdmt.study.tuning import candidates
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,31 @@ class _Planner:
                 self.added[name] = self.specs[name] = model
                 self._override(name)
             chains[direction] = (*before, Hop(model=Ref(name), direction=last.direction))
-        return Row(system=system, chains=chains)
+        return Row(system=system, chains=chains, tune=like.tune)
+
+    def _tuned(self, hop: Hop, values: Candidates) -> Hop:
+        """A trial that equals another model is that model."""
+        base, trials = self.model(hop.model), []
+        name = f"{hop.model}.tuned-{fingerprint(values)[:4]}"
+        for number, (label, changes) in enumerate(candidates(values), 1):
+            if changes.keys() & {"seed", "dev", "trials"}:
+                raise PbdmtError("trials share their seed and their development set.")
+            model = base.but(changes)
+            own = next((n for n, s in self.specs.items() if s == model), f"{name}.trial{number}")
+            if model.toolkit != "pbdmt":
+                raise PbdmtError("only our own trainer can be tuned. Add a row for each value.")
+            self.specs[own] = model
+            trials.append(Trial(model=Ref(own), label=label, settings=model))
+        self.specs[name] = base.model_copy(update={"trials": tuple(trials)})
+        return Hop(model=Ref(name), direction=hop.direction)
+
+    def _with_trials(self, row: Row, values: Candidates | None) -> Row:
+        if not (values := row.tune if values is None else values):
+            return row
+        chains = {
+            key: (*before, self._tuned(last, values)) for key, (*before, last) in row.chains.items()
+        }
+        return row.model_copy(update={"chains": chains})
 
     def with_rows(self, table: Table) -> Table:
         asked: dict[str, RowSettings | None] = getattr(self.study.tables, table.name).rows
@@ -143,17 +169,16 @@ class _Planner:
                     raise PbdmtError("another row has this name, or one with the same letters.")
                 else:
                     rows[system] = self._new_row(system, rows[settings.like], settings)
-        kept = {
-            system: row.model_copy(
-                update={
-                    "seeds": (1,)
-                    if self._released(row)
-                    else own.seeds or self.run.seeds or self.study.seeds
-                }
-            )
-            for system, row in rows.items()
-            if (own := asked.get(system, RowSettings())) is not None
-        }
+        kept = {}
+        for system, row in rows.items():
+            if (own := asked.get(system, RowSettings())) is not None:
+                seeds = (
+                    (1,) if self._released(row) else own.seeds or self.run.seeds or self.study.seeds
+                )
+                with at(f"tables.{table.name}.rows.{system}.tune"):
+                    kept[system] = self._with_trials(row, own.tune).model_copy(
+                        update={"seeds": seeds}
+                    )
         if not kept:
             raise PbdmtError(f"tables.{table.name}.rows leaves no row.")
         claims = tuple(
@@ -167,14 +192,21 @@ class _Planner:
     def check_and_scale_models(self, folder: Path) -> None:
         with at("models"):
             for name in self.study.models:
-                self.model(name)
+                if self.model(name).trials or ".tuned-" in name:
+                    raise PbdmtError(
+                        f"{name} follows from `tune`. Change the model it is named after."
+                    )
         for name, spec in self.specs.items():
             if isinstance(spec, ModelSpec):
                 with at(f"model {name}"):
                     check_model(spec, self.specs)
                     spec = with_file_hashes(spec, folder)
+                # A model's trials come before it, so these are their final settings.
+                trials = tuple(
+                    t.model_copy(update={"settings": self.model(t.model)}) for t in spec.trials
+                )
                 self.specs[name] = spec.model_copy(
-                    update={"training": spec.training.scaled(self.run.budget)}
+                    update={"training": spec.training.scaled(self.run.budget), "trials": trials}
                 )
             elif isinstance(spec, MappedEmbeddingSpec):
                 self.specs[name] = spec.but({"steps": max(1, round(spec.steps * self.run.budget))})

@@ -243,6 +243,13 @@ DIVERGED = "diverged.txt"
 """In a model's resume folder. While it is there, no job tries that model again."""
 
 
+class Trial(Settings):
+    model: Ref
+    label: str
+    settings: "ModelSpec"
+    """That model's, since what it reads must be at hand to train it at another seed."""
+
+
 class ModelSpec(_ByToolkit):
     stage = "train_model"
     network: Network
@@ -257,6 +264,21 @@ class ModelSpec(_ByToolkit):
     seed: NonNegativeInt = 1
     language_tags: bool = False
     sampling: Sampling = Sampling()
+    trials: tuple[Trial, ...] = ()
+    """With any, the best one's settings replace these, but for the seed."""
+
+    @property
+    def adopts_trial(self) -> bool:
+        """At its trials' own seed, there is nothing left to train."""
+        return bool(self.trials) and self.seed == self.trials[0].settings.seed
+
+    @property
+    def processes(self) -> int:
+        """The most that can share its updates, whichever trial wins."""
+        own = min(
+            spec.training.micro_batches for spec in [t.settings for t in self.trials] or [self]
+        )
+        return 1 if self.adopts_trial else own
 
     @property
     def own_steps(self) -> int:

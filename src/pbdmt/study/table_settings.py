@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from pbdmt.study.base import Direction, Language, Name, Names, Seeds, Settings, Share
+from pbdmt.study.base import Candidates, Direction, Language, Name, Names, Seeds, Settings, Share
 from pbdmt.study.recipes import Decoding
 
 
@@ -28,6 +28,9 @@ class RowSettings(Settings):
     """What differs in the new row's model, as under `models`."""
     seeds: Seeds | None = None
     """This row's seeds, in place of the study's."""
+    tune: Candidates | None = None
+    """Values to try for keys of its model, as in `network.dropout: [0.1, 0.3]`. Every combination
+    is trained, and the row takes the one with the best development BLEU."""
 
 
 class _WithRows(Settings):
@@ -66,6 +69,50 @@ class GlobalDistillationTable(BilingualTable):
         default=(0.1, 0.2, 0.5), min_length=1
     )
     """The shares of positions at which partial distillation is tried."""
+
+
+class Slice(Settings):
+    """A training set with schedules of its own."""
+
+    train: Names
+    """Training corpora."""
+    translator: Changes = Changes()
+    """How its translators differ from the study's."""
+    language_model: Changes = Changes()
+    """How its teachers differ from the study's."""
+
+
+class ControlsTable(BilingualTable, Slice):
+    """PBD-MT against what else might explain its gain."""
+
+    tune: Candidates = {
+        "network.dropout": (0.1, 0.3),
+        "objectives.translation.label_smoothing": (0.1, 0.2),
+    }
+    """The values that every row tries, unless it has its own. `{}` is for none."""
+    compute_ratio: PositiveFloat | None = None
+    """PBD-MT's compute with its teacher's, over the Transformer's. By default, of their FLOPs."""
+    monolingual: dict[Language, Names] = {}
+    """Corpora of either language, for a row whose teacher sees more data."""
+
+
+class GainBySizeTable(_WithRows):
+    """PBD's gain against the number of training pairs."""
+
+    direction: Direction
+    """Source and target language."""
+    sizes: dict[PositiveInt, Slice] = Field(min_length=2)
+    """By their numbers of pairs, which label them."""
+    dev: Name
+    """The development corpus."""
+    test: Name
+    """The test corpus."""
+    monolingual: dict[Language, Names] = {}
+    """Corpora of either language, for a second line whose teachers see them too."""
+
+    @property
+    def evaluated_on(self) -> tuple[str, ...]:
+        return self.dev, self.test
 
 
 class AdaptationTable(BilingualTable):
@@ -268,6 +315,10 @@ class Tables(Settings):
     """The same as the start of Mask-Predict."""
     pretraining: FinetuneTable | None = None
     """Eight ways to pretrain, with the same budget. Also a figure of BLEU against compute."""
+    controls: ControlsTable | None = None
+    """PBD-MT against a tuned or longer-trained Transformer, other teachers, and R-Drop."""
+    gain_by_size: GainBySizeTable | None = None
+    """PBD's gain by the size of the corpus. Also a figure."""
     adaptation: AdaptationTable | None = None
     """A model from anywhere, finetuned on your corpus, beside one from scratch."""
     fairseq_check: BilingualTable | None = None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from pbdmt.study.base import Ref, Settings, sides, slug
+from pbdmt.study.base import Candidates, Ref, Settings, sides, slug
 from pbdmt.study.specs import Hop
 
 
@@ -27,7 +27,7 @@ GLOBAL = "Global"
 
 
 def size_label(pairs: int) -> str:
-    """A column of `dual_transfer_size`. Its figure reads the number back."""
+    """A column of a table by size. Its figure reads the number back, with `pairs_of`."""
     return f"{pairs / 1000:.10g}k pairs"
 
 
@@ -42,6 +42,7 @@ class Row(Settings):
     """By `key`, the models that translate, one after another."""
     uses: tuple[str, ...] = ()
     """The table's `kinds_of_data` that its models depend on. Filled in by planning."""
+    tune: Candidates = {}
     seeds: tuple[int, ...] = ()
     """Filled in by planning."""
 
@@ -63,6 +64,10 @@ class Row(Settings):
     def file(self, column: Column) -> str:
         """A column's file in that spec's folder."""
         return f"{column.direction}/" * self.unified + f"{column.file_name}.txt"
+
+
+def pairs_of(column: Column) -> int:
+    return round(1000 * float(column.test_set.removesuffix("k pairs")))
 
 
 def row_by_columns(system: str, models: Mapping[Column, Ref]) -> Row:

@@ -26,6 +26,7 @@ from pbdmt.training.optimiser import learning_rate
 from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.team import Team, joined
 from pbdmt.training.trainer import Trainer, Update
+from pbdmt.training.tuning import adopt_trial, best_trial, note_trials
 from pbdmt.training.validation import Validator
 
 log = logging.getLogger(__name__)
@@ -133,7 +134,7 @@ def _lead(
 
 
 def _store(
-    trainer: Trainer, progress: Progress, validate: Validator, state: ResumeState, out: Path
+    trainer: Trainer, progress: Progress, validate: Validator, state: ResumeState, folder: Path
 ) -> None:
     model = trainer.model
     if progress.kept:
@@ -142,8 +143,10 @@ def _store(
         raise _DivergedError("training diverged. Lower training.learning_rate.")
     if progress.counts:
         log.info("in training: %s", ", ".join(f"{n:,} {k}" for k, n in progress.counts.items()))
+    alone = [found for found in progress.validations if [found["step"]] == progress.kept]
+    known = {k: v for found in alone for k, v in found.items() if k not in ("step", "seconds")}
     metrics = {
-        "dev": validate(),
+        "dev": known or validate(),
         "parameters": sum(weight.numel() for weight in model.network.parameters()),
         "steps": progress.step,
         "skipped_steps": progress.skipped,
@@ -154,15 +157,14 @@ def _store(
     }
     run = describe_run(model.device, trainer.product_type, progress.seconds)
     made = {**run, "processes": trainer.team.size, "settings": trainer.spec.model_dump()}
-    with atomic(out, folder=True) as folder:
-        model.save(folder)
-        write_json(folder / "metrics.json", metrics)
-        write_json(folder / "provenance.json", made)
-        shutil.copyfile(state.steps_log, folder / state.steps_log.name)
+    model.save(folder)
+    write_json(folder / "metrics.json", metrics)
+    write_json(folder / "provenance.json", made)
+    shutil.copyfile(state.steps_log, folder / state.steps_log.name)
 
 
 def _train(
-    spec: ModelSpec,
+    asked: ModelSpec,
     inputs: Inputs,
     team: Team,
     out: Path,
@@ -170,6 +172,7 @@ def _train(
     curves: Path,
     how: Execution,
 ) -> None:
+    spec = best_trial(asked, inputs).settings.but({"seed": asked.seed}) if asked.trials else asked
     trainer = Trainer(spec, inputs, team)
     how.prepare(trainer.model.network)
     progress, steps = _restore(trainer, state), spec.own_steps
@@ -189,7 +192,10 @@ def _train(
     if progress.step < steps:
         log.info("saved after step %d of %d, before the time limit", progress.step, steps)
         return
-    _store(trainer, progress, validate, state, out)
+    with atomic(out, folder=True) as folder:
+        _store(trainer, progress, validate, state, folder)
+        if asked.trials:
+            note_trials(asked, inputs, folder)
     remove(state.folder)
 
 
@@ -205,6 +211,9 @@ def train(
 
     If time runs out first, there is no `out`, and the same call goes on later.
     """
+    if spec.adopts_trial:
+        adopt_trial(spec, inputs, out)
+        return
     state, how = ResumeState(resume), how or Execution()
     with joined() as team, state.locked() if team.leads else nullcontext():
         try:

@@ -48,7 +48,7 @@ def resources(project: Project, rule: str, entry: str | None) -> dict[str, str |
     elif entry and rule == "train_model":
         spec = plan.specs[name := project.name_of(entry)]
         assert isinstance(spec, ModelSpec)
-        placement, needs = project.placement(spec.training.micro_batches), cost(plan, name)
+        placement, needs = project.placement(spec.processes), cost(plan, name)
         expected = 60 * needs.gpu_hours() / (placement.nodes * placement.per_node)
         minutes = 60 + cluster.margin + 4 * expected if placement.promised else math.inf
         megabytes = (placement.per_node if placement.promised else 1) * (

@@ -1,0 +1,38 @@
+"""A tuned model: the settings of the trial with the best development BLEU, at its own seed."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from pbdmt.files import Inputs, atomic, link_or_copy, read_json, write_json
+from pbdmt.study.specs import ModelSpec, Trial
+
+
+def _figures(trial: Trial, inputs: Inputs) -> dict[str, Any]:
+    dev = read_json(inputs[trial.model] / "metrics.json")["dev"]
+    return {"model": trial.model, "label": trial.label, "bleu": dev["bleu"], "loss": dev["loss"]}
+
+
+def best_trial(spec: ModelSpec, inputs: Inputs) -> Trial:
+    """A tie goes to the earlier one."""
+    return max(spec.trials, key=lambda trial: _figures(trial, inputs)["bleu"])
+
+
+def note_trials(spec: ModelSpec, inputs: Inputs, folder: Path) -> None:
+    best = best_trial(spec, inputs)
+    trials = [{**_figures(trial, inputs), "chosen": trial == best} for trial in spec.trials]
+    write_json(folder / "tuning.json", {"trials": trials})
+
+
+def adopt_trial(spec: ModelSpec, inputs: Inputs, out: Path) -> None:
+    """At the trials' own seed, the best of them is the model."""
+    with atomic(out, folder=True) as folder:
+        winner = inputs[best_trial(spec, inputs).model]
+        shutil.copytree(
+            winner,
+            folder,
+            copy_function=link_or_copy,
+            dirs_exist_ok=True,
+            ignore=shutil.ignore_patterns(".*"),
+        )
+        note_trials(spec, inputs, folder)

@@ -1,0 +1,203 @@
+"""Tuning, the controls' losses, and the two tables."""
+
+import contextlib
+import re
+import shutil
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import tiny
+import torch
+import torch.nn.functional as F
+import yaml
+from equations import assert_same, load
+
+from pbdmt import PbdmtError
+from pbdmt.files import read_json, write_json
+from pbdmt.networks.stored import Model
+from pbdmt.objectives.assemble import loss_functions
+from pbdmt.objectives.base import Forward
+from pbdmt.reporting.tables import markdown
+from pbdmt.study import costs
+from pbdmt.study.base import merged
+from pbdmt.workflow.assemble import assemble
+
+EXAMPLES = re.findall(r"```yaml\n(.*?)```", (tiny.ROOT / "docs/controls.md").read_text(), re.DOTALL)
+TUNED, CONTROLS = (next(iter(yaml.safe_load(text)["tables"].values())) for text in EXAMPLES)
+CHANGES = {
+    "corpora": {"half": {"part_of": "train", "lines": [1, 100]}},
+    "cleaning": {"max_tokens": 40},
+    "translator": {"network": {"max_positions": 40}},
+    "tables": {
+        "ablation": None,
+        "controls": {
+            **CONTROLS,
+            "direction": "en-qaa",
+            "tune": {},
+            "rows": {"Transformer": TUNED["rows"]["Transformer"]},
+        },
+        "gain_by_size": {
+            "direction": "en-qaa",
+            "dev": "dev",
+            "test": "test",
+            "monolingual": {"en": "train"},
+            "sizes": {100: {"train": "half"}, 200: {"train": "train"}},
+        },
+    },
+}
+
+
+def project(**changes):
+    return tiny.project(**merged(CHANGES, changes))
+
+
+def model_of(plan, system, table="controls"):
+    (row,) = (row for row in plan.tables[table].rows if row.system == system)
+    return next(iter(row.chains.values()))[-1].model
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("controls")):
+        own = project()
+        return SimpleNamespace(folder=folder, plan=own.plan, store=tiny.build(own))
+
+
+def losses(made, system, training=False):
+    model, examples = load(made, name := model_of(made.plan, system))
+    model.network.train(training)
+    forward = Forward(model, examples.batch(np.arange(6)))
+    return forward, loss_functions(made.plan.specs[name].objectives, made.store, model)
+
+
+def test_real_token_losses_are_pbds_with_a_one_hot_target(made):
+    forward, functions = losses(made, "Real-token losses")
+    e = forward.translator.embedding("source")
+    for stack, side in (("encoder", forward.batch.source), ("decoder", forward.batch.target)):
+        plain = F.cross_entropy(
+            getattr(forward, stack).layers[0] @ e.T, side.tokens, reduction="sum"
+        )
+        assert_same(
+            functions[f"{stack}_tokens"](forward).total, plain, forward.translator.parameters()
+        )
+
+
+def test_r_drop_is_its_equation(made):
+    forward, functions = losses(made, "R-Drop", training=True)
+    network, batch = forward.translator, forward.batch
+    torch.manual_seed(1)
+    ours = functions["translation"](forward).total
+    torch.manual_seed(1)
+    p, q = (
+        (
+            network.decode(batch.target, network.encode(batch.source)).output
+            @ network.embedding("output").T
+        ).log_softmax(1)
+        for _ in range(2)
+    )
+    assert not torch.allclose(p, q)
+    nll = sum(
+        F.cross_entropy(z, batch.target.tokens, reduction="sum", label_smoothing=0.1)
+        for z in (p, q)
+    )
+    both = sum(F.kl_div(a, b, reduction="sum", log_target=True) for a, b in ((p, q), (q, p)))
+    assert_same(ours, (nll + 5 / 2 * both) / 2, network.parameters())
+
+
+def test_the_ordinary_teacher_reads_the_unmasked_pair(made):
+    forward, functions = losses(made, "Ordinary MLM teacher")
+    bert = Model.load(made.store["ordinary-lm-controls-en-qaa"])
+    text = forward.batch.as_text(bert.config.languages)
+    q = (bert.network.states(text) @ bert.network.embedding.T).softmax(1)[~text.in_source]
+    logits = forward.decoder.layers[0] @ forward.translator.embedding("target").T
+    plain = F.cross_entropy(logits, q.double(), reduction="sum")
+    assert functions["decoder_pbd"](forward).total.item() == pytest.approx(plain.item(), rel=1e-5)
+    assert (
+        made.plan.specs["ordinary-lm-controls-en-qaa"].training
+        == made.plan.specs["lm-controls-en-qaa"].training
+    )
+
+
+def test_equal_compute_counts_the_teacher():
+    steps = {"training": {"steps": 100}}
+    plan = project(translator=steps, language_model=steps).plan
+    longer, taught = (
+        sum(costs.cost(plan, name).flops for name in plan.ancestry([model_of(plan, system)]))
+        for system in ("Transformer, equal compute", "PBD-MT")
+    )
+    assert longer == pytest.approx(taught, rel=0.03)
+
+
+def test_every_control_has_as_many_trials_by_default():
+    plan = project(tables={"controls": {"tune": None, "rows": None}}).plan
+    rows = plan.tables["controls"].rows
+    assert [len(plan.specs[model_of(plan, row.system)].trials) for row in rows] == [4] * 7
+
+
+def test_the_best_trial_is_the_model_and_gives_further_seeds_their_settings(made):
+    shutil.copytree(made.folder, ".", dirs_exist_ok=True)
+    own = project(seeds=[1, 2])
+    trials = own.plan.specs[name := model_of(own.plan, "Transformer")].trials
+    shutil.rmtree(own.store[name])
+    for trial, bleu in zip(trials, (1, 2, 9, 3), strict=True):
+        path = own.store[trial.model] / "metrics.json"
+        write_json(path, merged(read_json(path), {"dev": {"bleu": bleu}}))
+    store = tiny.build(own, name, f"{name}.seed2")
+    winner, first, second = (
+        store[n] / "model.safetensors" for n in (trials[2].model, name, f"{name}.seed2")
+    )
+    assert winner.read_bytes() == first.read_bytes() != second.read_bytes()
+    settings = read_json(store[f"{name}.seed2"] / "provenance.json")["settings"]
+    assert (
+        settings["network"]["dropout"],
+        settings["training"]["learning_rate"],
+        settings["seed"],
+    ) == (0.3, 0.002, 2)
+    assert [t["chosen"] for t in read_json(store[f"{name}.seed2"] / "tuning.json")["trials"]] == [
+        False,
+        False,
+        True,
+        False,
+    ]
+
+
+def test_joined_keys_move_together_and_a_budget_reaches_the_trials():
+    plan = tiny.project({"budget": 0.5}, rows=TUNED["rows"]).plan
+    trials = [t.settings for t in plan.specs[model_of(plan, "PBD-MT", "ablation")].trials]
+    assert [[t.objectives[f"{s}_pbd"].weight for s in ("encoder", "decoder")] for t in trials] == [
+        [0.5, 0.5],
+        [1, 1],
+    ] * 2
+    assert {t.training.steps for t in trials} == {3}
+    assert tiny.PBD in plan.specs  # the trial with its settings
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"network.dropuot": [0.1]}, "tune: network: unknown key 'dropuot'"),
+        ({"seed": [1, 2]}, "share their seed"),
+        ({"network.dropout": []}, "at least 1"),
+    ],
+)
+def test_bad_candidates_are_refused(values, message):
+    with pytest.raises(PbdmtError, match=message):
+        tiny.project(rows={"Transformer": {"tune": values}})
+
+
+def test_a_size_knows_only_its_own_pairs(made):
+    assert not any(name.startswith("train.") for name in made.plan.ancestry(["pbd-mt-100-en-qaa"]))
+    assert "train.en.clean" in made.plan.ancestry(["pbd-mt-more-data-100-en-qaa"])
+
+
+def test_the_report_shows_all_trials_and_a_claim_for_each_control(made):
+    shutil.copytree(made.folder, ".", dirs_exist_ok=True)
+    controls, by_size = assemble(own := project())
+    assert (len(controls.results.findings), len(by_size.results.findings)) == (6, 4)
+    text, page = markdown(controls), (own.results / "report.html").read_text()
+    assert text.count("learning_rate 0.00") == page.count("learning_rate 0.00") == 4
+    assert (text.count("not tuned"), text.count(" yes |")) == (6, 1)
+    seconds = read_json(own.store[model_of(own.plan, "Transformer")] / "provenance.json")["seconds"]
+    assert controls.minutes("Transformer") == {"cpu": seconds / 60}
+    assert "figure-gain_by_size" in page
