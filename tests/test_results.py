@@ -130,6 +130,25 @@ def test_the_record_merges_runs_from_two_machines_and_is_rebuilt_from_translatio
     assert rows(RECORDED / "claims.csv")[0]["verdict"] == "reproduced"
 
 
+def test_a_row_that_one_table_recorded_serves_another_without_its_model():
+    record(tiny.project())
+    splits = {"direction": "en-qaa", "train": "train", "dev": "dev", "test": "test"}
+    later = tiny.project(tables={"global_distillation": splits})
+    for name, spec in later.plan.specs.items():
+        if spec.stage in ("train_model", "translate"):
+            shutil.rmtree(later.store[name], ignore_errors=True)
+    record(later)
+    lent = RECORDED / "runs/global_distillation"
+    assert {path.name for path in lent.iterdir()} == {"transformer.seed1.json", "global.seed1.json"}
+    for ours, theirs in (("transformer", "transformer"), ("global", "pbd-mt")):
+        one, other = (
+            (RECORDED / "translations" / row / "test.en-qaa.seed1.txt.gz").read_bytes()
+            for row in (f"global_distillation/{ours}", f"ablation/{theirs}")
+        )
+        assert one == other
+    assert "provenance" in read_json(lent / "global.seed1.json")["made_from"][PBD]
+
+
 def test_the_record_refuses_trials_and_mixed_settings_and_flags_outdated_rows():
     record(tiny.project())
     with pytest.raises(PbdmtError, match="Leave out `budget`"):

@@ -17,6 +17,9 @@ from pbdmt.study.tables import Column, Row, Table
 Facts = dict[str, dict[str, Any]]
 """By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote."""
 
+Known = Mapping[tuple[str, int, str, str], tuple[list[str], Facts]]
+"""Translations from outside the store, by their run's recipe and seed, corpus and direction."""
+
 _FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency", "tuning")
 
 
@@ -59,39 +62,64 @@ def stored_facts(plan: Plan, store: Inputs, names: Iterable[str]) -> Facts:
     return facts
 
 
+def _translation_recipe(plan: Plan, name: str) -> str:
+    spec = plan.specs[name]
+    assert isinstance(spec, TranslationSpec | MultiwayTranslationSpec)
+    last = spec.chain[-1].model if isinstance(spec, TranslationSpec) else spec.model
+    seed = {"seed": 1} if isinstance(plan.specs[last], ModelSpec) else {}
+    unseeded = key(plan.specs[last].model_copy(update=seed), plan.keys.__getitem__)
+    untested = spec.model_copy(update={"test_sets": {}})
+    return key(untested, {**plan.keys, last: unseeded}.__getitem__)
+
+
 def row_recipe(plan: Plan, table: Table, row: Row) -> str:
     """A hash of how the row is made, whatever its seed and test sets."""
-    keys = []
-    for name in dict.fromkeys(row.translation(table.name, d, row.seeds[0]) for d in row.chains):
-        spec = plan.specs[name]
-        assert isinstance(spec, TranslationSpec | MultiwayTranslationSpec)
-        last = spec.chain[-1].model if isinstance(spec, TranslationSpec) else spec.model
-        seed = {"seed": 1} if isinstance(plan.specs[last], ModelSpec) else {}
-        unseeded = key(plan.specs[last].model_copy(update=seed), plan.keys.__getitem__)
-        untested = spec.model_copy(update={"test_sets": {}})
-        keys.append(key(untested, {**plan.keys, last: unseeded}.__getitem__))
-    return fingerprint(keys)
+    names = dict.fromkeys(row.translation(table.name, d, row.seeds[0]) for d in row.chains)
+    return fingerprint([_translation_recipe(plan, name) for name in names])
 
 
-def finished_runs(plan: Plan, store: Inputs, table: Table) -> list[RowRun]:
-    """The table's runs whose translations, under the plan's keys, are in the store."""
+def _cell(
+    plan: Plan, store: Inputs, table: Table, row: Row, column: Column, seed: int, known: Known
+) -> tuple[list[str], Facts] | None:
+    """A column's translation, and whatever facts about it the store lacks."""
+    name = row.translation(table.name, row.key(column), seed)
+    if store[name].exists():
+        return list(read_lines(store[name] / row.file(column))), {}
+    if not known:
+        return None
+    recipe = fingerprint([_translation_recipe(plan, name)])
+    return known.get((recipe, seed, table.columns[column], column.direction))
+
+
+def finished_runs(
+    plan: Plan, store: Inputs, table: Table, known: Known | None = None
+) -> list[RowRun]:
+    """The table's runs whose translations, under the plan's keys, are in the store or `known`."""
     runs = []
     for row in table.rows:
+        columns = [column for column in table.columns if row.key(column) in row.chains]
         for seed in row.seeds:
-            names = {d: row.translation(table.name, d, seed) for d in row.chains}
-            if not all(store[name].exists() for name in names.values()):
-                continue
-            translations = {
-                column: list(read_lines(store[names[row.key(column)]] / row.file(column)))
-                for column in table.columns
-                if row.key(column) in names
+            cells = {
+                column: cell
+                for column in columns
+                if (cell := _cell(plan, store, table, row, column, seed, known or {}))
             }
-            facts = stored_facts(plan, store, plan.ancestry([*names.values(), table.overlap]))
-            recipe, decoding = (
-                row_recipe(plan, table, row),
-                plan.study.decoding_of(table.name).model_dump(),
+            if len(cells) < len(columns):
+                continue
+            names = [row.translation(table.name, d, seed) for d in row.chains]
+            facts = stored_facts(plan, store, plan.ancestry([*names, table.overlap]))
+            for _, theirs in cells.values():
+                facts |= theirs
+            runs.append(
+                RowRun(
+                    row.system,
+                    seed,
+                    row_recipe(plan, table, row),
+                    plan.study.decoding_of(table.name).model_dump(),
+                    facts,
+                    {column: lines for column, (lines, _) in cells.items()},
+                )
             )
-            runs.append(RowRun(row.system, seed, recipe, decoding, facts, translations))
     return runs
 
 

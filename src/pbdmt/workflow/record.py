@@ -73,6 +73,24 @@ def _refuse_mixed_seeds(folder: Path, table: Table, new: Sequence[RowRun]) -> No
             )
 
 
+def _lend(project: Project) -> None:
+    """Fill the rows that are not recorded from those of other tables with the same settings."""
+    plan, folder = project.plan, project.recorded
+    known = {
+        (run.recipe, run.seed, table.columns[column], column.direction): (lines, run.made_from)
+        for table in plan.tables.values()
+        for run in recorded_runs(folder, table)
+        for column, lines in run.translations.items()
+        if column in table.columns
+    }
+    for table in plan.tables.values():
+        runs = finished_runs(plan, project.store, table, known)
+        new = [run for run in runs if not _run_file(folder, table, run).exists()]
+        _refuse_mixed_seeds(folder, table, new)
+        for run in new:
+            _write(folder, table, run)
+
+
 def _rebuilt(project: Project, table: Table) -> ScoredTable:
     scored = score(project, table, recorded_runs(project.recorded, table))
     planned = {row.system: row_recipe(project.plan, table, row) for row in table.rows}
@@ -110,6 +128,7 @@ def record(project: Project) -> None:
     for table, runs in finished:
         for run in runs:
             _write(folder, table, run)
+    _lend(project)
     tables = [scored for table in plan.tables.values() if (scored := _rebuilt(project, table)).runs]
     if not tables:
         raise PbdmtError(f"{plan.name} has no finished or recorded run. Make a table first.")
