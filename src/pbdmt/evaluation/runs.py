@@ -8,7 +8,7 @@ from typing import Any
 
 from pbdmt.corpus.text import read_lines, text_file
 from pbdmt.files import Inputs, read_json
-from pbdmt.study.base import sides, slug
+from pbdmt.study.base import Ref, sides, slug
 from pbdmt.study.keys import fingerprint, key
 from pbdmt.study.plan import Plan
 from pbdmt.study.specs import ModelSpec, MultiwayTranslationSpec, TranslationSpec
@@ -17,7 +17,7 @@ from pbdmt.study.tables import Column, Row, Table
 Facts = dict[str, dict[str, Any]]
 """By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote."""
 
-Known = Mapping[tuple[str, int, str, str], tuple[list[str], Facts]]
+Known = Mapping[tuple[str, int, Ref, str], tuple[list[str], Facts]]
 """Translations from outside the store, by their run's recipe and seed, corpus and direction."""
 
 _FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency", "tuning")
