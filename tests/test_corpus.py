@@ -68,7 +68,7 @@ def test_compression_a_byte_order_mark_and_crlf_change_nothing(pack):
         (b"ok\ncaf\xe9\nok\n", "x, line 2: byte 0xe9 is not valid UTF-8. Save"),
         ("ok\n".encode("utf-16")[:-1], "x is not valid utf-16"),
         ("ok\n".encode("utf-16-le"), "binary or UTF-16"),
-        (gzip.compress(b"ok\n" * 100)[:-9], "x is a damaged archive"),
+        (gzip.compress(b"ok\n" * 100, mtime=0)[:-9], "x is a damaged archive"),
     ],
 )
 def test_unreadable_text_is_refused_with_its_place(content, message):

@@ -13,7 +13,7 @@ from pbdmt.files import atomic
 from pbdmt.study.base import Source
 from pbdmt.study.specs import DownloadSpec
 
-DATA = gzip.compress(b"one\ntwo\n" * 50)
+DATA = gzip.compress(b"one\ntwo\n" * 50, mtime=0)  # its hash is in test ids, so no clock
 SHA = hashlib.sha256(DATA).hexdigest()
 REPLIES = {
     "missing": b"HTTP/1.1 404 Not Found\r\n\r\n",
