@@ -24,7 +24,7 @@ prefix="http://sf3-ttcdn-tos.pstatp.com{folder}"
 
 def sentences(seed, count=12):
     random = Random(seed)
-    return [" ".join(random.choices(WORDS, k=7)) for _ in range(count)]
+    return [" ".join(random.choices(WORDS, k=9)) for _ in range(count)]
 
 
 def place(mirror, url):
