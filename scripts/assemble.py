@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.job import running
 

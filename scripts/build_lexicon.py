@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.lexicon import build_lexicon
 from pbdmt.workflow.job import building
 

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.hardware import one_device
 from pbdmt.training.teacher_cache import cache_teacher
 from pbdmt.workflow.job import building

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.training.check import check
 from pbdmt.workflow.job import running
 

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.workflow.job import running
 from pbdmt.workflow.sources import check_sources
 

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.clean import clean
 from pbdmt.workflow.job import building
 

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.growing import copy_model
 from pbdmt.workflow.job import building
 

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.download import download
 from pbdmt.workflow.job import building
 

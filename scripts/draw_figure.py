@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.workflow.assemble import make_figure
 from pbdmt.workflow.job import running
 

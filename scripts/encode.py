@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.token_store import encode
 from pbdmt.workflow.job import building
 

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.interop.fairseq_jobs import train_with_fairseq
 from pbdmt.interop.fairseq_tools import Fairseq
 from pbdmt.workflow.job import store_job

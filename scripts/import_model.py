@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.interop.released_model import import_model
 from pbdmt.workflow.job import building
 

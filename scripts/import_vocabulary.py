@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.release import import_vocabulary
 from pbdmt.workflow.job import building
 

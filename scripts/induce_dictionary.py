@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.dictionary import induce_dictionary
 from pbdmt.workflow.job import building
 

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.clean import join_text
 from pbdmt.workflow.job import building
 

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.hardware import one_device
 from pbdmt.training.mapped_embeddings import map_embeddings
 from pbdmt.workflow.job import building

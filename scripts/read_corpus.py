@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.read import read_corpus
 from pbdmt.workflow.job import building
 

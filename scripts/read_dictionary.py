@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.dictionary import read_dictionary
 from pbdmt.workflow.job import building
 

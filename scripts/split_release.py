@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.corpus.release import split_release
 from pbdmt.workflow.job import building
 

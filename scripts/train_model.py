@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.study.costs import flops_per_token
 from pbdmt.training.execution import Execution
 from pbdmt.training.job import run_training

@@ -1,3 +1,4 @@
+import pbdmt.workflow.startup
 from pbdmt.decoding.job import translate_corpus
 from pbdmt.hardware import one_device
 from pbdmt.workflow.job import building

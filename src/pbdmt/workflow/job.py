@@ -27,13 +27,15 @@ def running(snakemake: Any) -> Iterator[Project]:
     logging.raiseExceptions = False  # a full disk must not bury its own message
     log.setLevel(logging.INFO)
     log.addHandler(terminal)
-    gc.freeze()  # going over all that the imports made would take a tenth of a short job
     commit()  # now, since the checkout may change while a long job runs
     try:
         file = logging.FileHandler(snakemake.log[0], encoding="utf-8")
         file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         log.addHandler(file)
-        yield Project.load(snakemake.config)
+        project = Project.load(snakemake.config)
+        gc.freeze()  # what is here now lasts as long as the job
+        gc.enable()
+        yield project
     except (PbdmtError, OSError) as error:
         log.error("Error: %s", describe(error))
         raise SystemExit(1) from None
