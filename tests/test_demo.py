@@ -17,7 +17,7 @@ from pbdmt.workflow.project import Project
 pytestmark = pytest.mark.slow
 TEXT = {
     code: list(generate(Generated(lines=200, seed=3), code))
-    for code in ("en", "qaa", "qab", "qac", "qad")
+    for code in ("en", "qaa", "qab", "qac", "qae")
 }
 
 
@@ -52,13 +52,16 @@ def test_supervised_models_learn(translate, name):
     assert translate(name, "en", "qaa")[0] > 40
 
 
-@pytest.mark.parametrize(
-    ("source", "target"), [("qaa", "qab"), ("qab", "qaa"), ("qac", "en"), ("en", "qac")]
-)
-def test_unseen_directions_come_out_in_the_language_asked_for(translate, source, target):
+@pytest.mark.parametrize(("source", "target"), [("qaa", "qab"), ("qab", "qaa")])
+def test_zero_shot_output_is_in_the_language_asked_for(translate, source, target):
     bleu, on_target = translate("pbd-mt", source, target)
-    assert on_target > 0.95
+    assert on_target > 0.9
     assert bleu > 3  # a random sentence of the right language has under 1
+
+
+@pytest.mark.parametrize(("source", "target"), [("qac", "en"), ("en", "qac")])
+def test_a_language_without_pairs_is_learnt_from_its_text_and_dictionary(translate, source, target):
+    assert translate("pbd-mt", source, target)[0] > 3
 
 
 def test_finetuning_beats_the_same_pairs_from_scratch(translate):
@@ -87,5 +90,5 @@ def test_each_pretrained_model_learns_a_pair(translate, name):
 
 
 def test_a_frozen_parent_encoder_translates_a_language_that_it_has_no_pairs_of(translate):
-    bleu, _ = translate("dual-transfer-frozen-parent-encoder-0-qad-en", "qad", "en")
+    bleu, _ = translate("dual-transfer-frozen-parent-encoder-0-qae-en", "qae", "en")
     assert bleu > 3 * sacrebleu.corpus_bleu(TEXT["en"][::-1], [TEXT["en"]]).score

@@ -150,7 +150,7 @@ def test_parents_have_one_budget_and_the_same_sentences(made):
         ("cemat-mask-predict-en-qaa", "cemat", "length"),
         ("mbart-finetuned-en-qac", "mbart", "^$"),
         ("xlm-finetuned-en-qac", "xlm", "cross_attention"),
-        ("adapters-finetuned-en-qac", "mrasp", "adapter"),
+        ("adapters-finetuned-en-qac", "mbart", "adapter"),
     ],
 )
 def test_a_child_starts_as_its_parent(made, child, parent, fresh):
@@ -167,7 +167,7 @@ def test_a_child_starts_as_its_parent(made, child, parent, fresh):
 
 def test_adapters_start_as_nothing_and_are_all_that_learns(made):
     name, source = "adapters-finetuned-en-qac", Packed.of(tiny.sentences([5, 3]))
-    parent, child = (Model.load(made.store[n]).network for n in ("mrasp", name))
+    parent, child = (Model.load(made.store[n]).network for n in ("mbart", name))
     start = initial_model(made.plan.specs[name], made.store).network.eval()
     assert start.encode(source).output.equal(parent.encode(source).output)
     for key, weight in child.state_dict().items():

@@ -37,14 +37,15 @@ multilingual:
   sampling: {monolingual_share: 0.3}
   translator: {training: {steps: 700, validations: 2}}
   bilingual: {training: {steps: 300}}
-  pretraining: {adapter_width: 32}
+  pretraining: {adapter_width: 32, adapters: {training: {learning_rate: 2.0e-2}}}
 
 transfer:
   parents:
     en-qaa: {train: village_train, dev: village_dev}
     en-qab: {train: village_more, dev: village_dev}
-  monolingual: {en: village_other_text, qaa: village_train, qab: village_more, qad: village_text}
+  monolingual: {en: village_other_text, qaa: village_train, qab: village_more, qae: village_text}
   translator: {training: {validations: 2}}
+  child_bert: {training: {steps: 700, learning_rate: 3.0e-2}}
   child: {training: {steps: 100, warmup: 10, learning_rate: 5.0e-3}}
   orphan: {training: {steps: 150}}
   mapping_steps: 100
@@ -68,11 +69,11 @@ tables:
     upsampling: 2
   ablation: &bilingual {direction: en-qaa, train: village_train, dev: village_dev, test: *test}
   global_distillation: {<<: *bilingual, mask_ratios: [0.2, 0.5]}
-  dual_transfer: &transfer {direction: qad-en, parent: qaa-en, train: village_small, dev: village_dev, test: *test}
+  dual_transfer: &transfer {direction: qae-en, parent: qaa-en, train: village_small, dev: village_dev, test: *test}
   dual_transfer_size: {<<: *transfer, sizes: [0, 50, 150]}
   dual_transfer_directions:
     directions:
-      en-qad: {parent: en-qaa, train: village_small, dev: village_dev, test: *test}
+      en-qae: {parent: en-qaa, train: village_small, dev: village_dev, test: *test}
   dual_transfer_bt: {<<: *transfer, amounts: [200, 600]}
   dual_transfer_domain:
     direction: qaa-en

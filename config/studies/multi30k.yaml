@@ -53,7 +53,7 @@ multilingual:
   translator: {network: {dropout: 0.1}, training: {steps: 3000, validations: 3}}
   language_model: {training: {steps: 3000, validations: 3}}
   bilingual: {network: {dropout: 0.2}, training: {steps: 1500, warmup: 100, validations: 2}}
-  pretraining: {adapter_width: 64}
+  pretraining: {adapter_width: 64, adapters: {training: {learning_rate: 1.6e-2}}}
 
 transfer:
   parents:

@@ -95,7 +95,7 @@ def pretraining(specs: Specs, settings: FinetuneTable) -> Table:
         caption=(
             "Every parent has the same size, updates and batches, and all are finetuned alike. "
             "MASS, CSP and mBART see the pairs as single sentences; mRASP sees no other text. "
-            "Adapters are added to a frozen mRASP. Compute counts parents and teachers."
+            "Adapters are added to a frozen mBART. Compute counts parents and teachers."
         ),
         claims=(
             *(
@@ -104,7 +104,7 @@ def pretraining(specs: Specs, settings: FinetuneTable) -> Table:
             ),
             Claim(text="Pretraining: CSP beats MASS", better=CSP, worse=MASS),
             Claim(text="Pretraining: CeMAT beats XLM", better=CEMAT, worse=XLM),
-            Claim(text="Finetuning all of mRASP beats adapters", better=MRASP, worse=ADAPTERS),
+            Claim(text="Finetuning all of mBART beats adapters", better=MBART, worse=ADAPTERS),
         ),
         drawn=True,
     )

@@ -90,6 +90,7 @@ class Pretrained(Multilingual):
         parts = ["*"]
         parts += ["!decoder.*.cross_attention.*"] * (not parent.translates)
         parts += ["!length.*"] * (model.network.decoder_input == "masked")
+        parts += ["!*.adapter.*"] * bool(model.network.adapters)
         start = Transfer(model=self.specs.add(name, parent), parts=tuple(parts))
         return having(model, initialise=(start,))
 
@@ -105,11 +106,9 @@ class Pretrained(Multilingual):
             adapted = model.but(
                 {"network": {"adapters": settings.adapter_width}, "freeze": ["*", "!*.adapter.*"]}
             )
-            return self.started_from(
-                MRASP,
-                changed(adapted, settings.adapters, "multilingual.pretraining.adapters"),
-                "!*.adapter.*",
-            )
+            adapted = changed(adapted, settings.adapters, "multilingual.pretraining.adapters")
+            # Frozen embeddings cannot learn a language, and mBART has written all of them.
+            return self.finetuned(MBART, adapted)
         noises: dict[str, Noise] = {MBART: settings.mbart, MASS: settings.mass, CSP: settings.csp}
         parent = (
             self._denoiser(noises[system])

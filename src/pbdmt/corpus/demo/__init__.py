@@ -1,1 +1,1 @@
-"""The demo corpus: English and four invented languages, generated from shared meanings."""
+"""The demo corpus: English and five invented languages, generated from shared meanings."""

@@ -1,6 +1,6 @@
 """How each demo language says a clause. The invented ones have ISO 639's private-use codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
@@ -117,4 +117,6 @@ INVENTED = {
         "fjcxrnlt", "äeiöü", "PSVO", 3, head_first=False, prefixing=False, cases=True, articles=True
     ),
 }
+# A relative with other words: a frozen body can only read a language that is built like its own.
+INVENTED["qae"] = replace(INVENTED["qaa"], consonants="qfgzbdhw", vowels="áéíóú")
 LANGUAGES: dict[str, English | Invented] = {"en": English(), **INVENTED}
