@@ -24,8 +24,8 @@ def test_translate_answers_each_line_as_it_comes_and_keeps_the_count(demo):
 
 
 def test_windows_text_is_translated_and_a_piped_corpus_is_read(demo):
-    def pbdmt(*arguments, text):
-        data = text.replace("\n", "\r\n").encode("utf-16")
+    def pbdmt(*arguments, text, end="\r\n"):
+        data = text.replace("\n", end).encode("utf-16")
         done = subprocess.run(
             [PBDMT, *arguments], input=data, capture_output=True, env=tiny.environment(LC_ALL="C")
         )
@@ -33,6 +33,8 @@ def test_windows_text_is_translated_and_a_piped_corpus_is_read(demo):
 
     wanted = Translator.load(demo.model).translate(demo.source[:2])
     assert pbdmt("translate", demo.model, text="\n".join(demo.source[:2]))[0].splitlines() == wanted
+    old_mac = pbdmt("translate", demo.model, text="\n".join([*demo.source[:2], ""]), end="\r")
+    assert old_mac[0].splitlines() == wanted
     shown, said = pbdmt(
         "corpus", "/dev/stdin", "--pair", "EN-deu", "--columns", "2,1", text="Bär;bear\n;\n"
     )

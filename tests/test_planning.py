@@ -203,6 +203,8 @@ def test_mistakes_are_refused_by_name(changes, message):
     ("text", "message"),
     [
         (b"a: 1\nb: [\n", "line 3 is not valid YAML"),
+        (b"a:\n\tb: 1\n", "Line 2 has a tab"),
+        ("a: 1\nb:\xa02\nc: 3".encode(), "Line 2 has a no-break space"),
         (b"a: 1\na: 2\n", "line 2 repeats the key 'a'"),
         (b"a: \xe9\n", "as UTF-8"),
     ],

@@ -9,13 +9,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pbdmt.corpus.streams import decode_lines, in_utf8
+from pbdmt.corpus.streams import decode_lines, in_utf8, with_line_feeds
 
 
 def _arrivals(descriptor: int) -> Iterator[list[bytes]]:
     """The whole lines that have arrived: large batches from a file, single lines from a person."""
     unfinished = b""
-    for block in in_utf8(iter(partial(os.read, descriptor, 2**18), b""), "standard input"):
+    blocks = iter(partial(os.read, descriptor, 2**18), b"")
+    for block in with_line_feeds(in_utf8(blocks, "standard input")):
         *lines, unfinished = (unfinished + block).split(b"\n")
         yield lines
     yield [unfinished] if unfinished else []

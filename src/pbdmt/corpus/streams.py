@@ -115,13 +115,16 @@ def recoded(stream: IO[bytes], name: object, encoding: str | None = None) -> Buf
     return _stream(in_utf8(blocks_of(stream), name, encoding))
 
 
-def without_lone_returns(stream: BufferedReader) -> BufferedReader:
-    """A file that starts with several CRs and no LF is an old Mac's, whose lines end in CR."""
-    if b"\n" in (start := stream.peek()) or start.count(b"\r") < 2:
-        return stream
-    return _stream(
-        block.replace(b"\r\n", b"\r").replace(b"\r", b"\n") for block in blocks_of(stream)
-    )
+def with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Text that starts with several CRs and no LF is an old Mac's, whose lines end in CR."""
+    blocks = chain([start := next(blocks, b"")], blocks)
+    if b"\n" in start or start.count(b"\r") < 2:
+        return blocks
+    return (block.replace(b"\r\n", b"\r").replace(b"\r", b"\n") for block in blocks)
+
+
+def without_lone_returns(stream: IO[bytes]) -> BufferedReader:
+    return _stream(with_line_feeds(blocks_of(stream)))
 
 
 def lines_of(stream: IO[bytes], name: object) -> Iterator[str]:

@@ -151,12 +151,21 @@ def read_yaml(path: Path) -> Any:
     return load_yaml(path.read_bytes())
 
 
+def _hint(text: bytes) -> str:
+    """What an editor does not show, and the parser may blame on the next line."""
+    for number, line in enumerate(text.decode(errors="replace").split("\n"), 1):
+        if found := re.search(r"^[ -]*[\t\xa0]|:\xa0", line.partition("#")[0]):
+            what = "tab" if found[0][-1] == "\t" else "no-break space"
+            return f" Line {number} has a {what} where YAML needs a plain space."
+    return ""
+
+
 def load_yaml(text: bytes) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise PbdmtError(f"line {line} is not valid YAML: {error.problem}.") from None
+        raise PbdmtError(f"line {line} is not valid YAML: {error.problem}.{_hint(text)}") from None
     except yaml.reader.ReaderError as error:
         raise PbdmtError(f"cannot be read as text ({error.reason}). Save it as UTF-8.") from None
     except yaml.YAMLError as error:
