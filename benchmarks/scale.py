@@ -56,7 +56,7 @@ def _run(spec: Any, store: dict[str, Path], name: str) -> Figures:
 
 
 def data_scale() -> Figures:
-    """`train_model` is from a fresh process to its first update after resuming, with imports."""
+    """`train_model` is from opening the data to one update in mid-epoch. Imports are untimed."""
     found: Figures = {}
     for pairs in SIZES:
         with (
