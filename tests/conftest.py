@@ -19,6 +19,15 @@ def _own_folder(tmp_path, monkeypatch):
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True)
+def _one_thread():
+    """With more, workers wait for each other's cores. CTranslate2 sets torch's count as its own."""
+    yield
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    assert threads == 1, f"the test left torch with {threads} threads"
+
+
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
     """The whole tiny study, barely trained. Tests must not change it."""

@@ -279,7 +279,7 @@ def test_exports_take_tags_drop_a_second_decoder_and_refuse_parallel_decoders(wh
     banned = [
         [model.target.tokens[i]] for i in model.target.reserved if i != model.target.tag("qab")
     ]
-    (found,) = ctranslate2.Translator("served").translate_batch(
+    (found,) = ctranslate2.Translator("served", intra_threads=1).translate_batch(
         [source],
         [["<lang:qab>"]],
         beam_size=1,
