@@ -5,7 +5,7 @@ CONDA ?= $(firstword $(shell command -v micromamba || command -v mamba || comman
 PBDMT_FAIRSEQ_ENV ?= $(CURDIR)/.fairseq
 export PBDMT_FAIRSEQ_ENV
 
-.PHONY: install demo test test-slow test-slurm lint format docs fairseq bench bench-quality
+.PHONY: install demo test test-slow test-long test-slurm lint format docs fairseq bench bench-quality
 
 install: .venv/.installed
 
@@ -23,7 +23,10 @@ test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow and not slurm'
 
 test-slow: install fairseq
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'slow and not long'
+
+test-long: install
+	$(BIN)/pytest -m long
 
 test-slurm: install
 	$(BIN)/pytest -m slurm

@@ -44,9 +44,11 @@ def translate(trained):
     return translate
 
 
+OTHERS = "multi-distillation", "cbbgca-en-qaa", "mask-predict-en-qaa", "pbd-nat-en-qaa"
+
+
 @pytest.mark.parametrize(
-    "name",
-    ["pbd-mt", "multi-distillation", "cbbgca-en-qaa", "mask-predict-en-qaa", "pbd-nat-en-qaa"],
+    "name", ["pbd-mt", *(pytest.param(name, marks=pytest.mark.long) for name in OTHERS)]
 )
 def test_supervised_models_learn(translate, name):
     assert translate(name, "en", "qaa")[0] > 40
@@ -71,12 +73,14 @@ def test_finetuning_beats_the_same_pairs_from_scratch(translate):
     assert tuned > direct + 10
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["xlm", "mass", "csp", "mbart", "cemat"])
 def test_each_pretraining_loss_falls(trained, name):
     first, last = read_json(trained(name) / "metrics.json")["validations"]
     assert last["loss"] < first["loss"] < math.log(600) - 1  # the vocabulary's size
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "name",
     [
