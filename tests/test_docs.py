@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import tiny
+import torch
 import yaml
 
 from pbdmt.cli.convert import Format, export
@@ -76,6 +77,7 @@ def test_the_python_examples_run(built, page, capsys):
     export(model, Path("served"), Format.ctranslate2)
     (code,) = blocks(page, "python")
     exec(code)
+    torch.set_num_threads(1)  # the example leaves CTranslate2 its default, which is torch's too
     assert capsys.readouterr().out.count("\n") == 1
 
 
