@@ -13,7 +13,6 @@ from types import SimpleNamespace
 import pytest
 import slurm_node
 import tiny
-import torch
 import yaml
 from slurm_node import wait_for
 
@@ -122,7 +121,6 @@ def submit(node):
 @pytest.fixture
 def unbroken():
     """The weights of an unbroken run. Its data stays, and its model does not."""
-    torch.set_num_threads(1)
     folder = tiny.build(tiny.project(rows=ONE_ROW), tiny.TRANSFORMER)[tiny.TRANSFORMER]
     weights = (folder / "model.safetensors").read_bytes()
     shutil.rmtree(folder)
