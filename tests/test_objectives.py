@@ -27,9 +27,11 @@ def dense(q, size):
     return torch.zeros(len(q.ids), size, dtype=q.weights.dtype).scatter_add(1, q.ids, q.weights)
 
 
-@pytest.fixture(params=[False, True], ids=["one chunk", "several chunks"])
+@pytest.fixture(params=["one chunk", "several chunks", "aligned as on a GPU"])
 def h_and_e(request, monkeypatch):
-    if request.param:
+    if "GPU" in request.param:
+        monkeypatch.setitem(output_loss.ALIGNMENT, "cpu", 8)
+    if request.param != "one chunk":
         monkeypatch.setattr(output_loss, "MIN_CHUNK_ROWS", 4)
         monkeypatch.setitem(output_loss.CHUNK_LOGITS, "cpu", 1)
     return [torch.randn(rows, 8, dtype=torch.double, requires_grad=True) for rows in (11, 20)]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from pbdmt.hardware import without_autocast
@@ -18,6 +19,8 @@ CHUNK_LOGITS = {"cpu": 2**21, "cuda": 2**26}
 """Logits held at once: a CPU wants them in cache, a GPU wants few large kernels."""
 MIN_CHUNK_ROWS = 256
 """With fewer rows, reading E and updating dE for every chunk would take most of the time."""
+ALIGNMENT = {"cpu": 1, "cuda": 8}
+"""A GPU's fast products need rows of logits whose length is a multiple of this."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,24 @@ class Softmax:
     states: Tensor  # [N, D']
     embedding: Tensor  # [V, D']
 
+
+class _Logits:
+    """H E', by rows. E grows to an aligned size, with entries that get no probability."""
+
+    def __init__(self, states: Tensor, embedding: Tensor, dtype: torch.dtype) -> None:
+        self.h, self.e, self.size = states.to(dtype), embedding.to(dtype), len(embedding)
+        if padding := -self.size % ALIGNMENT["cpu" if embedding.is_cpu else "cuda"]:
+            self.e = F.pad(self.e, (0, 0, 0, padding))
+
+    def __getitem__(self, rows: slice) -> Tensor:
+        logits = self.h[rows] @ self.e.T
+        if len(self.e) > self.size:
+            logits[:, self.size :].fill_(torch.finfo(logits.dtype).min)  # 0 * -inf would be NaN
+        return logits
+
     def subtract(self, p: Tensor, logits: Tensor, rows: slice) -> Tensor:
-        q = (self.states[rows] @ self.embedding.T).softmax(-1)
+        """As `Sparse.subtract`, with the softmax of these as q."""
+        q = self[rows].softmax(-1)
         p.sub_(q)
         return q.mul_(logits).sum(-1).sum(dtype=torch.float32)
 
@@ -73,9 +92,9 @@ class _Chunked(torch.autograd.Function):
         ctx: Any, states: Tensor, embedding: Tensor, q: Sparse | Softmax, learning: bool
     ) -> Tensor:
         dtype = _product_type(embedding)
-        h, e = states.to(dtype), embedding.to(dtype)
-        if isinstance(q, Softmax):
-            q = Softmax(q.states.to(dtype), q.embedding.to(dtype))
+        z = _Logits(states, embedding, dtype)
+        target = _Logits(q.states, q.embedding, dtype) if isinstance(q, Softmax) else q
+        h, e = z.h, z.e
         d_states = torch.empty_like(h) if learning and ctx.needs_input_grad[0] else None
         d_embedding = torch.zeros_like(embedding) if learning and ctx.needs_input_grad[1] else None
         total = embedding.new_zeros(())
@@ -83,17 +102,17 @@ class _Chunked(torch.autograd.Function):
         with without_autocast(h.device):
             for start in range(0, len(h), size):
                 rows = slice(start, start + size)
-                logits = h[rows] @ e.T
+                logits = z[rows]
                 p = logits.softmax(-1)
                 # logsumexp(z) = z_w - log p_w for any w; the largest p_w cannot underflow.
                 total += (logits.amax(-1).to(total.dtype) - p.amax(-1).to(total.dtype).log()).sum()
-                total -= q.subtract(p, logits, rows)
+                total -= target.subtract(p, logits, rows)
                 if d_states is not None:
                     torch.mm(p, e, out=d_states[rows])
                 if d_embedding is not None and d_embedding.dtype == dtype:
-                    d_embedding.addmm_(p.T, h[rows])
+                    d_embedding.addmm_(p.T[: z.size], h[rows])
                 elif d_embedding is not None:
-                    d_embedding += p.T @ h[rows]  # the sum over chunks stays in fp32
+                    d_embedding += (p.T @ h[rows])[: z.size]  # the sum over chunks stays in fp32
                 del logits, p
         ctx.gradients = d_states, d_embedding
         return total
