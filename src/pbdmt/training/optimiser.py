@@ -36,10 +36,6 @@ def orthogonalise(x: Tensor) -> Tensor:
     return x
 
 
-def _wide(matrix: Tensor) -> Tensor:
-    return matrix.T if matrix.shape[0] > matrix.shape[1] else matrix
-
-
 class Optimiser:
     """Its whole state is `self.state`, a flat dictionary of tensors that safetensors can store."""
 
@@ -52,7 +48,7 @@ class Optimiser:
         for name, p in self.parameters.items():
             self.state[f"{name}.mean"] = torch.zeros_like(p)
             if settings.optimiser == "muon" and p.ndim == 2 and ".layers." in name:
-                self._muon[_wide(p).shape].append(name)
+                self._muon[p.shape].append(name)
             else:
                 self._adamw[settings.weight_decay if p.ndim == 2 else 0.0].append(name)
                 self.state[f"{name}.square"] = torch.zeros_like(p)
@@ -99,13 +95,15 @@ class Optimiser:
     def _muon_step(self, gradients: Mapping[str, Tensor], rate: float) -> None:
         if not gradients:
             return
-        nesterov = []
-        for name, gradient in gradients.items():
-            mean = self.state[f"{name}.mean"].lerp_(gradient, 1 - MUON_MOMENTUM)
-            nesterov.append(_wide(gradient.lerp_(mean, MUON_MOMENTUM)))
-        updates = orthogonalise(torch.stack(nesterov).to(self.product_type)).float()
+        # Whole lists at a time, since on a GPU a small model's time goes to starting kernels.
+        nesterov, weights = list(gradients.values()), [self.parameters[n].data for n in gradients]
+        means = [self.state[f"{name}.mean"] for name in gradients]
+        torch._foreach_lerp_(means, nesterov, 1 - MUON_MOMENTUM)
+        torch._foreach_lerp_(nesterov, means, MUON_MOMENTUM)
+        x = torch.stack(nesterov).to(self.product_type)
+        tall = x.shape[1] > x.shape[2]
+        updates = orthogonalise(x.mT.contiguous()).mT.contiguous() if tall else orthogonalise(x)
         # This factor gives the update AdamW's usual size, so both can share one learning rate.
-        size = 0.2 * updates.shape[-1] ** 0.5
-        for name, update in zip(gradients, updates, strict=True):
-            weight = self.parameters[name].mul_(1 - rate * self.settings.weight_decay)
-            _wide(weight).add_(update, alpha=-rate * size)
+        size = 0.2 * max(x.shape[1:]) ** 0.5
+        torch._foreach_mul_(weights, 1 - rate * self.settings.weight_decay)
+        torch._foreach_add_(weights, updates.float().unbind(), alpha=-rate * size)
