@@ -1,4 +1,5 @@
 import contextlib
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,12 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+
+
+def pytest_configure(config):
+    """Other tests want results that repeat bit for bit, and more processes than there are GPUs."""
+    if config.option.markexpr != "gpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 @pytest.fixture(autouse=True)

@@ -19,7 +19,9 @@ from pbdmt.files import read_json
 from pbdmt.hardware import own_gpus
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Moment
+from pbdmt.study.placement import Placement
 from pbdmt.training import loop
+from pbdmt.training.check import check
 from pbdmt.training.execution import Execution
 from pbdmt.training.journal import Speed
 from pbdmt.training.team import Team
@@ -33,7 +35,7 @@ NEVER_WAIT = [
     "multi-300k-en-qaa",
     "mask-predict-en-qaa",
 ]
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU and `-m gpu`")
 
 
 def trainer_on(device, whole, name, **changes):
@@ -168,9 +170,7 @@ def test_a_gpu_pass_never_waits_and_needs_no_unfused_attention(whole, name):
     trainer.backward(trainer._alone, batch, Moment(), 1.0)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        with sdpa_kernel(
-            [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.CUDNN_ATTENTION]
-        ):
+        with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION]):
             losses = trainer.backward(trainer._alone, batch, Moment(), 1.0)
     finally:
         torch.cuda.set_sync_debug_mode("default")
@@ -192,3 +192,51 @@ def test_a_gpu_computes_what_a_cpu_does(whole, name):
             Translator(m).translate(["The dog waits."], source="en", target="qaa") for m in models
         ]
         assert outputs[0] == outputs[1]
+
+
+@pytest.mark.gpu
+@needs_gpu
+@pytest.mark.parametrize(
+    ("precision", "how", "error"),
+    [
+        ("bf16", Execution(), 0.15),
+        ("fp16", Execution(), 0.03),
+        ("fp32", Execution(recompute=True), 1e-3),
+        ("fp32", Execution(compile=True), 1e-3),
+    ],
+    ids=["bf16", "fp16", "recompute", "compile"],
+)
+def test_each_way_of_running_on_a_gpu_gives_the_gradient(whole, precision, how, error):
+    ours, plain = (
+        trainer_on(device, whole, "pbd-mt", network={"dropout": 0.0}, training={"precision": p})
+        for device, p in (("cuda", precision), ("cpu", "fp32"))
+    )
+    how.prepare(ours.model.network)
+    wanted = gradients(plain)
+    assert (gradients(ours, 64.0).cpu() - wanted).norm() < error * wanted.norm()
+
+
+@pytest.mark.gpu
+@needs_gpu
+@pytest.mark.parametrize("optimiser", ["adamw", "muon"])
+def test_a_run_that_stops_on_a_gpu_goes_on_to_the_same_losses(whole, optimiser):
+    spec = whole.plan.specs["pbd-mt"].but({"training": {"optimiser": optimiser}})
+
+    def run(out, how=None):
+        loop.train(spec, whole.store, Path(out), Path(f"{out}.resume"), Path("curves"), how)
+
+    run("broken", Execution(stop_at=1))
+    assert not Path("broken").exists()
+    run("broken")
+    run("whole")
+    first, second = (read_json(Path(out, "metrics.json")) for out in ("broken", "whole"))
+    assert first["dev"]["loss"] == pytest.approx(second["dev"]["loss"], rel=1e-4)
+    assert read_json(Path("broken/provenance.json"))["device"] == "gpu"
+
+
+@pytest.mark.gpu
+@needs_gpu
+def test_the_check_starts_nccl_under_torchrun(caplog):
+    caplog.set_level("INFO", "pbdmt")
+    check(Path.cwd(), Placement(1, 1, promised=True))
+    assert torch.cuda.get_device_name() in caplog.text

@@ -1,4 +1,4 @@
-"""The device, the number type, and the process-wide settings that make torch fast on a CPU."""
+"""The device, the number type, and the process-wide settings that make torch fast."""
 
 import ctypes
 import os
@@ -96,6 +96,8 @@ def tune_process(threads: int | None = None) -> None:
     """For our own commands and jobs. A program that imports pbdmt keeps its settings."""
     if threads:
         torch.set_num_threads(threads)
+    # torch prefers cuDNN's attention on new GPUs. It plans anew for each shape, and batches differ.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     # glibc hands large blocks back to the kernel, so each fresh tensor would cost page faults.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         trim_threshold, mmap_threshold = -1, -3
