@@ -71,12 +71,20 @@ transfer:
 tables:
   supervised:
     test: {en-de: &test test_2016_flickr, de-en: *test, en-cs: *test, cs-en: *test}
-  finetune: &finetune
-    directions:
-      en-fr: &small {train: small_part, dev: multi30k_val, test: *test}
-      fr-en: *small
-    finetuning: {network: {dropout: 0.2}, training: {steps: 200, batch_tokens: 1024, warmup: 20, learning_rate: 4.0e-3, validations: 2}}
-    direct: {training: {steps: 600, batch_tokens: 1024}}
+  finetune:
+    <<: &finetune
+      directions:
+        en-fr: &small {train: small_part, dev: multi30k_val, test: *test}
+        fr-en: *small
+      finetuning: {network: {dropout: 0.2}, training: {steps: 200, batch_tokens: 1024, warmup: 20, learning_rate: 4.0e-3, validations: 2}}
+      direct: {training: {steps: 600, batch_tokens: 1024}}
+    # On 1,000 pairs a trial is cheap, so every row of such a table tries the same four rates.
+    rows: &finetuned
+      Direct: &rates {tune: {training.learning_rate: [2.0e-3, 4.0e-3, 8.0e-3, 1.6e-2]}}
+      mBART: *rates
+      mRASP: *rates
+      CeMAT: *rates
+      PBD-MT: *rates
   zero_shot:
     test: {de-cs: *test, cs-de: *test}
   unsupervised:
@@ -87,14 +95,27 @@ tables:
     students: &students {training: {steps: 2500, warmup: 100}}
     shards: 2
     upsampling: 2
-  ablation: &bilingual
-    direction: en-de
-    train: multi30k_train
-    dev: multi30k_val
-    test: [test_2016_flickr, test_2017_flickr]
+  ablation:
+    <<: &bilingual
+      direction: en-de
+      train: multi30k_train
+      dev: multi30k_val
+      test: [test_2016_flickr, test_2017_flickr]
+    rows: {Transformer: &thrice {seeds: [1, 2, 3]}, PBD-MT: *thrice}
   global_distillation: *bilingual
   fairseq_check: *bilingual
-  dual_transfer: &czech {direction: cs-en, parent: de-en, train: czech_few, dev: multi30k_val, test: *test}
+  dual_transfer:
+    <<: &czech {direction: cs-en, parent: de-en, train: czech_few, dev: multi30k_val, test: *test}
+    rows:
+      no transfer: *rates
+      Zoph et al.: *rates
+      Kim et al.: *rates
+      BERT2RND: *rates
+      BERT2BERT: *rates
+      Kocmi & Bojar: *rates
+      BBERT2BBERT: *rates
+      BBERT transfer: *rates
+      dual transfer: *rates
   dual_transfer_size: {<<: *czech, train: czech_more, sizes: [0, 100, 300, 1000, 3000]}
   dual_transfer_directions:
     directions:
@@ -107,7 +128,18 @@ tables:
     dev: tatoeba_dev
     test: tatoeba_final
     monolingual: {de: tatoeba_german, en: tatoeba_english}
-  triangular: {direction: fr-de, pivot: en, train: small_part, dev: multi30k_val, test: *test}
+  triangular:
+    direction: fr-de
+    pivot: en
+    train: small_part
+    dev: multi30k_val
+    test: *test
+    rows:
+      Baseline: *rates
+      Step-wise pre-training: *rates
+      Shared target dual transfer: *rates
+      Shared source dual transfer: *rates
+      Triangular transfer: *rates
   cemat_ablation: *finetune
   cemat_bt: {<<: *finetune, back_translated: {fr-en: descriptions}, amount: 5000, longer: {training: {steps: 600}}}
   cemat_nat:
@@ -115,22 +147,37 @@ tables:
       german: {direction: en-de, train: german_part, dev: multi30k_val, test: [test_2016_flickr, test_2017_flickr], distilled: true}
     students: *students
     shards: 2
-  pretraining: *finetune
+  pretraining:
+    <<: *finetune
+    rows: {<<: *finetuned, XLM: *rates, MASS: *rates, CSP: *rates, Adapters: *rates}
   controls:
     <<: *bilingual
     train: first_10k
-    translator: &shorter {training: {steps: 2000, warmup: 100, validations: 4, select: bleu}}
+    translator: {training: &on_10k {steps: 2000, batch_tokens: 4096, warmup: 100, validations: 4, select: bleu}}
+    language_model: &best_teacher {training: {select: loss}}
     monolingual: &task_2 {en: multi30k_descriptions_3, de: multi30k_descriptions_3}
     tune: {network.dropout: [0.2, 0.3], objectives.translation.label_smoothing: [0.1, 0.2]}
+    rows:
+      Transformer: *thrice
+      Transformer, equal compute: *thrice
+      Real-token losses: *thrice
+      Ordinary MLM teacher: *thrice
+      R-Drop: *thrice
+      PBD-MT: *thrice
+      PBD-MT, more data: *thrice
   gain_by_size:
     direction: en-de
     sizes:
-      3000: {train: first_3k, translator: {training: {steps: 1000, warmup: 100, validations: 4, select: bleu}}, language_model: {training: {steps: 2000, select: loss}}}
-      10000: {train: first_10k, translator: *shorter}
+      3000:
+        train: first_3k
+        translator: {network: {dropout: 0.3}, training: {<<: *on_10k, steps: 1000}}
+        language_model: {training: {steps: 2000, select: loss}}
+      10000: {train: first_10k, translator: {network: {dropout: 0.3}, training: *on_10k}, language_model: *best_teacher}
       29000: {train: multi30k_train}
     dev: multi30k_val
     test: *test
     monolingual: *task_2
+    rows: {Transformer: *thrice, PBD-MT: *thrice, "PBD-MT, more data": *thrice}
 
 # The sentences are model-written, since the corpus's own may not be passed on.
 figures:
