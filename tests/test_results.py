@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from pbdmt import PbdmtError
 from pbdmt.cli.main import app
-from pbdmt.files import read_json
+from pbdmt.files import read_json, write_json
 from pbdmt.reporting.tables import Grid, _latex_text, csv_text, markdown_grid
 from pbdmt.workflow.assemble import assemble, make_table
 from pbdmt.workflow.record import record
@@ -64,6 +64,31 @@ def test_a_table_shows_mean_deviation_gain_and_the_teachers_compute():
     assert float(rows(RESULTS / "tables/ablation.csv")[1]["core_minutes"]) == pytest.approx(
         seconds / 60, abs=1e-7
     )
+
+
+def test_seeds_from_a_cpu_and_from_a_gpu_each_show_a_whole_run():
+    project = tiny.project(rows={"PBD-MT": {"seeds": [1, 2, 3]}})
+    store = tiny.build(project)
+    costs = {tiny.LM: ("cpu", 1), PBD: ("cpu", 20), f"{PBD}.seed2": ("gpu", 2)}
+    for name, (device, minutes) in (costs | {f"{PBD}.seed3": ("gpu", 4)}).items():
+        path = store[name] / "provenance.json"
+        write_json(path, read_json(path) | {"device": device, "seconds": 60 * minutes})
+    make_table(project, "ablation")
+    text = (RESULTS / "tables/ablation.md").read_text()
+    assert "21.0 core-min or 1.0 core-min + 3.0 GPU-min" in text
+
+
+def test_trials_say_which_of_a_rows_models_they_are_for_and_draw_no_curves():
+    rates = {"tune": {"training.learning_rate": [0.001, 0.002]}}
+    others = dict.fromkeys(["mBART", "mRASP", "CeMAT", "PBD-MT"])
+    table = {"directions": {"qac-en": tiny.SPLITS}, "rows": {"Direct": rates, **others}}
+    tables = dict.fromkeys([*tiny.EVERY_TABLE["tables"], "ablation"]) | {"finetune": table}
+    project = tiny.whole(tables=tables, figures=dict.fromkeys(tiny.EVERY_TABLE["figures"]))
+    tiny.build(project)
+    (scored,) = assemble(project)
+    assert [row[0] for row in scored.trials.rows] == 2 * ["Direct, en-qac"] + 2 * ["Direct, qac-en"]
+    curves = (RESULTS / "figures/learning_curves.svg").read_text()
+    assert ("direct-qac-en.tuned" in curves, ".trial" in curves) == (True, False)
 
 
 def test_the_report_stands_alone_opens_with_verdicts_and_keeps_text_as_text():

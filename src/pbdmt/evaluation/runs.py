@@ -43,8 +43,18 @@ class RowRun:
 
     @property
     def trials(self) -> list[dict[str, Any]]:
-        tuned = (facts["tuning"] for facts in self.made_from.values() if "tuning" in facts)
-        return [trial for tuning in tuned for trial in tuning["trials"]]
+        return trials_in(self.made_from)
+
+
+def trials_in(facts: Facts) -> list[dict[str, Any]]:
+    """Each with the tuned model that it is a trial `of`."""
+    tuned = {name: made["tuning"] for name, made in facts.items() if "tuning" in made}
+    return [{**trial, "of": name} for name, tuning in tuned.items() for trial in tuning["trials"]]
+
+
+def unseeded(model: str) -> str:
+    """The name of its first seed."""
+    return re.sub(r"\.seed\d+$", "", model)
 
 
 def translation_path(table: str, system: str, column: Column, seed: int) -> Path:

@@ -1,7 +1,9 @@
 """The figures that sum up a study, and the style and files of all figures."""
 
 import io
+import math
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import matplotlib
@@ -9,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pbdmt.evaluation.results import Finding
-from pbdmt.evaluation.runs import Facts
+from pbdmt.evaluation.runs import Facts, unseeded
 from pbdmt.files import atomic
 
 BLUE, ORANGE = "#1f5fa8", "#c4541b"
@@ -34,33 +36,39 @@ def blank(axes: Axes, message: str) -> None:
     axes.text(0.5, 0.5, message, ha="center", va="center", color="grey")
 
 
-def gains(findings: Sequence[Finding]) -> Figure:
-    figure = Figure(figsize=(10, 1.4 + 0.34 * len(findings)), layout="constrained")
-    axes = figure.subplots()
-    if not findings:
-        blank(axes, "No claim has results yet.")
-        return figure
+def _gains_of_table(axes: Axes, findings: Sequence[Finding]) -> None:
     rows = range(len(findings))
     axes.axvline(0, color="grey", linewidth=0.8)
     axes.hlines(rows, [f.ci_low for f in findings], [f.ci_high for f in findings], color=BLUE)
     ours = "measured here, with its 95% interval"
     axes.plot([f.measured_delta for f in findings], rows, "o", color=BLUE, label=ours)
-    theirs = [
-        (f.published_delta, row + 0.2)
-        for row, f in enumerate(findings)
-        if f.published_delta is not None
-    ]
-    if theirs:
-        label = "published, at the paper's scale"
-        axes.plot(*zip(*theirs, strict=True), "D", color=ORANGE, markersize=5, label=label)
+    theirs = [math.nan if f.published_delta is None else f.published_delta for f in findings]
+    label = "published, at the paper's scale"
+    axes.plot(theirs, [row + 0.2 for row in rows], "D", color=ORANGE, markersize=5, label=label)
     axes.set_yticks(rows, [finding.claim for finding in findings])
-    axes.set(xlabel="gain in BLEU", ylim=(len(findings) - 0.4, -0.6))
-    figure.legend(loc="outside upper right", ncols=2)
+    axes.set_ylim(len(findings) - 0.4, -0.6)
+    axes.set_title(findings[0].table, fontsize=10, loc="left", weight="bold")
+
+
+def gains(findings: Sequence[Finding]) -> Figure:
+    """A panel for each table, since their gains differ in size tenfold and more."""
+    tables = [list(own) for _, own in groupby(findings, lambda finding: finding.table)]
+    inches = 1 + sum(0.65 + 0.25 * len(table) for table in tables)
+    figure = Figure(figsize=(10, inches), layout="constrained")
+    if not findings:
+        blank(figure.subplots(), "No claim has results yet.")
+        return figure
+    heights = [len(table) + 0.2 for table in tables]
+    panels = figure.subplots(len(tables), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, table in zip(panels, tables, strict=True):
+        _gains_of_table(axes, table)
+    panels[-1].set_xlabel("gain in BLEU")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
 
 
 def _comparable(facts: Facts) -> dict[str, dict[str, list[dict[str, float]]]]:
-    """Validations by model, in groups that share a development set and a kind of loss."""
+    """Validations by model, in groups that share their data and a kind of loss."""
     groups: dict[str, dict[str, list[dict[str, float]]]] = {}
     for name, made in facts.items():
         if points := made.get("metrics", {}).get("validations"):
@@ -73,35 +81,41 @@ def _comparable(facts: Facts) -> dict[str, dict[str, list[dict[str, float]]]]:
             noise = settings["dev"][0].get("noise")
             kind = f"Pretraining by {noise['kind'].replace('_', ' ')}" if noise else kind
             vocabulary = ", multilingual vocabulary" * settings.get("language_tags", False)
-            title = kind if kind == "BERTs" else f"{kind}: {directions}{vocabulary}"
+            corpus = settings["data"][0]["tokens"].partition(".")[0]
+            title = kind if kind == "BERTs" else f"{kind}: {directions}, on {corpus}{vocabulary}"
             groups.setdefault(title, {})[name] = points
     return dict(sorted(groups.items()))
 
 
 def learning_curves(facts: Facts) -> Figure:
     groups = _comparable(facts)
-    figure = Figure(figsize=(11, 2.7 * max(1, len(groups))), layout="constrained")
-    rows = figure.subplots(max(1, len(groups)), 2, squeeze=False)
+    named = [list(dict.fromkeys(map(unseeded, models))) for models in groups.values()]
+    heights = [max(2.0, 0.18 * len(names)) for names in named] or [2.0]  # room for each legend
+    figure = Figure(figsize=(11, sum(heights) + 0.8 * len(heights)), layout="constrained")
+    rows = figure.subplots(len(heights), 2, squeeze=False, height_ratios=heights)
     if not groups:
         for axes in rows[0]:
             blank(axes, "None yet.")
-    for (title, models), panels in zip(groups.items(), rows, strict=False):
+    for (title, models), names, panels in zip(groups.items(), named, rows, strict=False):
         second = "one_pass_log_loss" if title.startswith("Teachers") else "bleu"
         for axes, measure in zip(panels, ("loss", second), strict=True):
             axes.set(xlabel="updates", ylabel=_MEASURES[measure])
-            for number, (name, points) in enumerate(models.items()):
-                axes.plot(
+            lines = {}
+            for name, points in models.items():
+                number = names.index(unseeded(name))  # a model's seeds look alike
+                (lines[names[number]],) = axes.plot(
                     [point["step"] for point in points],
                     [point.get(measure) for point in points],
                     marker=".",
                     color=f"C{number % 10}",
                     linestyle=("-", "--", ":")[number // 10 % 3],
-                    label=name,
                 )
         both = any(second in points[0] for points in models.values())
         panels[1].set_visible(both)
         panels[0].set_title(title, fontsize=10, loc="left")
-        panels[int(both)].legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
+        panels[int(both)].legend(
+            lines.values(), lines, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8
+        )
     return figure
 
 

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from pbdmt import __version__
 from pbdmt.corpus.clean import REASONS
 from pbdmt.evaluation.results import CLAIM_METRIC, Finding, Score
-from pbdmt.evaluation.runs import Facts
+from pbdmt.evaluation.runs import Facts, trials_in
 from pbdmt.evaluation.significance import RESAMPLES
 from pbdmt.files import write_text
 from pbdmt.reporting.figures import gains, learning_curves, render
@@ -56,6 +56,14 @@ def _samples(scored: ScoredTable, texts: Texts) -> list[tuple[str, list[tuple[st
     ]
 
 
+def _without_trials(report: Report) -> Facts:
+    """A tuned model has its winner's curves. A trial that is some row's model stays."""
+    rows = (row for scored in report.tables for row in scored.table.rows)
+    shown = {hop.model for row in rows for hops in row.chains.values() for hop in hops}
+    trials = {trial["model"] for trial in trials_in(report.facts)} - shown
+    return {name: facts for name, facts in report.facts.items() if name not in trials}
+
+
 def _page(report: Report, figures: Mapping[str, bytes]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -86,7 +94,7 @@ def write_report(report: Report, folder: Path) -> None:
     write_text(folder / "claims.csv", csv_text(Finding._fields, findings))
     wanted: dict[str, Callable[[], Figure]] = {
         "gains": partial(gains, findings),
-        "learning_curves": partial(learning_curves, report.facts),
+        "learning_curves": partial(learning_curves, _without_trials(report)),
         **drawings(report.probes, report.tables),
     }
     figures = {

@@ -10,7 +10,7 @@ from statistics import fmean, stdev
 
 from pbdmt.evaluation.off_target import OFF_TARGET
 from pbdmt.evaluation.results import CLAIM_METRIC, LATENCIES, Results, text_metrics
-from pbdmt.evaluation.runs import RowRun
+from pbdmt.evaluation.runs import RowRun, unseeded
 from pbdmt.files import write_text
 from pbdmt.study.tables import Column, Table
 
@@ -32,6 +32,21 @@ def _spread(values: Sequence[float]) -> str:
     if not values:
         return MISSING
     return f"{fmean(values):.1f}" + (f" ± {stdev(values):.1f}" if len(values) > 1 else "")
+
+
+def _mean_minutes(runs: Sequence[RowRun]) -> dict[str, float]:
+    costs = [run.minutes() for run in runs]
+    used = {device: [cost[device] for cost in costs if device in cost] for device in _UNITS}
+    return {device: fmean(values) for device, values in used.items() if values}
+
+
+def _compute(runs: Sequence[RowRun]) -> str:
+    """Of one seed. Seeds that ran on other kinds of device get a figure of their own."""
+    alike: dict[frozenset[str], list[RowRun]] = {}
+    for run in runs:
+        alike.setdefault(frozenset(run.minutes()), []).append(run)
+    means = filter(None, map(_mean_minutes, alike.values()))
+    return " or ".join(" + ".join(f"{m[d]:.1f} {_UNITS[d]}" for d in m) for m in means)
 
 
 @dataclass(frozen=True)
@@ -76,13 +91,8 @@ class ScoredTable:
         ]
 
     def minutes(self, system: str) -> dict[str, float]:
-        """The mean compute of one seed, by device."""
-        costs = [run.minutes() for run in self.runs if run.system == system]
-        return {
-            d: fmean(cost.get(d, 0.0) for cost in costs)
-            for d in _UNITS
-            if any(d in c for c in costs)
-        }
+        """The mean compute of one seed, by device, over the seeds that used it."""
+        return _mean_minutes([run for run in self.runs if run.system == system])
 
     def _shown(self, system: str, column: Column, metric: str) -> list[float]:
         return [
@@ -105,12 +115,9 @@ class ScoredTable:
         )
 
     def _further(self, system: str) -> list[str]:
-        seeds = sum(run.system == system for run in self.runs)
-        minutes = [
-            f"{value:.1f} {_UNITS[device]}" for device, value in self.minutes(system).items()
-        ]
+        runs = [run for run in self.runs if run.system == system]
         beside = (_spread(self._shown(system, self.table.summary, m)) for m in self._beside)
-        return [*beside, str(seeds), " + ".join(minutes) or MISSING]
+        return [*beside, str(len(runs)), _compute(runs) or MISSING]
 
     def grid(self, metric: str) -> Grid:
         main = metric == CLAIM_METRIC
@@ -137,6 +144,12 @@ class ScoredTable:
         ]
         return Grid(["data used", *kinds], rows)
 
+    def _owner(self, system: str, model: str) -> str:
+        """A row's name, and its part if it has a model for each direction or column."""
+        chains = next((row.chains for row in self.table.rows if row.system == system), {})
+        parts = [key for key, hops in chains.items() if unseeded(model) == hops[-1].model]
+        return f"{system}, {parts[0]}" if len(chains) > len(parts) == 1 else system
+
     @property
     def trials(self) -> Grid | None:
         """Every row is listed, so that one sees which had none."""
@@ -145,10 +158,10 @@ class ScoredTable:
             return None
         rows = []
         for system, trials in tried.items():
-            rows += [
-                [system, t["label"], f"{t['bleu']:.1f}", f"{t['loss']:.3f}", "yes" * t["chosen"]]
-                for t in trials
-            ] or [[system, "not tuned", "", "", ""]]
+            for t in trials:
+                figures = f"{t['bleu']:.1f}", f"{t['loss']:.3f}", "yes" * t["chosen"]
+                rows.append([self._owner(system, t["of"]), t["label"], *figures])
+            rows += [[system, "not tuned", "", "", ""]] * (not trials)
         return Grid(["trials", "settings", "development BLEU", "log-loss", "chosen"], rows)
 
     @property
