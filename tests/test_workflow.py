@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import fnmatch
 import os
 import re
 import resource
@@ -219,10 +220,18 @@ def test_snakemakes_own_report_has_captions(finished):
 
 @pytest.mark.slow
 @tiny.needs_shared
-def test_the_recorded_multi30k_results_follow_from_their_translations():
-    recorded = tiny.ROOT / "results/recorded/multi30k"
-    for part in ("runs", "translations", "figures"):
-        shutil.copytree(recorded / part, Path("results/recorded/multi30k", part))
+@pytest.mark.parametrize("tables", ["ablation", pytest.param("*", marks=pytest.mark.long)])
+def test_the_recorded_multi30k_results_follow_from_their_translations(tables):
+    ours = Path("results/recorded/multi30k")
+    recorded = tiny.ROOT / ours
+    for folder in (*recorded.glob(f"runs/{tables}"), *recorded.glob(f"translations/{tables}")):
+        shutil.copytree(folder, folder.relative_to(tiny.ROOT))
     snakemake("record", config=["study=multi30k", f"mirror={tiny.SHARED / 'mirror'}"])
-    for path in [recorded / "scores.csv", recorded / "claims.csv", *recorded.glob("tables/*")]:
-        assert Path(path.relative_to(tiny.ROOT)).read_text() == path.read_text()
+    for path in recorded.glob(f"tables/{tables}.*"):
+        assert path.relative_to(tiny.ROOT).read_text() == path.read_text()
+    for name in ("scores.csv", "claims.csv"):
+        found, wanted = (
+            fnmatch.filter((folder / name).read_text().splitlines(), f"{tables},*")
+            for folder in (ours, recorded)
+        )
+        assert found == wanted != []
