@@ -78,9 +78,9 @@ tables:
         fr-en: *small
       finetuning: {network: {dropout: 0.2}, training: {steps: 200, batch_tokens: 1024, warmup: 20, learning_rate: 4.0e-3, validations: 2}}
       direct: {training: {steps: 600, batch_tokens: 1024}}
-    # On 1,000 pairs a trial is cheap, so every row of such a table tries the same four rates.
+    # On 1,000 pairs a trial is cheap, so every row of such a table tries the same three rates.
     rows: &finetuned
-      Direct: &rates {tune: {training.learning_rate: [2.0e-3, 4.0e-3, 8.0e-3, 1.6e-2]}}
+      Direct: &rates {tune: {training.learning_rate: [1.5e-3, 5.0e-3, 1.5e-2]}}
       mBART: *rates
       mRASP: *rates
       CeMAT: *rates
