@@ -128,7 +128,9 @@ def test_estimates_agree_with_the_recorded_runs():
             if isinstance(spec := plan.specs.get(name), ModelSpec) and spec.toolkit == "pbdmt":
                 estimate = costs.cost(plan, name)
                 assert estimate.parameters == facts["metrics"]["parameters"]
-                assert estimate.tokens == pytest.approx(facts["metrics"]["tokens"], rel=0.12)
+                # A model that adopts a trial repeats its metrics. The trial has the cost.
+                trained = 0 if spec.adopts_trial else facts["metrics"]["tokens"]
+                assert estimate.tokens == pytest.approx(trained, rel=0.12)
                 checked.add(name)
     assert len(checked) >= 6
 
