@@ -178,13 +178,15 @@ def test_moses_and_bpe_follow_the_dictionary_and_are_stored(known, pieces):
 def test_ctranslate2_translates_as_we_do(demo, quantization):
     pbdmt(f"export --format ctranslate2 --quantization {quantization}", demo.model, "out")
     pieces = sentencepiece.SentencePieceProcessor(model_file="out/sentencepiece.model")
-    results = ctranslate2.Translator("out", intra_threads=1).translate_batch(
-        pieces.encode(demo.source, out_type=str), beam_size=1
-    )
+    served = ctranslate2.Translator("out", intra_threads=1)
+    results = served.translate_batch(pieces.encode(demo.source, out_type=str), beam_size=1)
     theirs = [pieces.decode(result.hypotheses[0]) for result in results]
     ours = Translator.load(demo.model).translate(demo.source, beam=1)
-    assert sacrebleu.corpus_bleu(theirs, [ours]).score > 99
-    assert quantization == "int8" or theirs == ours
+    if quantization == "float32":
+        assert theirs == ours
+    else:  # How many close choices flip depends on the CPU's int8 kernels: see docs/fairseq.md.
+        assert sacrebleu.corpus_bleu(theirs, [ours]).score > 95
+        assert served.compute_type.startswith("int8")
 
 
 @pytest.mark.parametrize(
