@@ -31,6 +31,7 @@ from pbdmt.study.base import merged
 from pbdmt.study.parts import parameter_shapes
 from pbdmt.training.trainer import initial_model
 from pbdmt.workflow.assemble import assemble
+from pbdmt.workflow.record import record
 
 CHILD = {"directions": {"en-qac": tiny.SPLITS}}
 BACKWARDS = {"like": "CeMAT", "with": {"network": {"right_to_left": True}}}
@@ -226,6 +227,29 @@ def test_tables_share_equal_models_and_keep_unequal_ones_apart(made):
     assert "direct-qac-en" in made.plan.ancestry([more[-1].tokens])
     longer = project(tables={"pretraining": {"finetuning": {"training": {"steps": 9}}}}).plan
     assert models("pretraining", "CeMAT", longer) == ["pretraining-cemat-finetuned-en-qac"]
+
+
+def test_a_recorded_row_lends_each_of_its_directions(made):
+    shutil.copytree(made.folder / "results", "results")
+    both = {"directions": {"en-qac": tiny.SPLITS, "qac-en": tiny.SPLITS}}
+    own = project(tables={"cemat_ablation": both, "pretraining": both})
+    for name, spec in own.plan.specs.items():
+        if spec.stage == "translate":
+            shutil.rmtree(own.store[name], ignore_errors=True)
+    tiny.build(own, *(n for n in own.plan.specs if n.startswith("pretraining.direct.")))
+    record(own)
+
+    def recorded(table):
+        folder = own.recorded / "translations" / table / "direct"
+        facts = read_json(own.recorded / "runs" / table / "direct.seed1.json")["made_from"]
+        models = {name for name, made in facts.items() if made["stage"] == "train_model"}
+        return {path.name: path.read_bytes() for path in folder.iterdir()}, models
+
+    files, models = recorded("pretraining")
+    assert len(set(files.values())) == len(models) == 2
+    assert recorded("cemat_ablation") == (files, models)
+    one = "test.en-qac.seed1.txt.gz"
+    assert recorded("finetune") == ({one: files[one]}, {"direct-en-qac"})
 
 
 def test_the_tables_are_scored_and_drawn(made):

@@ -18,7 +18,7 @@ Facts = dict[str, dict[str, Any]]
 """By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote."""
 
 Known = Mapping[tuple[str, int, Ref, str], tuple[list[str], Facts]]
-"""Translations from outside the store, by their run's recipe and seed, corpus and direction."""
+"""Translations from outside the store, by their own recipe, seed, corpus and direction."""
 
 _FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency", "tuning")
 
@@ -86,6 +86,24 @@ def row_recipe(plan: Plan, table: Table, row: Row) -> str:
     """A hash of how the row is made, whatever its seed and test sets."""
     names = dict.fromkeys(row.translation(table.name, d, row.seeds[0]) for d in row.chains)
     return fingerprint([_translation_recipe(plan, name) for name in names])
+
+
+def known_from(plan: Plan, table: Table, run: RowRun) -> Known:
+    """A run's translations one by one, so that a row with other directions can use them."""
+    current = {(row.system, row_recipe(plan, table, row)): row for row in table.rows}
+    row, known = current.get((run.system, run.recipe)), {}
+    for column, lines in run.translations.items():
+        if column not in table.columns:
+            continue
+        recipe, facts = run.recipe, run.made_from  # an outdated run cannot be taken apart
+        if row and run.seed in row.seeds and row.key(column) in row.chains:
+            names = {d: row.translation(table.name, d, run.seed) for d in row.chains}
+            name = names[row.key(column)]
+            others = {*plan.ancestry(names.values())} - {*plan.ancestry([name])}
+            recipe = fingerprint([_translation_recipe(plan, name)])
+            facts = {n: made for n, made in facts.items() if n not in others}
+        known[recipe, run.seed, table.columns[column], column.direction] = lines, facts
+    return known
 
 
 def _cell(

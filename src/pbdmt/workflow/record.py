@@ -12,7 +12,14 @@ from pathlib import Path
 
 from pbdmt.corpus.text import read_lines
 from pbdmt.errors import PbdmtError
-from pbdmt.evaluation.runs import RowRun, finished_runs, merged_facts, row_recipe, translation_path
+from pbdmt.evaluation.runs import (
+    RowRun,
+    finished_runs,
+    known_from,
+    merged_facts,
+    row_recipe,
+    translation_path,
+)
 from pbdmt.files import atomic, read_json, write_json
 from pbdmt.reporting.paper_figures import Probe
 from pbdmt.reporting.report import write_report
@@ -77,11 +84,10 @@ def _lend(project: Project) -> None:
     """Fill the rows that are not recorded from those of other tables with the same settings."""
     plan, folder = project.plan, project.recorded
     known = {
-        (run.recipe, run.seed, table.columns[column], column.direction): (lines, run.made_from)
+        what: cell
         for table in plan.tables.values()
         for run in recorded_runs(folder, table)
-        for column, lines in run.translations.items()
-        if column in table.columns
+        for what, cell in known_from(plan, table, run).items()
     }
     for table in plan.tables.values():
         runs = finished_runs(plan, project.store, table, known)
