@@ -78,6 +78,22 @@ def test_seeds_from_a_cpu_and_from_a_gpu_each_show_a_whole_run():
     assert "21.0 core-min or 1.0 core-min + 3.0 GPU-min" in text
 
 
+@pytest.mark.parametrize(
+    ("device", "warning"),
+    [("cpu", "do not compare: New ran PBD-MT; Old ran Transformer, PBD-MT."), ("gpu", None)],
+)
+def test_a_table_says_which_rows_were_timed_on_another_make_of_device(device, warning):
+    project = tiny.project(rows=dict.fromkeys(list(ONLY_BASELINE)[1:]))
+    store = tiny.build(project)
+    teacher = {"device": device, "hardware": "New"}
+    for name in (TRANSFORMER, PBD, tiny.LM):
+        path = store[name] / "provenance.json"
+        write_json(path, read_json(path) | (teacher if name == tiny.LM else {"hardware": "Old"}))
+    make_table(project, "ablation")
+    found = re.search(r"do not compare: .*?\.", (RESULTS / "tables/ablation.md").read_text())
+    assert (found and found[0]) == warning
+
+
 def test_trials_say_which_of_a_rows_models_they_are_for_and_draw_no_curves():
     rates = {"tune": {"training.learning_rate": [0.001, 0.002]}}
     others = dict.fromkeys(["mBART", "mRASP", "CeMAT", "PBD-MT"])

@@ -42,6 +42,12 @@ class RowRun:
         return total
 
     @property
+    def hardware(self) -> set[tuple[str, str]]:
+        """The kind and the name of each device that its compute or latency was measured on."""
+        timed = (f.get(kind) for f in self.made_from.values() for kind in ("provenance", "latency"))
+        return {(made["device"], made["hardware"]) for made in timed if made}
+
+    @property
     def trials(self) -> list[dict[str, Any]]:
         return trials_in(self.made_from)
 

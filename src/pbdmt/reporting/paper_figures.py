@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from statistics import fmean
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -229,6 +230,7 @@ def pretraining(scored: ScoredTable) -> Figure:
         ylabel="BLEU",
     )
     axes.set_xlim(left=0)
+    axes.set_title(fill(scored.unlike_hardware or "", 100), loc="left", color="grey", size=7)
     figure.legend(loc="outside right upper")
     return figure
 

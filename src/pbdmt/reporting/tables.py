@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -173,6 +174,19 @@ class ScoredTable:
         return [*map(self.grid, self.labels), *self.asides]
 
     @property
+    def unlike_hardware(self) -> str | None:
+        """A warning, if minutes of one unit were measured on several makes of device."""
+        used = sorted({device for run in self.runs for device in run.hardware})
+        makes = Counter(kind for kind, _ in used)
+        rows = {
+            name: dict.fromkeys(run.system for run in self.runs if (kind, name) in run.hardware)
+            for kind, name in used
+            if makes[kind] > 1
+        }
+        where = "; ".join(f"{name} ran {', '.join(systems)}" for name, systems in rows.items())
+        return f"Times from unlike hardware do not compare: {where}." if rows else None
+
+    @property
     def caption(self) -> str:
         return " ".join(
             [
@@ -182,6 +196,7 @@ class ScoredTable:
                 "Compute is for one seed, and includes any teacher and parent.",
                 *(["It leaves out the trials."] if self.trials else []),
                 *(["Latency is compute for one sentence."] if self.table.timed else []),
+                *filter(None, [self.unlike_hardware]),
                 *(["In brackets: the distance from the published score."] * self.at_full_size),
                 *self.notices,
             ]
