@@ -158,6 +158,14 @@ def test_orthogonalising_flattens_the_singular_values():
     assert 0.6 < values.min() < values.max() < 1.25
 
 
+def test_orthogonalising_drops_a_dead_units_subnormal_momentum_and_nothing_else():
+    momentum = torch.randn(3, 16, 40) * torch.logspace(-4, -10, 40)
+    momentum[..., -10:] = 1e-41
+    update = orthogonalise(momentum)
+    assert not update[..., -10:].any()
+    assert update[..., :-10].all()
+
+
 def test_accumulating_equals_one_large_batch(built):
     spec = built.plan.specs[PBD].but({"network": {"dropout": 0.0}, "training": {"clip_norm": 0}})
     found = []

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
@@ -29,6 +30,8 @@ def orthogonalise(x: Tensor) -> Tensor:
     this one matrix at a time, and always in bf16, which most CPUs can only emulate.
     """
     a, b, c = 3.4445, -4.7750, 2.0315
+    # A dead unit's momentum decays into subnormal numbers, on which Intel's CPUs are very slow.
+    x = F.hardshrink(x, 1e-18)  # the square of what is left is still normal
     x = x / torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-7)
     for _ in range(5):
         gram = x @ x.mT
