@@ -78,7 +78,7 @@ tables:
         fr-en: *small
       finetuning: {network: {dropout: 0.2}, training: {steps: 200, batch_tokens: 1024, warmup: 20, learning_rate: 4.0e-3, validations: 2}}
       direct: {training: {steps: 600, batch_tokens: 1024}}
-    # On 1,000 pairs a trial is cheap, so every row of such a table tries the same three rates.
+    # On 1,000 pairs a trial is cheap, so every row of such a table tries three rates.
     rows: &finetuned
       Direct: &rates {tune: {training.learning_rate: [1.5e-3, 5.0e-3, 1.5e-2]}}
       mBART: *rates
@@ -149,7 +149,13 @@ tables:
     shards: 2
   pretraining:
     <<: *finetune
-    rows: {<<: *finetuned, XLM: *rates, MASS: *rates, CSP: *rates, Adapters: *rates}
+    rows:
+      <<: *finetuned
+      XLM: *rates
+      MASS: *rates
+      CSP: *rates
+      # Adapters start from nothing, and do best at the top of the others' range.
+      Adapters: {tune: {training.learning_rate: [1.5e-2, 5.0e-2, 1.5e-1]}}
   controls:
     <<: *bilingual
     train: first_10k
