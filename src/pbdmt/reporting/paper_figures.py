@@ -230,7 +230,7 @@ def pretraining(scored: ScoredTable) -> Figure:
         ylabel="BLEU",
     )
     axes.set_xlim(left=0)
-    axes.set_title(fill(scored.unlike_hardware or "", 100), loc="left", color="grey", size=7)
+    axes.set_title(fill(scored.unlike_hardware or "", 90), loc="left", color="grey", size=7)
     figure.legend(loc="outside right upper")
     return figure
 
