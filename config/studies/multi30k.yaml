@@ -151,7 +151,8 @@ tables:
     <<: *finetune
     rows:
       <<: *finetuned
-      XLM: *rates
+      # XLM's cross-attention starts at random, and is still learning after 200 steps. It gets Direct's 600.
+      XLM: {tune: {training.steps: [600], training.learning_rate: [1.5e-3, 5.0e-3, 1.5e-2]}}
       MASS: *rates
       CSP: *rates
       # Adapters start from nothing, and do best at the top of the others' range.

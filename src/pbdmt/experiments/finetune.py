@@ -93,7 +93,8 @@ def pretraining(specs: Specs, settings: FinetuneTable) -> Table:
         starts_of(systems, *methods),
         title="Pretraining methods on equal terms",
         caption=(
-            "Every parent has the same size, updates and batches, and all are finetuned alike. "
+            "Every parent has the same size, updates and batches. "
+            "Apart from their tuning, all are finetuned alike. "
             "MASS, CSP and mBART see the pairs as single sentences; mRASP sees no other text. "
             "Adapters are added to a frozen mBART. Compute counts parents and teachers."
         ),
