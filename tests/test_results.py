@@ -190,6 +190,23 @@ def test_a_row_that_one_table_recorded_serves_another_without_its_model():
     assert "provenance" in read_json(lent / "global.seed1.json")["made_from"][PBD]
 
 
+@pytest.mark.parametrize("model", [PBD, tiny.LM])
+def test_a_deleted_model_never_lowers_the_recorded_compute_unsaid(model):
+    project, table = tiny.project(), RECORDED / "tables/ablation.md"
+    project.store[model].rename("aside")
+    record(project)
+    assert f"Seed 1 of PBD-MT was recorded without {model}, so" in table.read_text()
+
+    Path("aside").rename(project.store[model])
+    record(project)
+    whole = table.read_text()
+    assert "recorded without" not in whole
+
+    shutil.rmtree(project.store[model])
+    record(project)
+    assert table.read_text() == whole
+
+
 def test_the_record_refuses_trials_and_mixed_settings_and_flags_outdated_rows():
     record(tiny.project())
     with pytest.raises(PbdmtError, match="Leave out `budget`"):

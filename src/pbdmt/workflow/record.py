@@ -25,7 +25,8 @@ from pbdmt.reporting.paper_figures import Probe
 from pbdmt.reporting.report import write_report
 from pbdmt.reporting.tables import ScoredTable, write_table
 from pbdmt.study.base import slug
-from pbdmt.study.specs import ProbeSpec
+from pbdmt.study.plan import Plan
+from pbdmt.study.specs import ModelSpec, ProbeSpec
 from pbdmt.study.tables import Column, Table
 from pbdmt.workflow.assemble import finished_probes, report_of, score
 from pbdmt.workflow.project import Project
@@ -62,6 +63,30 @@ def recorded_runs(folder: Path, table: Table) -> list[RowRun]:
         runs.append(RowRun(**content, translations=translations))
     order = {row.system: number for number, row in enumerate(table.rows)}
     return sorted(runs, key=lambda run: (order.get(run.system, len(order)), run.system, run.seed))
+
+
+def _lost_models(plan: Plan, table: Table, run: RowRun) -> list[str]:
+    """Those that were deleted before the run's facts were gathered."""
+    row = next(row for row in table.rows if row.system == run.system)
+    if run.seed not in row.seeds:
+        return []
+    names = plan.ancestry(row.translation(table.name, d, run.seed) for d in row.chains)
+    known = {facts["key"] for facts in run.made_from.values()}
+    return [n for n in names if isinstance(plan.specs[n], ModelSpec) and plan.keys[n] not in known]
+
+
+def _runs_to_write(project: Project, table: Table) -> list[RowRun]:
+    """A run that has lost a model since it was recorded keeps the record that it has."""
+    recorded = {
+        (run.system, run.seed): (run.recipe, run.translations)
+        for run in recorded_runs(project.recorded, table)
+    }
+    return [
+        run
+        for run in finished_runs(project.plan, project.store, table)
+        if recorded.get((run.system, run.seed)) != (run.recipe, run.translations)
+        or not _lost_models(project.plan, table, run)
+    ]
 
 
 def _refuse_mixed_seeds(folder: Path, table: Table, new: Sequence[RowRun]) -> None:
@@ -106,6 +131,12 @@ def _rebuilt(project: Project, table: Table) -> ScoredTable:
     notes = [
         f"{system} was recorded with settings that the study no longer has." for system in outdated
     ]
+    notes += [
+        f"Seed {run.seed} of {run.system} was recorded without {', '.join(lost)}, "
+        "so its compute and trials are incomplete."
+        for run in scored.runs
+        if run.system not in outdated and (lost := _lost_models(project.plan, table, run))
+    ]
     return replace(scored, notices=[*scored.notices, *notes])
 
 
@@ -126,9 +157,7 @@ def record(project: Project) -> None:
     plan, folder = project.plan, project.recorded
     if plan.budget != 1:
         raise PbdmtError("a run with a budget is a trial, and is not recorded. Leave out `budget`.")
-    finished = [
-        (table, finished_runs(plan, project.store, table)) for table in plan.tables.values()
-    ]
+    finished = [(table, _runs_to_write(project, table)) for table in plan.tables.values()]
     for table, runs in finished:
         _refuse_mixed_seeds(folder, table, runs)
     for table, runs in finished:
