@@ -90,7 +90,7 @@ def _translation_recipe(plan: Plan, name: str) -> str:
 
 def row_recipe(plan: Plan, table: Table, row: Row) -> str:
     """A hash of how the row is made, whatever its seed and test sets."""
-    names = dict.fromkeys(row.translation(table.name, d, row.seeds[0]) for d in row.chains)
+    names = dict.fromkeys(row.translations(table.name, row.seeds[0]).values())
     return fingerprint([_translation_recipe(plan, name) for name in names])
 
 
@@ -103,7 +103,7 @@ def known_from(plan: Plan, table: Table, run: RowRun) -> Known:
             continue
         recipe, facts = run.recipe, run.made_from  # an outdated run cannot be taken apart
         if row and run.seed in row.seeds and row.key(column) in row.chains:
-            names = {d: row.translation(table.name, d, run.seed) for d in row.chains}
+            names = row.translations(table.name, run.seed)
             name = names[row.key(column)]
             others = {*plan.ancestry(names.values())} - {*plan.ancestry([name])}
             recipe = fingerprint([_translation_recipe(plan, name)])
@@ -140,7 +140,7 @@ def finished_runs(
             }
             if len(cells) < len(columns):
                 continue
-            names = [row.translation(table.name, d, seed) for d in row.chains]
+            names = row.translations(table.name, seed).values()
             facts = stored_facts(plan, store, plan.ancestry([*names, table.overlap]))
             for _, theirs in cells.values():
                 facts |= theirs

@@ -61,6 +61,10 @@ class Row(Settings):
         """The name of the spec that translates this direction."""
         return f"{table}.{slug(self.system)}.{'all' if self.unified else direction}.seed{seed}"
 
+    def translations(self, table: str, seed: int) -> dict[str, str]:
+        """The name of each chain's translation."""
+        return {key: self.translation(table, key, seed) for key in self.chains}
+
     def file(self, column: Column) -> str:
         """A column's file in that spec's folder."""
         return f"{column.direction}/" * self.unified + f"{column.file_name}.txt"

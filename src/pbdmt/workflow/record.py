@@ -70,7 +70,7 @@ def _lost_models(plan: Plan, table: Table, run: RowRun) -> list[str]:
     row = next(row for row in table.rows if row.system == run.system)
     if run.seed not in row.seeds:
         return []
-    names = plan.ancestry(row.translation(table.name, d, run.seed) for d in row.chains)
+    names = plan.ancestry(row.translations(table.name, run.seed).values())
     known = {facts["key"] for facts in run.made_from.values()}
     return [n for n in names if isinstance(plan.specs[n], ModelSpec) and plan.keys[n] not in known]
 
