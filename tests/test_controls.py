@@ -129,10 +129,25 @@ def test_equal_compute_counts_the_teacher():
     assert longer == pytest.approx(taught, rel=0.03)
 
 
+def test_a_loss_that_replaces_the_translation_loss_keeps_its_smoothing():
+    smoother = {"translator": {"objectives": {"translation": {"label_smoothing": 0.25}}}}
+    plan = project(tables={"controls": {**smoother, "rows": None}}).plan
+    models = [plan.specs[model_of(plan, row.system)] for row in plan.tables["controls"].rows]
+    assert [model.objectives["translation"].label_smoothing for model in models] == [0.25] * 7
+
+
 def test_every_control_has_as_many_trials_by_default():
     plan = project(tables={"controls": {"tune": None, "rows": None}}).plan
     rows = plan.tables["controls"].rows
     assert [len(plan.specs[model_of(plan, row.system)].trials) for row in rows] == [4] * 7
+
+
+def rig_trials(plan, store, scores):
+    """Give the Transformer's trials these scores, as if they had run on another machine."""
+    trials = plan.specs[model_of(plan, "Transformer")].trials
+    for trial, bleu in zip(trials, scores, strict=True):
+        path = store[trial.model] / "metrics.json"
+        write_json(path, merged(read_json(path), {"dev": {"bleu": bleu}}))
 
 
 def test_the_best_trial_is_the_model_and_gives_further_seeds_their_settings(made):
@@ -140,9 +155,7 @@ def test_the_best_trial_is_the_model_and_gives_further_seeds_their_settings(made
     own = project(seeds=[1, 2])
     trials = own.plan.specs[name := model_of(own.plan, "Transformer")].trials
     shutil.rmtree(own.store[name])
-    for trial, bleu in zip(trials, (1, 2, 9, 3), strict=True):
-        path = own.store[trial.model] / "metrics.json"
-        write_json(path, merged(read_json(path), {"dev": {"bleu": bleu}}))
+    rig_trials(own.plan, own.store, (1, 2, 9, 3))
     store = tiny.build(own, name, f"{name}.seed2")
     winner, first, second = (
         store[n] / "model.safetensors" for n in (trials[2].model, name, f"{name}.seed2")

@@ -76,6 +76,13 @@ def test_a_parent_of_another_size_is_a_model_of_its_own():
     assert [specs[name].network.feed_forward for name in sized] == [24, 8, 8, 8]
 
 
+def test_rows_with_a_loss_of_their_own_follow_the_sections_smoothing():
+    smoother = {"objectives": {"translation": {"label_smoothing": 0.25}}}
+    specs = tiny.whole(multilingual={"translator": smoother}).plan.specs
+    for name in ("multi-distillation", "mask-predict-en-qaa", "cemat"):
+        assert next(iter(specs[name].objectives.values())).label_smoothing == 0.25, name
+
+
 def test_a_new_multilingual_row_is_one_model_for_all_directions_and_tables():
     rows = {
         "rows": {

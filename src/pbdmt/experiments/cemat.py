@@ -128,7 +128,7 @@ def cemat_nat(specs: Specs, settings: CematNatTable) -> Table:
             text, teacher, plain = teacher_and_student(
                 systems, name, task.direction, task, settings.shards * task.distilled
             )
-        masked = mask_predict(systems, changed(plain, settings.students, "students"))
+        masked = mask_predict(changed(plain, settings.students, "students"))
         students = {DIRECT: masked, **{s: systems.finetuned(s, masked) for s in (MRASP, CEMAT)}}
         models = {
             s: specs.shared(f"{slug(s)}-mask-predict-on-{name}", m) for s, m in students.items()

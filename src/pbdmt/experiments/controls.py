@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 from pbdmt.errors import PbdmtError, at
 from pbdmt.experiments.data import Bitext, Specs
-from pbdmt.experiments.multilingual import PBD_MT, adding, changed, having, separate_row
+from pbdmt.experiments.multilingual import (
+    PBD_MT,
+    adding,
+    changed,
+    having,
+    separate_row,
+    smoothing_of,
+)
 from pbdmt.experiments.systems import both_pbd, cached, plain_lm, transformer
 from pbdmt.study import costs
 from pbdmt.study.base import Ref, slug
@@ -76,9 +83,7 @@ def controls(specs: Specs, settings: ControlsTable) -> Table:
             plain, {f"{s}_tokens": RealTokens(stack=s, **middle) for s in ("encoder", "decoder")}
         ),
         ORDINARY: systems.taught_by("ordinary-lm", _ordinary(lm, study.language_model.mask_ratio)),
-        R_DROP: adding(
-            plain, {"translation": RDrop(label_smoothing=study.translator.label_smoothing)}
-        ),
+        R_DROP: adding(plain, {"translation": RDrop(label_smoothing=smoothing_of(plain))}),
         PBD_MT: taught,
     }
     claims = [

@@ -31,6 +31,11 @@ def adding(model: ModelSpec, objectives: Mapping[str, Objective]) -> ModelSpec:
     return having(model, objectives={**model.objectives, **objectives})
 
 
+def smoothing_of(model: ModelSpec) -> float:
+    """For a loss that replaces its translation loss, which a table may have changed."""
+    return getattr(model.objectives.get("translation"), "label_smoothing", 0.0)
+
+
 def separate_row(system: str, models: Mapping[str, Ref]) -> Row:
     """`models` is by direction."""
     return Row(system=system, chains={d: (Hop(model=m, direction=d),) for d, m in models.items()})

@@ -1,7 +1,15 @@
 """Table 5 of the paper: models that write all of a translation at once."""
 
 from pbdmt.experiments.data import Specs
-from pbdmt.experiments.multilingual import MRASP, PBD_MT, adding, changed, having, separate_row
+from pbdmt.experiments.multilingual import (
+    MRASP,
+    PBD_MT,
+    adding,
+    changed,
+    having,
+    separate_row,
+    smoothing_of,
+)
 from pbdmt.experiments.pretrained import CEMAT, Pretrained
 from pbdmt.experiments.systems import pbd
 from pbdmt.study.base import Ref, sides
@@ -30,8 +38,8 @@ def teacher_and_student(
     return text, teacher, plain
 
 
-def mask_predict(systems: Pretrained, plain: ModelSpec) -> ModelSpec:
-    filling = ConditionalMasking(label_smoothing=systems.study.translator.label_smoothing)
+def mask_predict(plain: ModelSpec) -> ModelSpec:
+    filling = ConditionalMasking(label_smoothing=smoothing_of(plain))
     return having(
         plain.but({"network": {"decoder_input": "masked"}}),
         objectives={"translation": filling, "length": LengthPrediction()},
@@ -41,7 +49,7 @@ def mask_predict(systems: Pretrained, plain: ModelSpec) -> ModelSpec:
 def _students(
     systems: Pretrained, settings: NatTable, plain: ModelSpec
 ) -> dict[str, tuple[str, ModelSpec]]:
-    study, masked = systems.study, mask_predict(systems, plain)
+    study, masked = systems.study, mask_predict(plain)
     ctc = having(
         plain.but({"network": {"decoder_input": "upsampled", "upsampling": settings.upsampling}}),
         objectives={"translation": Ctc(glancing=settings.glancing)},

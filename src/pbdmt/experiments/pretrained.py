@@ -4,7 +4,15 @@ All have the parents' size and schedule, and see the same sentences.
 """
 
 from pbdmt.errors import PbdmtError
-from pbdmt.experiments.multilingual import MRASP, PBD_MT, Multilingual, adding, changed, having
+from pbdmt.experiments.multilingual import (
+    MRASP,
+    PBD_MT,
+    Multilingual,
+    adding,
+    changed,
+    having,
+    smoothing_of,
+)
 from pbdmt.experiments.systems import both_pbd
 from pbdmt.study.base import Ref, sides
 from pbdmt.study.noises import DualMasking, Noise, SpanSwitching
@@ -62,7 +70,7 @@ class Pretrained(Multilingual):
             raise PbdmtError("this table needs `multilingual.monolingual`.")
         loss = Reconstruction(
             encoder_weight=settings.cemat_encoder_weight * encoder_loss,
-            label_smoothing=self.study.translator.label_smoothing,
+            label_smoothing=smoothing_of(self._base()),
         )
         return having(
             self._base().but({"network": {"decoder_input": "masked", "encoder_head": True}}),

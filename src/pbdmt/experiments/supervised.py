@@ -10,6 +10,7 @@ from pbdmt.experiments.multilingual import (
     Multilingual,
     adding,
     separate_row,
+    smoothing_of,
 )
 from pbdmt.study.base import sides
 from pbdmt.study.objectives import MultiDistillation
@@ -34,10 +35,9 @@ def supervised(specs: Specs, settings: MultilingualTable) -> Table:
         shallow[direction] = specs.add(
             f"transformer-6-{direction}", model.but({"network": {"layers": half}})
         )
-    loss = MultiDistillation(teachers=deep, label_smoothing=specs.study.translator.label_smoothing)
-    student = specs.add(
-        "multi-distillation", adding(systems.m_transformer(), {"translation": loss})
-    )
+    plain = systems.m_transformer()
+    loss = MultiDistillation(teachers=deep, label_smoothing=smoothing_of(plain))
+    student = specs.add("multi-distillation", adding(plain, {"translation": loss}))
     return Table(
         name="supervised",
         title="Supervised translation (Table 1)",
