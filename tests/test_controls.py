@@ -22,6 +22,7 @@ from pbdmt.reporting.tables import markdown
 from pbdmt.study import costs
 from pbdmt.study.base import merged
 from pbdmt.workflow.assemble import assemble
+from pbdmt.workflow.record import record
 
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", (tiny.ROOT / "docs/controls.md").read_text(), re.DOTALL)
 TUNED, CONTROLS = (next(iter(yaml.safe_load(text)["tables"].values())) for text in EXAMPLES)
@@ -173,6 +174,24 @@ def test_the_best_trial_is_the_model_and_gives_further_seeds_their_settings(made
         True,
         False,
     ]
+
+
+def test_a_recorded_row_takes_no_seed_from_another_winner(made):
+    shutil.copytree(made.folder, ".", dirs_exist_ok=True)
+    shutil.rmtree(project().store[model_of(made.plan, "Transformer")])
+
+    def record_seed(seed, scores):
+        others = {row.system: None for row in made.plan.tables["controls"].rows[1:]}
+        own = project(seeds=[seed], tables={"gain_by_size": None, "controls": {"rows": others}})
+        rig_trials(made.plan, own.store, scores)
+        tiny.build(own)
+        record(own)
+        return sorted(path.stem for path in own.recorded.glob("runs/controls/*"))
+
+    record_seed(1, (1, 2, 9, 3))
+    with pytest.raises(PbdmtError, match=r"seed 1 of Transformer .* another winning trial"):
+        record_seed(2, (9, 1, 8, 3))
+    assert record_seed(3, (2, 1, 8, 3)) == ["transformer.seed1", "transformer.seed3"]
 
 
 def test_joined_keys_move_together_and_a_budget_reaches_the_trials():

@@ -51,6 +51,15 @@ class RowRun:
     def trials(self) -> list[dict[str, Any]]:
         return trials_in(self.made_from)
 
+    def agrees_with(self, other: "RowRun") -> bool:
+        """Whether only seeds differ. Trials that ran again elsewhere may have another winner."""
+        ours, theirs = (
+            {unseeded(trial["of"]): trial["label"] for trial in run.trials if trial["chosen"]}
+            for run in (self, other)
+        )
+        same_winners = all(ours[model] == theirs[model] for model in ours.keys() & theirs.keys())
+        return self.recipe == other.recipe and same_winners
+
 
 def trials_in(facts: Facts) -> list[dict[str, Any]]:
     """Each with the tuned model that it is a trial `of`."""

@@ -8,6 +8,7 @@ translations/.../<file>.txt.gz       as under results/<study>/translations
 import gzip
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from pbdmt.corpus.text import read_lines
@@ -90,17 +91,14 @@ def _runs_to_write(project: Project, table: Table) -> list[RowRun]:
 
 
 def _refuse_mixed_seeds(folder: Path, table: Table, new: Sequence[RowRun]) -> None:
-    recipes, replaced = (
-        {run.system: run.recipe for run in new},
-        {(run.system, run.seed) for run in new},
-    )
-    for old in recorded_runs(folder, table):
-        if (old.system, old.seed) not in replaced and recipes.get(
-            old.system, old.recipe
-        ) != old.recipe:
+    replaced = {(run.system, run.seed) for run in new}
+    kept = [run for run in recorded_runs(folder, table) if (run.system, run.seed) not in replaced]
+    for old, run in product(kept, new):
+        if old.system == run.system and not old.agrees_with(run):
+            other = "another winning trial" if old.recipe == run.recipe else "other settings"
             raise PbdmtError(
-                f"seed {old.seed} of {old.system} was recorded with other settings, and a row's "
-                "seeds must share theirs. Run that seed too, or delete "
+                f"seed {old.seed} of {old.system} was recorded with {other}, and a row's "
+                "seeds must share their settings. Run that seed too, or delete "
                 f"{_run_file(folder, table, old)}."
             )
 
