@@ -83,7 +83,8 @@ def test_the_python_examples_run(built, page, capsys):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    link = r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)[)"]'
+    for target, anchor in re.findall(link, page.read_text()):
         path = page.parent / target if target else page
         assert path.exists()
         if anchor:
