@@ -160,12 +160,14 @@ tables:
   controls:
     <<: *bilingual
     train: first_10k
-    translator: {training: &on_10k {steps: 2000, batch_tokens: 4096, warmup: 100, validations: 4, select: bleu}}
+    translator: {network: {dropout: 0.3}, training: &on_10k {steps: 2000, batch_tokens: 4096, warmup: 100, validations: 4, select: bleu}}
     language_model: &best_teacher {training: {select: loss}}
     monolingual: &task_2 {en: multi30k_descriptions_3, de: multi30k_descriptions_3}
-    tune: {network.dropout: [0.2, 0.3], objectives.translation.label_smoothing: [0.1, 0.2]}
+    tune: {}
     rows:
-      Transformer: *thrice
+      Transformer:
+        <<: *thrice
+        tune: {network.dropout: [0.3, 0.4], objectives.translation.label_smoothing: [0.1, 0.2]}
       Transformer, equal compute: *thrice
       Real-token losses: *thrice
       Ordinary MLM teacher: *thrice
