@@ -94,6 +94,22 @@ def test_a_table_says_which_rows_were_timed_on_another_make_of_device(device, wa
     assert (found and found[0]) == warning
 
 
+@pytest.mark.parametrize(
+    ("hardware", "warning"),
+    [("CPU", "with it: CPU in bf16 ran PBD-MT; CPU in fp32 ran Transformer."), ("Other", None)],
+)
+def test_a_table_says_which_rows_one_make_of_device_trained_at_another_precision(hardware, warning):
+    project = tiny.project(rows=dict.fromkeys(list(ONLY_BASELINE)[1:]))
+    store = tiny.build(project)
+    ran = {TRANSFORMER: (hardware, "fp32"), PBD: ("CPU", "bf16"), tiny.LM: ("CPU", "bf16")}
+    for name, (where, precision) in ran.items():
+        path = store[name] / "provenance.json"
+        write_json(path, read_json(path) | {"hardware": where, "precision": precision})
+    make_table(project, "ablation")
+    found = re.search(r"with it: .*?\.", (RESULTS / "tables/ablation.md").read_text())
+    assert (found and found[0]) == warning
+
+
 def test_trials_say_which_of_a_rows_models_they_are_for_and_draw_no_curves():
     rates = {"tune": {"training.learning_rate": [0.001, 0.002]}}
     others = dict.fromkeys(["mBART", "mRASP", "CeMAT", "PBD-MT"])

@@ -48,6 +48,13 @@ class RowRun:
         return {(made["device"], made["hardware"]) for made in timed if made}
 
     @property
+    def precisions(self) -> set[tuple[str, str]]:
+        """The device's name and the number type of each training. Decoding is always in fp32."""
+        models = (facts for facts in self.made_from.values() if facts["stage"] == "train_model")
+        timed = (facts.get("provenance") for facts in models)
+        return {(made["hardware"], made["precision"]) for made in timed if made}
+
+    @property
     def trials(self) -> list[dict[str, Any]]:
         return trials_in(self.made_from)
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
@@ -173,18 +173,31 @@ class ScoredTable:
     def grids(self) -> list[Grid]:
         return [*map(self.grid, self.labels), *self.asides]
 
+    def _where_unlike(self, used: Callable[[RowRun], set[tuple[str, str]]]) -> str:
+        """Which rows had which value, in each group with several. Pairs are (group, value)."""
+        pairs = sorted({pair for run in self.runs for pair in used(run)})
+        sizes = Counter(group for group, _ in pairs)
+        rows = {
+            value: dict.fromkeys(run.system for run in self.runs if (group, value) in used(run))
+            for group, value in pairs
+            if sizes[group] > 1
+        }
+        return "; ".join(f"{value} ran {', '.join(systems)}" for value, systems in rows.items())
+
     @property
     def unlike_hardware(self) -> str | None:
-        """A warning, if minutes of one unit were measured on several makes of device."""
-        used = sorted({device for run in self.runs for device in run.hardware})
-        makes = Counter(kind for kind, _ in used)
-        rows = {
-            name: dict.fromkeys(run.system for run in self.runs if (kind, name) in run.hardware)
-            for kind, name in used
-            if makes[kind] > 1
-        }
-        where = "; ".join(f"{name} ran {', '.join(systems)}" for name, systems in rows.items())
-        return f"Times from unlike hardware do not compare: {where}." if rows else None
+        """A warning, if minutes of one unit were measured on several makes of device.
+
+        Virtual machines give CPUs of many ages one name, and there only the precision tells.
+        """
+        warnings = []
+        if where := self._where_unlike(lambda run: run.hardware):
+            warnings.append(f"Times from unlike hardware do not compare: {where}.")
+        if where := self._where_unlike(
+            lambda run: {(name, f"{name} in {precision}") for name, precision in run.precisions}
+        ):
+            warnings.append(f"Precision differs, and speed with it: {where}.")
+        return " ".join(warnings) or None
 
     @property
     def caption(self) -> str:
