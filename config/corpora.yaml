@@ -1,6 +1,7 @@
 # The corpus catalogue. Any study can use these names; docs/studies.md gives the format.
 
 multi30k_train:
+  sentences: 29000
   credit: &multi30k >-
     Multi30k (Elliott et al. 2016, 2017; Barrault et al. 2018), with English from Flickr30K
     (Young et al. 2014). For non-commercial research.
@@ -103,6 +104,7 @@ tatoeba_test:
       sha256: a06d3300c05158e83bb5c1709a0bf5aecc2e28c895e66f03b1c914a7fdd8c8c6
 
 multi30k_descriptions_1:
+  sentences: 29000
   # Task 2: five further descriptions of each training image. The sides are not translations.
   credit: *multi30k
   files:
@@ -114,6 +116,7 @@ multi30k_descriptions_1:
       sha256: 0002241b52aba5160c08d644ea0d64a9bf46a2dfffcf619c9e3cdaa55b357004
 
 multi30k_descriptions_2:
+  sentences: 29000
   credit: *multi30k
   files:
     en:
@@ -124,6 +127,7 @@ multi30k_descriptions_2:
       sha256: ac7c29258b90aec0b64d677c5bfc831fc402e6296d0aa9cc7a3433ddbff85c37
 
 multi30k_descriptions_3:
+  sentences: 29000
   credit: *multi30k
   files:
     en:
@@ -134,6 +138,7 @@ multi30k_descriptions_3:
       sha256: ec5e6508813814aa31311b34e26e24f903dd7701f8d0668313259b7f975d7aa0
 
 multi30k_descriptions_4:
+  sentences: 29000
   credit: *multi30k
   files:
     en:
@@ -144,6 +149,7 @@ multi30k_descriptions_4:
       sha256: bcee8ac6eb47d8a7dc8cff47d9a0fbd80b4363cfda22021bacd297f9604221a4
 
 multi30k_descriptions_5:
+  sentences: 29000
   credit: *multi30k
   files:
     en:

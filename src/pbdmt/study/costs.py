@@ -142,14 +142,25 @@ def flops_per_token(plan: Plan | Known, model: ModelSpec) -> float:
     return flops / 2
 
 
+def _monolingual_share(plan: Plan | Known, model: ModelSpec) -> float:
+    """The share of examples with one side; a half if the study gives neither it nor the sizes."""
+    single = [data for data in model.data if len(data.languages) == 1]
+    if len(single) in (0, len(model.data)):
+        return float(bool(single))
+    if model.sampling.monolingual_share:
+        return model.sampling.monolingual_share
+    lines = {data.tokens: sentences(plan, data.tokens) for data in model.data}
+    if not all(lines.values()):
+        return 0.5
+    return sum(lines[d.tokens] for d in single) / sum(lines[d.tokens] for d in model.data)
+
+
 def model_cost(plan: Plan | Known, model: ModelSpec) -> Cost:
     """Its disk is the finished model's. While it trains, resume state takes seven times that."""
     training, count = model.training, parameters(plan, model)
     if model.adopts_trial:
         return Cost(count)
-    single = any(len(data.languages) == 1 for data in model.data)
-    some_pairs = any(len(data.languages) == 2 for data in model.data)
-    sides = 2 - single * ((model.sampling.monolingual_share or 0.5) if some_pairs else 1)
+    sides = 2 - _monolingual_share(plan, model)
     tokens = model.own_steps * training.micro_batches * training.batch_tokens * FILL * sides
     return Cost(count, tokens, tokens * flops_per_token(plan, model), 4 * count)
 
