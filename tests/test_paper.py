@@ -121,6 +121,11 @@ def test_networks_have_the_right_number_of_parameters(paper):
         assert count(MaskedLM(lm.network, 64_873, 36, 0)) == costs.parameters(paper, lm)
 
 
+def test_no_caption_finds_a_row_by_its_place_since_a_study_may_add_or_drop_rows():
+    for table in Project.load({"study": "multi30k"}).plan.tables.values():
+        assert not re.search(r"\b(first|last) (rows?|two)\b", table.caption), table.name
+
+
 def test_estimates_agree_with_the_recorded_runs():
     plan, checked = Project.load({"study": "multi30k"}).plan, set()
     for path in (tiny.ROOT / "results/recorded/multi30k/runs").glob("*/*.json"):

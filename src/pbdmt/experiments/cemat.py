@@ -140,7 +140,9 @@ def cemat_nat(specs: Specs, settings: CematNatTable) -> Table:
     return Table(
         name="cemat_nat",
         title="CeMAT as the start of Mask-Predict",
-        caption="All but the first row are Mask-Predict. The first two start from random weights.",
+        caption=(
+            f"All but {AUTOREGRESSIVE} are Mask-Predict. It and {DIRECT} start from random weights."
+        ),
         columns=columns,
         overlap=systems.data.overlap("cemat_nat", columns, texts),
         rows=tuple(row_by_columns(system, models) for system, models in rows.items()),

@@ -103,7 +103,7 @@ def controls(specs: Specs, settings: ControlsTable) -> Table:
         caption=(
             f"Equal compute is {ratio:g} times the updates. Real-token losses are PBD's two, "
             "with no teacher. The ordinary MLM reads the unmasked input."
-            + " The last row's teacher also saw monolingual text."
+            + " With more data, the teacher also saw monolingual text."
             * bool(settings.monolingual)
         ),
         columns=data.columns,
@@ -142,7 +142,7 @@ def gain_by_size(specs: Specs, settings: GainBySizeTable) -> Table:
         title="PBD's gain by the number of pairs",
         caption=(
             f"Every column is of {settings.test}. A teacher saw only its student's pairs"
-            + ", and in the last row monolingual text too" * bool(settings.monolingual)
+            + ", and with more data, monolingual text too" * bool(settings.monolingual)
             + "."
         ),
         columns=columns,
