@@ -174,6 +174,9 @@ tables:
       R-Drop: *thrice
       PBD-MT: *thrice
       PBD-MT, more data: *thrice
+      # Do the two that are still improving at 2,000 steps change places later?
+      R-Drop, twice the steps: {like: R-Drop, with: &twice {training: {steps: 4000}}}
+      PBD-MT, twice the steps: {like: PBD-MT, with: *twice}
   gain_by_size:
     direction: en-de
     sizes:
