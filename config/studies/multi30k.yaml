@@ -174,7 +174,7 @@ tables:
       R-Drop: *thrice
       PBD-MT: *thrice
       PBD-MT, more data: *thrice
-      # Do the two that are still improving at 2,000 steps change places later?
+      # R-Drop is far from converged at 2,000 steps. These ask whether it catches up.
       R-Drop, twice the steps: {like: R-Drop, with: &twice {training: {steps: 4000}}}
       PBD-MT, twice the steps: {like: PBD-MT, with: *twice}
   gain_by_size:
