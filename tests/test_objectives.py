@@ -9,6 +9,7 @@ from tiny import LM, PBD, TRANSFORMER
 
 from pbdmt.batching.examples import Examples
 from pbdmt.corpus.vocabulary import EOS
+from pbdmt.networks.dropout import dropout
 from pbdmt.networks.stored import Model
 from pbdmt.objectives import output_loss
 from pbdmt.objectives.base import Forward
@@ -72,6 +73,38 @@ def test_bf16_stays_close_to_fp32():
         *(torch.autograd.grad(loss, (h, e)) for loss in (ours, plain)), strict=True
     ):
         assert (got - wanted).norm() < 0.01 * wanted.norm()
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("weights", [[0.9], [0.45, 0.3, 0.25], [0.1] * 10])
+def test_16_bit_products_round_neither_the_target_nor_the_losss_weight(dtype, weights):
+    """With H = 0, p is 1/256 exactly. A column of ones in E then shows the sum of p - q."""
+    h = torch.zeros(50, 8, requires_grad=True)
+    e = torch.ones(256, 8)
+    q = Sparse(torch.randint(4, (50, len(weights))), torch.tensor([weights] * 50))
+    with torch.autocast("cpu", dtype):
+        loss = 0.3 * soft_cross_entropy(h, e, q)
+    (gradient,) = torch.autograd.grad(loss, h)
+    torch.testing.assert_close(gradient, torch.full_like(h, 0.3 * (1 - sum(weights))))
+
+
+def test_a_smoothed_target_sums_to_1_in_bf16():
+    """With E = 0, p is 1/256 exactly, and with H = 1 the gradient of E sums p - q over tokens."""
+    h = torch.ones(64, 8)
+    e = torch.zeros(256, 8, requires_grad=True)
+    tokens = torch.randint(256, (64,))
+    with torch.autocast("cpu", torch.bfloat16):
+        ours = cross_entropy(h, e, tokens, 0.1)
+    plain = F.cross_entropy(h @ e.T, tokens, label_smoothing=0.1, reduction="sum")
+    assert_same(ours, plain, [e])
+
+
+def test_dropout_in_bf16_keeps_the_mean():
+    """1 / 0.9 is not a bf16 number. Rounded first, it would shrink every state by 0.16%."""
+    x = torch.rand(2**18).add(1).bfloat16()
+    dropped = dropout(x, 0.1, training=True)
+    kept = dropped != 0
+    assert (dropped[kept].double() / x[kept].double()).mean() == pytest.approx(1 / 0.9, rel=3e-4)
 
 
 def test_pretraining_loss_is_equations_1_to_7(built):

@@ -3,6 +3,9 @@
 The logits [N, V] are by far the largest tensor of a step. Here they exist a chunk of rows at a
 time: the gradient with respect to them is just p - q, so each chunk is turned into its share of
 dH and dE at once, and dropped.
+
+Only the products with p may be in 16 bits. A sparse q stays out of them: bf16 would round its
+weights the same way at every token, 0.9 to 0.8984, and it would no longer sum to 1.
 """
 
 from collections.abc import Callable, Iterator
@@ -30,13 +33,17 @@ class Sparse:
     ids: Tensor  # [N, K]
     weights: Tensor  # [N, K]
 
-    def subtract(self, p: Tensor, logits: Tensor, rows: slice) -> Tensor:
-        """Turn p into p - q, and return the sum of q * logits."""
-        ids, weights = self.ids[rows], self.weights[rows]
-        # Not scatter_add_, which in bf16 copies all of p to fp32 and back.
-        cells = ids + p.shape[1] * torch.arange(len(p), device=p.device)[:, None]
-        p.view(-1).index_add_(0, cells.flatten(), -weights.to(p.dtype).flatten())
-        return (logits.gather(1, ids) * weights).sum()
+    def times(self, embedding: Tensor) -> Tensor:
+        """q E: each row's mean embedding. [N, D]"""
+        return F.embedding_bag(self.ids, embedding, per_sample_weights=self.weights, mode="sum")
+
+    def subtract_from(self, d_embedding: Tensor, states: Tensor) -> None:
+        """dE -= q' H, for as many of the K columns at a time as a chunk has room for."""
+        columns = max(1, _chunk_size(states) // max(1, states.numel()))
+        parts = zip(self.ids.split(columns, 1), self.weights.split(columns, 1), strict=True)
+        for ids, weights in parts:
+            weighted = -weights[:, :, None] * states[:, None, :]  # [N, columns, D]
+            d_embedding.index_add_(0, ids.flatten(), weighted.flatten(0, 1))
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class _Logits:
         return logits
 
     def subtract(self, p: Tensor, logits: Tensor, rows: slice) -> Tensor:
-        """As `Sparse.subtract`, with the softmax of these as q."""
+        """With the softmax of these as q, turn p into p - q, and return the sum of q * logits."""
         q = self[rows].softmax(-1)
         p.sub_(q)
         return q.mul_(logits).sum(-1).sum(dtype=torch.float32)
@@ -77,11 +84,12 @@ def _product_type(like: Tensor) -> torch.dtype:
     )
 
 
+def _chunk_size(like: Tensor) -> int:
+    return CHUNK_LOGITS["cpu" if like.is_cpu else "cuda"]
+
+
 def chunk_rows(embedding: Tensor) -> int:
-    return max(
-        MIN_CHUNK_ROWS,
-        CHUNK_LOGITS["cpu" if embedding.is_cpu else "cuda"] // len(embedding) // 64 * 64,
-    )
+    return max(MIN_CHUNK_ROWS, _chunk_size(embedding) // len(embedding) // 64 * 64)
 
 
 class _Chunked(torch.autograd.Function):
@@ -93,9 +101,10 @@ class _Chunked(torch.autograd.Function):
     ) -> Tensor:
         dtype = _product_type(embedding)
         z = _Logits(states, embedding, dtype)
-        target = _Logits(q.states, q.embedding, dtype) if isinstance(q, Softmax) else q
+        teacher = _Logits(q.states, q.embedding, dtype) if isinstance(q, Softmax) else None
         h, e = z.h, z.e
-        d_states = torch.empty_like(h) if learning and ctx.needs_input_grad[0] else None
+        # The gradients have the weights' type, so that scaling them later rounds no loss's weight.
+        d_states = embedding.new_empty(h.shape) if learning and ctx.needs_input_grad[0] else None
         d_embedding = torch.zeros_like(embedding) if learning and ctx.needs_input_grad[1] else None
         total = embedding.new_zeros(())
         size = chunk_rows(e)
@@ -106,14 +115,22 @@ class _Chunked(torch.autograd.Function):
                 p = logits.softmax(-1)
                 # logsumexp(z) = z_w - log p_w for any w; the largest p_w cannot underflow.
                 total += (logits.amax(-1).to(total.dtype) - p.amax(-1).to(total.dtype).log()).sum()
-                total -= target.subtract(p, logits, rows)
+                if teacher is not None:
+                    total -= teacher.subtract(p, logits, rows)
                 if d_states is not None:
-                    torch.mm(p, e, out=d_states[rows])
+                    d_states[rows] = p @ e
                 if d_embedding is not None and d_embedding.dtype == dtype:
                     d_embedding.addmm_(p.T[: z.size], h[rows])
                 elif d_embedding is not None:
                     d_embedding += (p.T @ h[rows])[: z.size]  # the sum over chunks stays in fp32
                 del logits, p
+            if isinstance(q, Sparse):
+                target = q.times(embedding)  # q_t . z_t = h_t . (q E)_t
+                total -= (states * target).sum()
+                if d_states is not None:
+                    d_states -= target
+                if d_embedding is not None:
+                    q.subtract_from(d_embedding, states)
         ctx.gradients = d_states, d_embedding
         return total
 

@@ -30,10 +30,7 @@ def sparsify(p: Tensor, settings: TeacherCache) -> Sparse:
     cumulative = p.cumsum(1)
     points = (torch.arange(k, device=p.device) + torch.rand(len(p), 1, device=p.device)) / k
     ids = torch.searchsorted(cumulative, points * cumulative[:, -1:]).clamp_(max=p.shape[1] - 1)
-    # A token's hits are adjacent. The first takes all their weight, because a sum of many small
-    # weights would lose its accuracy in bf16.
-    first, after = torch.searchsorted(ids, ids), torch.searchsorted(ids, ids, right=True)
-    return Sparse(ids, (after - first) * (first == torch.arange(k, device=p.device)) / k)
+    return Sparse(ids, torch.full_like(points, 1 / k))
 
 
 def _sparse_rows(exact: Softmax, settings: TeacherCache) -> tuple[Tensor, Tensor]:
