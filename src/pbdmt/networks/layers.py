@@ -10,6 +10,7 @@ from torch.utils.checkpoint import checkpoint
 
 from pbdmt.networks.dropout import dropout
 from pbdmt.networks.packing import Layout
+from pbdmt.networks.products import Linear
 from pbdmt.study.recipes import Network
 
 
@@ -20,15 +21,16 @@ def attend(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None, rate: float 
         return F.scaled_dot_product_attention(q, k, v, visible, dropout_p=rate)
     # At sentence lengths this beats the CPU's fused kernel, tenfold in bf16. Scores are
     # [key, query], because a softmax down columns vectorises and one along short rows does not.
-    scores = (k @ q.mT).mul_(q.shape[-1] ** -0.5)
-    if visible is not None:
-        scores.add_(torch.where(visible.mT, 0.0, -math.inf).to(scores.dtype))
-    return dropout(scores.softmax(-2), rate, training=True).mT @ v
+    # That softmax is five times as fast in fp32 as in bf16.
+    scores = (k @ q.mT).to(torch.promote_types(q.dtype, torch.float32))
+    hidden = 0.0 if visible is None else torch.where(visible.mT, 0.0, -math.inf)
+    weights = scores.mul_(q.shape[-1] ** -0.5).add_(hidden).softmax(-2).to(v.dtype)
+    return dropout(weights, rate, training=True).mT @ v
 
 
-def linear(inputs: int, outputs: int, fused: int = 1, gain: float = 1.0) -> nn.Linear:
+def linear(inputs: int, outputs: int, fused: int = 1, gain: float = 1.0) -> Linear:
     """`fused` projections in one matrix, each initialised as if it stood alone."""
-    layer = nn.Linear(inputs, outputs * fused)
+    layer = Linear(inputs, outputs * fused)
     bound = gain * math.sqrt(6 / (inputs + outputs))
     nn.init.uniform_(layer.weight, -bound, bound)
     nn.init.zeros_(layer.bias)
@@ -109,8 +111,8 @@ class FeedForward(Block):
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         # fairseq keeps torch's default initialisation here, which is smaller than Xavier's.
-        self.up = nn.Linear(network.width, network.feed_forward)
-        self.down = nn.Linear(network.feed_forward, network.width)
+        self.up = Linear(network.width, network.feed_forward)
+        self.down = Linear(network.feed_forward, network.width)
 
     def forward(self, x: Tensor) -> Tensor:
         inner = self.up(self.enter(x))

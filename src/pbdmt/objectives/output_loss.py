@@ -17,6 +17,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pbdmt.hardware import without_autocast
+from pbdmt.networks.products import padded
 
 CHUNK_LOGITS = {"cpu": 2**21, "cuda": 2**26}
 """Logits held at once: a CPU wants them in cache, a GPU wants few large kernels."""
@@ -55,10 +56,16 @@ class Softmax:
 
 
 class _Logits:
-    """H E', by rows. E grows to an aligned size, with entries that get no probability."""
+    """H E', by rows. H and E grow to sizes that multiply fast.
+
+    H's new rows are zero, so they add nothing to dE. E's new entries get no probability.
+    """
 
     def __init__(self, states: Tensor, embedding: Tensor, dtype: torch.dtype) -> None:
-        self.h, self.e, self.size = states.to(dtype), embedding.to(dtype), len(embedding)
+        rounds_rows = states.is_cpu and dtype != embedding.dtype
+        self.h = padded(states, dtype) if rounds_rows else states.to(dtype)
+        self.e = embedding.to(dtype)
+        self.size = len(embedding)
         if padding := -self.size % ALIGNMENT["cpu" if embedding.is_cpu else "cuda"]:
             self.e = F.pad(self.e, (0, 0, 0, padding))
 
@@ -68,11 +75,18 @@ class _Logits:
             logits[:, self.size :].fill_(torch.finfo(logits.dtype).min)  # 0 * -inf would be NaN
         return logits
 
-    def subtract(self, p: Tensor, logits: Tensor, rows: slice) -> Tensor:
-        """With the softmax of these as q, turn p into p - q, and return the sum of q * logits."""
-        q = self[rows].softmax(-1)
+
+def _softmax_loss(z: Tensor, teacher_z: Tensor | None) -> tuple[Tensor, Tensor]:
+    """Each row's logsumexp(z) - q . z, and its gradient p - q. Without a teacher, q is 0."""
+    exact = torch.promote_types(z.dtype, torch.float32)
+    p = z.softmax(-1)
+    # logsumexp(z) = z_w - log p_w for any w; the largest p_w cannot underflow.
+    losses = z.amax(-1).to(exact) - p.amax(-1).to(exact).log()
+    if teacher_z is not None:
+        q = teacher_z.softmax(-1)
         p.sub_(q)
-        return q.mul_(logits).sum(-1).sum(dtype=torch.float32)
+        losses -= q.mul_(z).sum(-1)
+    return losses, p
 
 
 def _product_type(like: Tensor) -> torch.dtype:
@@ -106,24 +120,22 @@ class _Chunked(torch.autograd.Function):
         # The gradients have the weights' type, so that scaling them later rounds no loss's weight.
         d_states = embedding.new_empty(h.shape) if learning and ctx.needs_input_grad[0] else None
         d_embedding = torch.zeros_like(embedding) if learning and ctx.needs_input_grad[1] else None
-        total = embedding.new_zeros(())
+        losses = embedding.new_empty(len(h))
         size = chunk_rows(e)
         with without_autocast(h.device):
             for start in range(0, len(h), size):
                 rows = slice(start, start + size)
-                logits = z[rows]
-                p = logits.softmax(-1)
-                # logsumexp(z) = z_w - log p_w for any w; the largest p_w cannot underflow.
-                total += (logits.amax(-1).to(total.dtype) - p.amax(-1).to(total.dtype).log()).sum()
-                if teacher is not None:
-                    total -= teacher.subtract(p, logits, rows)
+                losses[rows], d_z = _softmax_loss(z[rows], teacher[rows] if teacher else None)
                 if d_states is not None:
-                    d_states[rows] = p @ e
+                    d_states[rows] = d_z @ e
                 if d_embedding is not None and d_embedding.dtype == dtype:
-                    d_embedding.addmm_(p.T[: z.size], h[rows])
+                    d_embedding.addmm_(d_z.T[: z.size], h[rows])
                 elif d_embedding is not None:
-                    d_embedding += (p.T @ h[rows])[: z.size]  # the sum over chunks stays in fp32
-                del logits, p
+                    d_embedding += (d_z.T @ h[rows])[: z.size]  # the sum over chunks stays in fp32
+                del d_z
+            total = losses[: len(states)].sum()
+            if d_states is not None:
+                d_states = d_states[: len(states)]
             if isinstance(q, Sparse):
                 target = q.times(embedding)  # q_t . z_t = h_t . (q E)_t
                 total -= (states * target).sum()
