@@ -46,6 +46,8 @@ class Batch:
     """For each dataset in the batch, in order: its number, and each side's places in its store."""
     switched: Tensor
     """Which source tokens a dictionary put in. On the CPU."""
+    clean_positions: Tensor
+    """Each source token's position before words were switched. On the CPU."""
     gaps: Gaps | None = None
 
     def as_text(self, known: Sequence[str]) -> Text:
@@ -138,6 +140,9 @@ class Examples:
             tagged = side.lengths.cumsum() - side.lengths if self.model.config.language_tags else []
             return torch.from_numpy(np.insert(chosen, tagged, False))
 
+        clean_positions = x.clean_positions
+        if self.model.config.language_tags:
+            clean_positions = np.insert(clean_positions + 1, x.lengths.cumsum() - x.lengths, 0)
         gaps = None
         if self.noisy:
             gaps = Gaps(
@@ -152,6 +157,7 @@ class Examples:
             languages,
             origins,
             flags(x, x.switched),
+            torch.from_numpy(clean_positions),
             gaps,
         )
 
@@ -181,7 +187,8 @@ class Examples:
         length = max(side.longest for sides in self.stores for side in sides)
         count = max(1, -(-tokens // length))
         count += count // 4 * bool(self.switchers or self.noisy)  # substitution lengthens sources
-        languages = max((data.languages for data in self.datasets), key=len)
+        # A real pair is the heaviest example, since a teacher reads both its sides.
+        languages = max(self.datasets, key=lambda d: (d.parallel, len(d.languages))).languages
         ids = np.tile(np.r_[np.full(length - 1, UNK), EOS], count)
         x = replace(Side.plain(ids, np.full(count, length)), scored=ids == UNK)
         y = x if languages[1:] else Side.plain(ids[:0], 0 * x.lengths)

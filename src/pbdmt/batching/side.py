@@ -27,11 +27,13 @@ class Side:
     """Which tokens it must recover."""
     switched: Flags
     """Which tokens a dictionary put in."""
+    clean_positions: Integers
+    """Each token's position before that. A word put in has that of the word that it replaced."""
 
     @classmethod
     def plain(cls, tokens: Integers, lengths: Integers) -> "Side":
         none = np.zeros(len(tokens), dtype=bool)
-        return cls(tokens, lengths, tokens, none, none)
+        return cls(tokens, lengths, tokens, none, none, spans(np.zeros_like(lengths), lengths))
 
     @classmethod
     def joined(cls, sides: Iterable["Side"]) -> "Side":
@@ -133,8 +135,9 @@ class Editor:
         sizes = np.where(chosen, new_sizes, words.sizes)
         places = spans(np.where(chosen, offsets[new], words.starts), sizes)
         put_in = np.repeat(chosen, sizes)
-        kept = np.where(put_in, 0, places)
+        kept = np.where(put_in, np.repeat(words.starts, sizes), places)
         tokens, shown = side.tokens[kept], side.shown[kept]
         tokens[put_in] = shown[put_in] = self.lexicon.tokens[places[put_in]]
         lengths = np.bincount(words.sentences, sizes).astype(np.int64)
-        return Side(tokens, lengths, shown, side.scored[kept] & ~put_in, put_in), chosen
+        scored = side.scored[kept] & ~put_in
+        return Side(tokens, lengths, shown, scored, put_in, side.clean_positions[kept]), chosen

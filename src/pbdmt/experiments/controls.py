@@ -75,7 +75,7 @@ def controls(specs: Specs, settings: ControlsTable) -> Table:
     taught = systems.taught_by("lm", lm)
     assert study.language_model
     ratio = settings.compute_ratio or _compute_ratio(specs, plain, taught, lm)
-    middle = study.distillation.model_dump(exclude={"cache"})
+    middle = study.distillation.model_dump(include={"layer", "normalise", "weight"})
     models = {
         PLAIN: plain,
         LONGER: plain.but({"training": {"steps": round(ratio * plain.training.steps)}}),

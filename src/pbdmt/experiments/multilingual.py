@@ -36,6 +36,15 @@ def smoothing_of(model: ModelSpec) -> float:
     return getattr(model.objectives.get("translation"), "label_smoothing", 0.0)
 
 
+def with_equal_passes(model: ModelSpec) -> ModelSpec:
+    """Monolingual examples get updates of their own, so that they displace no pair."""
+    if all(data.parallel for data in model.data):
+        return model
+    if share := model.sampling.monolingual_share:
+        return having(model, training=model.training.lengthened(share))
+    return having(model, lengthen_for_monolingual=True)
+
+
 def separate_row(system: str, models: Mapping[str, Ref]) -> Row:
     """`models` is by direction."""
     return Row(system=system, chains={d: (Hop(model=m, direction=d),) for d, m in models.items()})
@@ -94,7 +103,8 @@ class Multilingual:
         if released:
             model = self.data.released_model(f"{system.lower()}-released", released)
         else:
-            model = self.specs.add(*self._named(system))
+            name, spec = self._named(system)
+            model = self.specs.add(name, with_equal_passes(spec))
         return separate_row(system, dict.fromkeys(directions, model))
 
     def at_parents_size(self, model: ModelSpec) -> ModelSpec:
@@ -118,6 +128,8 @@ class Multilingual:
 
     def started_from(self, system: str, model: ModelSpec, *parts: str) -> ModelSpec:
         name, parent = self._named(system)
-        name += "-parent" if self.settings.parent else ""
+        # All parents take the same number of updates, so one may differ from Table 1's model.
+        if self.settings.parent or with_equal_passes(parent) != parent:
+            name += "-parent"
         reference = self.specs.add(name, self.at_parents_size(parent))
         return having(model, initialise=(Transfer(model=reference, parts=("*", *parts)),))

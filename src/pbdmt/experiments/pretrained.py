@@ -6,6 +6,7 @@ All have the parents' size and schedule, and see the same sentences.
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.multilingual import (
     MRASP,
+    MRASP2,
     PBD_MT,
     Multilingual,
     adding,
@@ -104,10 +105,9 @@ class Pretrained(Multilingual):
 
     def finetuned(self, system: str, model: ModelSpec) -> ModelSpec:
         settings = self.settings.pretraining
-        if system == MRASP:
-            return self.started_from(
-                MRASP, model, *["!length.*"] * (model.network.decoder_input == "masked")
-            )
+        if system in (MRASP, MRASP2):
+            new_parts = ["!length.*"] if model.network.decoder_input == "masked" else []
+            return self.started_from(system, model, *new_parts)
         if system == PBD_MT:
             return self.started_from(PBD_MT, adding(model, both_pbd(self.study, self.teacher())))
         if system == ADAPTERS:

@@ -19,7 +19,8 @@ from pbdmt.objectives.r_drop import r_drop_loss
 from pbdmt.objectives.real_tokens import real_tokens_loss
 from pbdmt.objectives.reconstruction import reconstruction_loss
 from pbdmt.objectives.self_distillation import self_distillation_loss
-from pbdmt.objectives.teachers import load_teacher, open_teacher
+from pbdmt.objectives.teacher_input import Reading
+from pbdmt.objectives.teachers import Teacher, load_teacher, open_teacher
 from pbdmt.objectives.translation import translation_loss
 from pbdmt.study import objectives as kinds
 
@@ -28,7 +29,11 @@ def loss_functions(
     objectives: Mapping[str, kinds.Objective], inputs: Inputs, model: Model
 ) -> dict[str, LossFunction]:
     """In the spec's order, so the first is the main objective."""
-    lm = cache(lambda name, mask_ratio: open_teacher(inputs[name], model, mask_ratio))
+    opened = cache(partial(open_teacher, model))  # so that two losses share one pass
+
+    def lm(loss: kinds.BidirectionalDistillation) -> Teacher:
+        reading = Reading(loss.alone, loss.monolingual, loss.switched_words)
+        return opened(inputs[loss.teacher], loss.mask_ratio, reading)
 
     def bilingual(name: str) -> BilingualTeacher:
         bleu = read_json(inputs[name] / "metrics.json")["dev"].get("bleu", float("inf"))
@@ -41,7 +46,7 @@ def loss_functions(
             case kinds.SelfDistilledMasking():
                 return partial(self_distillation_loss, settings)
             case kinds.BidirectionalDistillation():
-                return partial(pbd_loss, settings, lm(settings.teacher, settings.mask_ratio))
+                return partial(pbd_loss, settings, lm(settings))
             case kinds.Masking():
                 return partial(masking_loss, settings)
             case kinds.Contrastive():

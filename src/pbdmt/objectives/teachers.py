@@ -5,6 +5,7 @@ of K entries for each token of the token store, in the store's order.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -14,14 +15,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from pbdmt.batching.examples import Batch
+from pbdmt.corpus.vocabulary import MASK
 from pbdmt.files import read_json
 from pbdmt.hardware import send
 from pbdmt.networks.bert import Bert
-from pbdmt.networks.masked_lm import MaskedLM
+from pbdmt.networks.masked_lm import MaskedLM, Text
 from pbdmt.networks.packing import select
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import Softmax, Sparse
 from pbdmt.objectives.self_distillation import choose_targets
+from pbdmt.objectives.teacher_input import UNTAUGHT, Reading
 
 CACHE_FILE = "cache.json"
 
@@ -37,38 +40,58 @@ Teacher = Callable[[Batch], tuple[Softmax | Sparse | Partial, Softmax | Sparse |
 """P_Omega at the source's tokens and at the target's."""
 
 
+def _at_rows(h: Tensor, embedding: Tensor, rows: Tensor) -> Softmax | Partial:
+    """The distributions of these rows of h, for the tokens that have one."""
+    taught = rows != UNTAUGHT
+    q = Softmax(h.index_select(0, send(rows[taught], h.device)), embedding)
+    return q if taught.all() else Partial(q, taught)
+
+
 class ExactTeacher:
-    def __init__(self, model: Model) -> None:
+    """Section 2.1.4: one pass with no mask gives a distribution for every token."""
+
+    def __init__(self, model: Model, reading: Reading | None = None) -> None:
         lm = model.network.eval()
         assert isinstance(lm, MaskedLM | Bert)
-        self.lm, self.languages = lm, model.config.languages
-        self.states = lm.one_pass if isinstance(lm, MaskedLM) else lm.states
+        self.lm = lm
+        self.languages = model.config.languages
+        self.reading = reading or Reading()
+
+    def states(self, text: Text, maskable: Tensor) -> tuple[Tensor, Tensor]:
+        """States [M, D], and for each of the text's tokens its row there, or UNTAUGHT."""
+        h = self.lm.one_pass(text) if isinstance(self.lm, MaskedLM) else self.lm.states(text)
+        return h, torch.arange(len(h))
 
     @torch.no_grad()
-    def __call__(self, batch: Batch) -> tuple[Softmax, Softmax]:
-        text = batch.as_text(self.languages)
-        h, e = self.states(text), self.lm.embedding.detach()
-        return Softmax(select(h, text.in_source), e), Softmax(select(h, ~text.in_source), e)
-
-
-class PartialTeacher:
-    """Section 3.5.2: without self-distillation, a pass gives distributions only at its masks."""
-
-    def __init__(self, model: Model, mask_ratio: float) -> None:
-        assert isinstance(model.network, MaskedLM)
-        self.lm, self.languages = model.network.eval(), model.config.languages
-        self.mask_ratio = mask_ratio
-
-    @torch.no_grad()
-    def __call__(self, batch: Batch) -> tuple[Partial, Partial]:
-        text = batch.as_text(self.languages)
-        masked = choose_targets(batch.unswitched(), self.mask_ratio)
-        h, e = self.lm.masked_pass(text, masked)[0], self.lm.embedding.detach()
+    def __call__(self, batch: Batch) -> tuple[Softmax | Partial, Softmax | Partial]:
+        text, source_rows, target_rows, maskable = self.reading(batch, self.languages)
+        e = self.lm.embedding.detach()
+        if text is None:
+            return _at_rows(e[:0], e, source_rows), _at_rows(e[:0], e, target_rows)
+        h, state_rows = self.states(text, maskable)
         source, target = (
-            Partial(Softmax(select(h, side[masked]), e), masked[side])
-            for side in (text.in_source, ~text.in_source)
+            _at_rows(h, e, torch.where(rows == UNTAUGHT, UNTAUGHT, state_rows[rows]))
+            for rows in (source_rows, target_rows)
         )
         return source, target
+
+
+class PartialTeacher(ExactTeacher):
+    """Section 3.5.2: without self-distillation, a pass gives distributions only at its masks."""
+
+    def __init__(self, model: Model, mask_ratio: float, reading: Reading | None = None) -> None:
+        super().__init__(model, reading)
+        self.mask_ratio = mask_ratio
+        self.mask_id = model.source.special(MASK)
+
+    def states(self, text: Text, maskable: Tensor) -> tuple[Tensor, Tensor]:
+        masked = choose_targets(maskable, self.mask_ratio)
+        if isinstance(self.lm, MaskedLM):
+            h, _ = self.lm.masked_pass(text, masked)
+        else:  # an ordinary masked LM has its masks in the tokens' places
+            tokens = text.tokens.masked_fill(send(masked, text.tokens.device), self.mask_id)
+            h = select(self.lm.states(replace(text, tokens=tokens)), masked)
+        return h, torch.where(masked, masked.cumsum(0) - 1, UNTAUGHT)
 
 
 def cache_arrays(
@@ -121,9 +144,13 @@ def load_teacher(folder: Path, student: Model) -> Model:
     return model
 
 
-def open_teacher(folder: Path, student: Model, mask_ratio: float | None = None) -> Teacher:
+def open_teacher(
+    student: Model, folder: Path, mask_ratio: float | None, reading: Reading
+) -> Teacher:
     if (folder / CACHE_FILE).exists():
         _require_vocabulary(student, read_json(folder / CACHE_FILE)["vocabulary"], folder)
         return CachedTeacher(folder)
     model = load_teacher(folder, student)
-    return PartialTeacher(model, mask_ratio) if mask_ratio else ExactTeacher(model)
+    if mask_ratio:
+        return PartialTeacher(model, mask_ratio, reading)
+    return ExactTeacher(model, reading)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import yaml
 from pydantic import (
@@ -66,6 +66,13 @@ class Settings(BaseModel):
     def but(self, changes: Mapping[str, Any]) -> Self:
         """A validated copy with nested changes."""
         return self.parse(merged(self.model_dump(by_alias=True), changes))
+
+
+class Versioned(Settings):
+    """The settings of a computation: a stage, an objective or a noise."""
+
+    version: ClassVar[int] = 1
+    """Raise it when a fix changes what is computed. All that uses it is then made again."""
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -88,10 +88,7 @@ def _check_distillation(
     teacher = lookup(specs, name, ModelSpec, "teacher")
     if (
         teacher.translates
-        or not (
-            teacher.network.self_distilling
-            or (teacher.network.language_embeddings and not loss.mask_ratio)
-        )
+        or not (teacher.network.self_distilling or teacher.network.language_embeddings)
         or not set(model.languages) <= set(teacher.languages)
     ):
         raise PbdmtError(f"{name} is not a language model of {' and '.join(model.languages)}.")

@@ -1,6 +1,6 @@
 """What a plan will cost, from its specs alone. FLOPs are those of matrix products."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from pbdmt.study.recipes import Network
 from pbdmt.study.specs import (
     CleanSpec,
     CorpusSpec,
+    Dataset,
     GrownVocabularySpec,
     JoinedTextSpec,
     ModelSpec,
@@ -104,16 +105,17 @@ def flops_per_token(plan: Plan | Known, model: ModelSpec) -> float:
             case kinds.SelfDistilledMasking():  # two heads learn, and one is also the target
                 flops += 2 * (3 * encoder * (1 + loss.mask_ratio) + 7 * output * loss.mask_ratio)
             case kinds.BidirectionalDistillation():
-                flops += 3 * output * (share := loss.mask_ratio or 1)
+                read = 1.0  # the share of examples that are taught
+                if loss.monolingual == "none":
+                    read -= _monolingual_examples(plan, model)
+                share = read * (loss.mask_ratio or 1)
+                flops += 3 * output * share
                 if not isinstance(plan.specs[loss.teacher], TeacherCacheSpec):
-                    flops += 2 * _model(plan, loss.teacher).network.width * size * share
-                    masks = 1 + (loss.mask_ratio or 0)
-                    flops += (
-                        2
-                        * masks
-                        * forward(loss.teacher, "encoder")
-                        * (loss.teacher not in teachers)
-                    )
+                    teacher = _model(plan, loss.teacher).network
+                    flops += 2 * teacher.width * size * share
+                    if loss.teacher not in teachers:  # one pass serves both losses
+                        appended_masks = (loss.mask_ratio or 0) if teacher.self_distilling else 0
+                        flops += 2 * read * (1 + appended_masks) * _stack(teacher, "encoder")
                     teachers.add(loss.teacher)
             case kinds.Masking():
                 flops += 2 * 3 * (encoder + output * loss.mask_ratio)
@@ -142,17 +144,20 @@ def flops_per_token(plan: Plan | Known, model: ModelSpec) -> float:
     return flops / 2
 
 
-def _monolingual_share(plan: Plan | Known, model: ModelSpec) -> float:
-    """The share of examples with one side; a half if the study gives neither it nor the sizes."""
-    single = [data for data in model.data if len(data.languages) == 1]
-    if len(single) in (0, len(model.data)):
-        return float(bool(single))
+def _share_of(plan: Plan | Known, model: ModelSpec, monolingual: Sequence[Dataset]) -> float:
+    """These datasets' share of the examples; a half if the study gives neither it nor the sizes."""
+    if len(monolingual) in (0, len(model.data)):
+        return float(bool(monolingual))
     if model.sampling.monolingual_share:
         return model.sampling.monolingual_share
     lines = {data.tokens: sentences(plan, data.tokens) for data in model.data}
     if not all(lines.values()):
         return 0.5
-    return sum(lines[d.tokens] for d in single) / sum(lines[d.tokens] for d in model.data)
+    return sum(lines[d.tokens] for d in monolingual) / sum(lines[d.tokens] for d in model.data)
+
+
+def _monolingual_examples(plan: Plan | Known, model: ModelSpec) -> float:
+    return _share_of(plan, model, [data for data in model.data if not data.parallel])
 
 
 def model_cost(plan: Plan | Known, model: ModelSpec) -> Cost:
@@ -160,8 +165,11 @@ def model_cost(plan: Plan | Known, model: ModelSpec) -> Cost:
     training, count = model.training, parameters(plan, model)
     if model.adopts_trial:
         return Cost(count)
-    sides = 2 - _monolingual_share(plan, model)
-    tokens = model.own_steps * training.micro_batches * training.batch_tokens * FILL * sides
+    sides = 2 - _share_of(plan, model, [data for data in model.data if len(data.languages) == 1])
+    steps: float = model.own_steps
+    if model.lengthen_for_monolingual:
+        steps /= 1 - _monolingual_examples(plan, model)
+    tokens = steps * training.micro_batches * training.batch_tokens * FILL * sides
     return Cost(count, tokens, tokens * flops_per_token(plan, model), 4 * count)
 
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from pbdmt.study.base import Ref, Settings, Source
+from pbdmt.study.base import Ref, Settings, Source, Versioned
 from pbdmt.study.specs import Spec
 
 
@@ -21,15 +21,22 @@ def references(value: object) -> Iterator[str]:
             yield from references(item)
 
 
+def _departures(settings: Settings) -> dict[str, Any]:
+    """Defaults and first versions are left out, so a release that adds either keeps every key."""
+    fields = type(settings).model_fields
+    found = {name: v for name, v in settings if name == "kind" or v != fields[name].default}
+    if isinstance(settings, Versioned) and not isinstance(settings, Spec) and settings.version > 1:
+        found["version"] = settings.version  # a spec's own is beside its stage
+    return found
+
+
 def _canonical(value: object, key_of: Callable[[str], str]) -> Any:
     if isinstance(value, Ref):
         return key_of(value)
     if isinstance(value, Source):
         return value.sha256 or value.location
     if isinstance(value, Settings):
-        # Values at their default are left out, so a release that adds a setting keeps every key.
-        fields = type(value).model_fields
-        value = {name: v for name, v in value if name == "kind" or v != fields[name].default}
+        value = _departures(value)
     if isinstance(value, Mapping):
         return {str(name): _canonical(item, key_of) for name, item in value.items()}
     if isinstance(value, tuple):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat
 
-from pbdmt.study.base import Settings, Share
+from pbdmt.study.base import Share, Versioned
 
 
 def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
@@ -16,7 +16,7 @@ def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
 Between = Annotated[tuple[Share, Share], AfterValidator(_ascending)]
 
 
-class Infilling(Settings):
+class Infilling(Versioned):
     """mBART's noise: spans of words shrink to one mask each, and all the text is to be written."""
 
     kind: Literal["infilling"] = "infilling"
@@ -28,7 +28,7 @@ class Infilling(Settings):
     """Shuffle the sentences of a line that has several."""
 
 
-class SpanMasking(Settings):
+class SpanMasking(Versioned):
     """MASS's noise: the encoder cannot read one span, and the decoder writes only that."""
 
     kind: Literal["span_masking"] = "span_masking"
@@ -36,7 +36,7 @@ class SpanMasking(Settings):
     """The span's share of the tokens."""
 
 
-class SpanSwitching(Settings):
+class SpanSwitching(Versioned):
     """CSP's noise: the encoder reads one span in other languages, and the decoder writes it."""
 
     kind: Literal["span_switching"] = "span_switching"
@@ -44,7 +44,7 @@ class SpanSwitching(Settings):
     """The span's share of the words."""
 
 
-class DualMasking(Settings):
+class DualMasking(Versioned):
     """CeMAT's noise. Each sentence draws its own rates, evenly between the two ends given."""
 
     kind: Literal["dual_masking"] = "dual_masking"

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from pbdmt.study.base import Direction, Ref, Settings, Share, Source
+from pbdmt.study.base import Direction, Ref, Share, Source, Versioned
 
 
-class CrossEntropy(Settings):
+class CrossEntropy(Versioned):
     """The translation loss."""
 
     kind: Literal["cross_entropy"] = "cross_entropy"
@@ -15,7 +15,7 @@ class CrossEntropy(Settings):
     """The share of the target spread evenly over the vocabulary."""
 
 
-class SelfDistilledMasking(Settings):
+class SelfDistilledMasking(Versioned):
     """The language model's loss, equation 7 of the paper."""
 
     kind: Literal["self_distilled_masking"] = "self_distilled_masking"
@@ -25,7 +25,7 @@ class SelfDistilledMasking(Settings):
     """The paper's lambda."""
 
 
-class BidirectionalDistillation(Settings):
+class BidirectionalDistillation(Versioned):
     """A PBD loss, equation 8 or 10 of the paper."""
 
     kind: Literal["pbd"] = "pbd"
@@ -41,9 +41,16 @@ class BidirectionalDistillation(Settings):
     """The factor on this loss."""
     mask_ratio: float | None = Field(default=None, gt=0, le=1)
     """Partial distillation: the teacher masks this share of positions, and teaches only there."""
+    monolingual: Literal["none", "decoder", "both"] = "none"
+    """Which stacks are taught on monolingual examples. The teacher reads the clean sentence."""
+    switched_words: bool = True
+    """Teach the encoder at the words that a dictionary put in, too."""
+    alone: tuple[Direction, ...] = ()
+    """The datasets of which the teacher learned no pairs, and so reads single sentences. Planning
+    fills it in."""
 
 
-class Masking(Settings):
+class Masking(Versioned):
     """BERT's loss. Of the chosen tokens, 80% become a mask, 10% a random token, and 10% stay."""
 
     kind: Literal["masking"] = "masking"
@@ -51,7 +58,7 @@ class Masking(Settings):
     """The share of tokens that are chosen."""
 
 
-class Contrastive(Settings):
+class Contrastive(Versioned):
     """mRASP2's loss, which draws a sentence and its translation together in the encoder."""
 
     kind: Literal["contrastive"] = "contrastive"
@@ -61,7 +68,7 @@ class Contrastive(Settings):
     """The factor on the loss per sentence, beside the translation loss per token."""
 
 
-class MultiDistillation(Settings):
+class MultiDistillation(Versioned):
     """The translation loss, mixed with a bilingual teacher's distribution (Tan et al. 2019)."""
 
     kind: Literal["multi_distillation"] = "multi_distillation"
@@ -77,7 +84,7 @@ class MultiDistillation(Settings):
     """A teacher rests while its student leads it by this much development BLEU."""
 
 
-class ConfidenceDistillation(Settings):
+class ConfidenceDistillation(Versioned):
     """The translation loss, with a masked decoder's help on unsure tokens (Zhou et al. 2022)."""
 
     kind: Literal["confidence_distillation"] = "confidence_distillation"
@@ -89,7 +96,7 @@ class ConfidenceDistillation(Settings):
     """A token is unsure if the student gives it at most this probability."""
 
 
-class ConditionalMasking(Settings):
+class ConditionalMasking(Versioned):
     """A masked decoder's loss: fill in from one to all of the target's tokens."""
 
     kind: Literal["conditional_masking"] = "conditional_masking"
@@ -99,7 +106,7 @@ class ConditionalMasking(Settings):
     """Beside another main loss, the factor on this one's mean per token."""
 
 
-class LengthPrediction(Settings):
+class LengthPrediction(Versioned):
     """Mask-Predict's loss on the target's length."""
 
     kind: Literal["length"] = "length"
@@ -107,7 +114,7 @@ class LengthPrediction(Settings):
     """The factor on this loss."""
 
 
-class Ctc(Settings):
+class Ctc(Versioned):
     """An upsampled decoder's loss, over all ways to spell the target in its slots."""
 
     kind: Literal["ctc"] = "ctc"
@@ -115,7 +122,7 @@ class Ctc(Settings):
     """GLAT: slots revealed to the decoder, as a share of those that a first pass got wrong."""
 
 
-class Reconstruction(Settings):
+class Reconstruction(Versioned):
     """The loss on what a dataset's noise hid, for CeMAT, mBART, MASS and CSP."""
 
     kind: Literal["reconstruction"] = "reconstruction"
@@ -125,7 +132,7 @@ class Reconstruction(Settings):
     """The share of the target spread evenly over the vocabulary."""
 
 
-class RealTokens(Settings):
+class RealTokens(Versioned):
     """A PBD loss whose target is the real token."""
 
     kind: Literal["real_tokens"] = "real_tokens"
@@ -139,7 +146,7 @@ class RealTokens(Settings):
     """The factor on this loss."""
 
 
-class RDrop(Settings):
+class RDrop(Versioned):
     """The translation loss of two passes, and the divergence between them (Liang et al. 2021)."""
 
     kind: Literal["r_drop"] = "r_drop"
@@ -149,7 +156,7 @@ class RDrop(Settings):
     """The factor on the mean of the two divergences, beside the sum of the two losses."""
 
 
-class OwnObjective(Settings):
+class OwnObjective(Versioned):
     """A further loss of a translator, from a Python file of the study's."""
 
     kind: Literal["python"] = "python"

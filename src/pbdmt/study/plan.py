@@ -30,6 +30,7 @@ from pbdmt.study.specs import (
 )
 from pbdmt.study.table_settings import RowSettings
 from pbdmt.study.tables import Row, Table
+from pbdmt.study.teaching import with_teacher_inputs
 from pbdmt.study.tuning import candidates
 
 
@@ -200,7 +201,7 @@ class _Planner:
             if isinstance(spec, ModelSpec):
                 with at(f"model {name}"):
                     check_model(spec, self.specs)
-                    spec = with_file_hashes(spec, folder)
+                    spec = with_teacher_inputs(with_file_hashes(spec, folder), self.specs)
                 # A model's trials come before it, so these are their final settings.
                 trials = tuple(
                     t.model_copy(update={"settings": self.model(t.model)}) for t in spec.trials

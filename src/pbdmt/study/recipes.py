@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from pbdmt.study.base import Settings, Share
+from pbdmt.study.base import Settings, Share, Versioned
 
 
 class Network(Settings):
@@ -141,6 +141,10 @@ class Training(Settings):
     def own_steps(self) -> int:
         return max(1, int(self.steps * self.stage[1]) - self.earlier_steps)
 
+    def lengthened(self, monolingual_share: float) -> "Training":
+        """As many passes over the pairs as before, when this share of the examples are not."""
+        return self.but({"steps": round(self.steps / (1 - monolingual_share))})
+
     def scaled(self, budget: float) -> "Training":
         """This schedule, shortened to a share of its length."""
         steps, warmup = max(1, round(self.steps * budget)), round(self.warmup * budget)
@@ -169,7 +173,7 @@ class Sampling(Settings):
     """The share of examples that are monolingual. By default, their share of the text."""
 
 
-class Substitution(Settings):
+class Substitution(Versioned):
     """Source words replaced by translations from the dictionaries, afresh in every batch."""
 
     rate: float = Field(gt=0, le=1)

@@ -99,6 +99,10 @@ class DistillationSettings(Settings):
     """Normalise the states, without parameters, before they meet the embeddings."""
     weight: NonNegativeFloat = 1.0
     """The factor on each loss."""
+    monolingual: Literal["none", "decoder", "both"] = "none"
+    """Which stacks are taught on monolingual examples. The teacher reads the clean sentence."""
+    switched_words: bool = True
+    """Teach the encoder at the words that a dictionary put in, too."""
     cache: TeacherCache | None = None
     """Run the teacher once and keep a sparse copy of its outputs. Without it the loss is exact."""
 

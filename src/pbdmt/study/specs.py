@@ -7,18 +7,16 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from pbdmt.study.base import Direction, Language, Name, Ref, Settings, Source
+from pbdmt.study.base import Direction, Language, Name, Ref, Settings, Source, Versioned
 from pbdmt.study.noises import Noise
 from pbdmt.study.objectives import Objective
 from pbdmt.study.reading import Hints
 from pbdmt.study.recipes import Decoding, Network, Sampling, Substitution, TeacherCache, Training
 
 
-class Spec(Settings):
+class Spec(Versioned):
     stage: ClassVar[str]
     """The kind of output."""
-    version: ClassVar[int] = 1
-    """Raise it when a fix changes what the stage computes, and its outputs are made again."""
 
     @property
     def rule(self) -> str:
@@ -264,6 +262,8 @@ class ModelSpec(_ByToolkit):
     seed: NonNegativeInt = 1
     language_tags: bool = False
     sampling: Sampling = Sampling()
+    lengthen_for_monolingual: bool = False
+    """The trainer adds steps for the monolingual examples, whose share only it can count."""
     trials: tuple[Trial, ...] = ()
     """With any, the best one's settings replace these, but for the seed."""
 

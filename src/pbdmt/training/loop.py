@@ -13,6 +13,7 @@ import torch
 
 from pbdmt.batching.feed import feed
 from pbdmt.batching.order import Cursor
+from pbdmt.corpus.token_store import Sentences
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, atomic, remove, write_json, write_text
 from pbdmt.hardware import describe_run, peak_flops
@@ -163,6 +164,13 @@ def _store(
     shutil.copyfile(state.steps_log, folder / state.steps_log.name)
 
 
+def _lengthened(spec: ModelSpec, inputs: Inputs) -> ModelSpec:
+    lines = [len(Sentences.open(inputs[data.tokens], data.languages[0])) for data in spec.data]
+    monolingual = sum(n for n, data in zip(lines, spec.data, strict=True) if not data.parallel)
+    share = spec.sampling.monolingual_share or monolingual / sum(lines)
+    return spec.model_copy(update={"training": spec.training.lengthened(share)})
+
+
 def _train(
     asked: ModelSpec,
     inputs: Inputs,
@@ -173,6 +181,8 @@ def _train(
     how: Execution,
 ) -> None:
     spec = best_trial(asked, inputs).settings.but({"seed": asked.seed}) if asked.trials else asked
+    if spec.lengthen_for_monolingual:
+        spec = _lengthened(spec, inputs)
     trainer = Trainer(spec, inputs, team)
     how.prepare(trainer.model.network)
     progress, steps = _restore(trainer, state), spec.own_steps

@@ -13,7 +13,7 @@ from pbdmt.files import Inputs, write_json
 from pbdmt.hardware import autocast, best_device, describe_run, matmul_type
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import Softmax, Sparse
-from pbdmt.objectives.teachers import CACHE_FILE, ExactTeacher, cache_arrays
+from pbdmt.objectives.teachers import CACHE_FILE, ExactTeacher, Partial, cache_arrays
 from pbdmt.provenance import Stopwatch
 from pbdmt.study.recipes import TeacherCache
 from pbdmt.study.specs import TeacherCacheSpec
@@ -33,7 +33,8 @@ def sparsify(p: Tensor, settings: TeacherCache) -> Sparse:
     return Sparse(ids, torch.full_like(points, 1 / k))
 
 
-def _sparse_rows(exact: Softmax, settings: TeacherCache) -> tuple[Tensor, Tensor]:
+def _sparse_rows(exact: Softmax | Partial, settings: TeacherCache) -> tuple[Tensor, Tensor]:
+    assert isinstance(exact, Softmax)  # only pairs are cached, and all their tokens are taught
     parts = [
         sparsify((h @ exact.embedding.T).float().softmax(-1), settings)
         for h in exact.states.split(256)
