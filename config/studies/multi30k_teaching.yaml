@@ -1,0 +1,54 @@
+# The trials behind the defaults of `distillation.monolingual` and `distillation.switched_words`.
+extends: multi30k
+description: What a teacher should say of monolingual examples, scored on the development set alone.
+
+tables:
+  supervised:
+    test: {en-de: &dev multi30k_val, de-en: *dev, en-cs: *dev, cs-en: *dev}
+    rows:
+      Transformer-6: null
+      Transformer-12: null
+      Multi-Distillation: null
+      m-Transformer: null
+      mRASP: null
+      <<: &trials
+        mRASP2: {seeds: 1}
+        PBD-MT: {seeds: 1}
+        Monolingual, decoder:
+          like: PBD-MT
+          with: {objectives: {encoder_pbd: &decoder {monolingual: decoder}, decoder_pbd: *decoder}}
+        Monolingual, both:
+          like: PBD-MT
+          with: {objectives: {encoder_pbd: &both {monolingual: both}, decoder_pbd: *both}}
+  zero_shot:
+    test: {de-cs: *dev, cs-de: *dev}
+    rows: {m-Transformer: null, <<: *trials}
+  unsupervised:
+    test: {en-fr: *dev, fr-en: *dev}
+    rows: {m-Transformer: null, mRASP: null, <<: *trials}
+  finetune: null
+  nat: null
+  ablation: null
+  global_distillation: null
+  fairseq_check: null
+  dual_transfer: null
+  dual_transfer_size: null
+  dual_transfer_directions: null
+  dual_transfer_bt: null
+  dual_transfer_domain: null
+  triangular: null
+  cemat_ablation: null
+  cemat_bt: null
+  cemat_nat: null
+  pretraining: null
+  controls: null
+  gain_by_size: null
+
+figures: null
+
+# The parents' schedule, which is shorter than that of multi30k's own three tables.
+models:
+  mrasp2: &short {training: {steps: 3000}}
+  pbd-mt: *short
+  transformer-fairseq-en-de: null
+  transformer-adam-en-de: null
