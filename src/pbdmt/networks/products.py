@@ -23,6 +23,11 @@ def padded(x: Tensor, dtype: torch.dtype) -> Tensor:
     return result
 
 
+def _transposed_product(a: Tensor, b: Tensor) -> Tensor:
+    """a' b. oneDNN copies the factor that is transposed, so that should be the smaller one."""
+    return a.T @ b if a.numel() <= b.numel() else (b.T @ a).T
+
+
 class _PaddedLinear(torch.autograd.Function):
     """y = x W' + b. Written out, so that the padding costs one copy each way."""
 
@@ -42,7 +47,7 @@ class _PaddedLinear(torch.autograd.Function):
         d_y = padded(d_y, x.dtype)
         wants_x, wants_weight, wants_bias, _ = ctx.needs_input_grad
         d_x = (d_y @ weight)[:rows] if wants_x else None
-        d_weight = d_y.T @ x if wants_weight else None
+        d_weight = _transposed_product(d_y, x) if wants_weight else None
         d_bias = d_y.sum(0) if wants_bias else None
         return d_x, d_weight, d_bias, None
 

@@ -76,12 +76,18 @@ class _Logits:
         return logits
 
 
+def _logsumexp(z: Tensor, p: Tensor) -> Tensor:
+    """It is z_w - log p_w for any w, which saves a second pass of exponentials."""
+    exact = torch.promote_types(z.dtype, torch.float32)
+    if z.is_cpu and z.dtype != torch.float16 and (p[:, 0] > 1e-30).all():
+        return z[:, 0].to(exact) - p[:, 0].to(exact).log()
+    return z.amax(-1).to(exact) - p.amax(-1).to(exact).log()  # the largest p_w cannot underflow
+
+
 def _softmax_loss(z: Tensor, teacher_z: Tensor | None) -> tuple[Tensor, Tensor]:
     """Each row's logsumexp(z) - q . z, and its gradient p - q. Without a teacher, q is 0."""
-    exact = torch.promote_types(z.dtype, torch.float32)
     p = z.softmax(-1)
-    # logsumexp(z) = z_w - log p_w for any w; the largest p_w cannot underflow.
-    losses = z.amax(-1).to(exact) - p.amax(-1).to(exact).log()
+    losses = _logsumexp(z, p)
     if teacher_z is not None:
         q = teacher_z.softmax(-1)
         p.sub_(q)
