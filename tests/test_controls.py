@@ -134,13 +134,13 @@ def test_a_loss_that_replaces_the_translation_loss_keeps_its_smoothing():
     smoother = {"translator": {"objectives": {"translation": {"label_smoothing": 0.25}}}}
     plan = project(tables={"controls": {**smoother, "rows": None}}).plan
     models = [plan.specs[model_of(plan, row.system)] for row in plan.tables["controls"].rows]
-    assert [model.objectives["translation"].label_smoothing for model in models] == [0.25] * 7
+    assert [model.objectives["translation"].label_smoothing for model in models] == [0.25] * 8
 
 
 def test_every_control_has_as_many_trials_by_default():
     plan = project(tables={"controls": {"tune": None, "rows": None}}).plan
     rows = plan.tables["controls"].rows
-    assert [len(plan.specs[model_of(plan, row.system)].trials) for row in rows] == [4] * 7
+    assert [len(plan.specs[model_of(plan, row.system)].trials) for row in rows] == [4] * 8
 
 
 def rig_trials(plan, store, scores):
@@ -226,7 +226,7 @@ def test_a_size_knows_only_its_own_pairs(made):
 def test_the_report_shows_all_trials_and_a_claim_for_each_control(made):
     shutil.copytree(made.folder, ".", dirs_exist_ok=True)
     controls, by_size = assemble(own := project())
-    assert (len(controls.results.findings), len(by_size.results.findings)) == (6, 4)
+    assert (len(controls.results.findings), len(by_size.results.findings)) == (7, 4)
     text, page = markdown(controls), (own.results / "report.html").read_text()
     assert text.count("learning_rate 0.00") == page.count("learning_rate 0.00") == 4
     assert (text.count("not tuned"), text.count(" yes |")) == (6, 1)

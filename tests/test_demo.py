@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from statistics import fmean
 
 import pytest
 import sacrebleu
@@ -23,7 +24,10 @@ TEXT = {
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    folder, project = tmp_path_factory.mktemp("learning"), Project.load({"study": "demo"})
+    folder, project = (
+        tmp_path_factory.mktemp("learning"),
+        Project.load({"study": "demo", "seeds": [1, 2, 3]}),
+    )
 
     def trained(name):
         with contextlib.chdir(folder):
@@ -64,6 +68,20 @@ def test_zero_shot_output_is_in_the_language_asked_for(translate, source, target
 @pytest.mark.parametrize(("source", "target"), [("qac", "en"), ("en", "qac")])
 def test_a_language_without_pairs_is_learnt_from_its_text_and_dictionary(translate, source, target):
     assert translate("pbd-mt", source, target)[0] > 3
+
+
+@pytest.mark.long
+def test_pbd_mt_keeps_up_with_mrasp2_on_the_unsupervised_pair(translate):
+    """A teacher that was shown (switched X, X) pairs cost it 12 BLEU here."""
+    bleu = {
+        system: fmean(
+            translate(system + seed, *pair)[0]
+            for seed in ("", ".seed2", ".seed3")
+            for pair in (("qac", "en"), ("en", "qac"))
+        )
+        for system in ("mrasp2", "pbd-mt")
+    }
+    assert bleu["pbd-mt"] > 0.8 * bleu["mrasp2"], bleu
 
 
 def test_finetuning_beats_the_same_pairs_from_scratch(translate):

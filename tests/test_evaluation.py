@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 from pbdmt import PbdmtError
 from pbdmt.cli.main import app
+from pbdmt.evaluation.intervals import Uncertain
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.published import Published
 from pbdmt.evaluation.results import evaluate
@@ -128,7 +129,7 @@ def test_intervals_and_p_values_agree_with_sacrebleu():
     metric, draws = Metric("bleu", "en", [REFERENCE]), resamples(len(REFERENCE), 0)
     systems = [("base", noisy(0.2)), ("near", noisy(0.2, 1)), ("far", noisy(0.17))]
     base, *others = (estimate(metric, lines, draws) for _, lines in systems)
-    low, high = base.interval
+    low, high = Uncertain(base, (), 0).interval
     theirs = sacrebleu.BLEU().corpus_score(systems[0][1], [REFERENCE], n_bootstrap=1000)
     assert (base.value, (high - low) / 2) == (
         pytest.approx(theirs.score),
@@ -137,24 +138,29 @@ def test_intervals_and_p_values_agree_with_sacrebleu():
     tested = PairedTest(
         systems, {"BLEU": sacrebleu.BLEU()}, [REFERENCE], test_type="ar", n_samples=2000
     )()[1]["BLEU"]
-    assert [(other - base).p_value for other in others] == pytest.approx(
+    assert [Uncertain(other - base, (), 0).p_value for other in others] == pytest.approx(
         [r.p_value for r in tested[1:]], abs=0.06
     )
-    assert (base - base).p_value == 1
+    assert Uncertain(base - base, (), 0.25).p_value == 1
 
 
-def results(outputs, full_scale=False, columns=(Column("wmt14", "en-de"),)):  # noqa: B008
+WMT14 = (Column("wmt14", "en-de"),)
+
+
+def results(outputs, full_scale=False, columns=WMT14, trial=False, facts=None):
     table = (
         tiny.project()
         .plan.tables["ablation"]
         .model_copy(update={"columns": dict.fromkeys(columns, "x")})
     )
     runs = [
-        RowRun(system, seed, "", {}, {}, dict.fromkeys(columns, lines))
+        RowRun(system, seed, "", {}, facts or {}, dict.fromkeys(columns, lines))
         for system, seeds in outputs.items()
         for seed, lines in enumerate(seeds, 1)
     ]
-    return evaluate(table, runs, dict.fromkeys(columns, REFERENCE), PUBLISHED, full_scale)
+    return evaluate(
+        table, runs, dict.fromkeys(columns, REFERENCE), PUBLISHED, full_scale, None, trial
+    )
 
 
 @pytest.mark.parametrize(
@@ -178,6 +184,26 @@ def test_verdicts(shares, verdict):
         for row in (map(noisy, shares), baseline)
     ]
     assert finding.measured_delta == pytest.approx(bleu[0] - bleu[1])
+
+
+def test_neither_a_trial_nor_a_row_that_stopped_early_decides_a_claim():
+    outputs = {"Transformer": [noisy(0.2)], "PBD-MT": [noisy(0.1)]}
+    curve = [{"step": 1, "loss": 6.0, "bleu": 5.0}, {"step": 2, "loss": 3.0, "bleu": 20.0}]
+    steep = {"stage": "train_model", "key": "k", "metrics": {"validations": curve}}
+    verdicts = [
+        results(outputs, **how).findings[0].verdict
+        for how in ({"facts": {tiny.LM: steep}}, {"trial": True}, {"facts": {tiny.PBD: steep}})
+    ]
+    assert verdicts == ["reproduced", "inconclusive", "inconclusive"]
+
+
+def test_a_scores_interval_and_p_value_cover_trainings_luck():
+    """On the same output the test set has no luck to give, but another seed would differ."""
+    lines = [*REFERENCE[:-1], "x"]
+    scores = results({"Transformer": [lines], "PBD-MT": [REFERENCE]}).scores
+    perfect = next(s for s in scores if (s.system, s.metric) == ("PBD-MT", "bleu"))
+    assert (perfect.ci_low, perfect.ci_high) == pytest.approx((100 - 2.776 * 0.5, 100), abs=1e-3)
+    assert perfect.p_value > 0.5
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Tables 1 to 6 as plans, the models' inputs and decoders, and what is reported of them."""
 
 import csv
+import itertools
 import re
 import shutil
 from pathlib import Path
@@ -15,6 +16,8 @@ from equations import load
 from sacremoses import MosesTokenizer
 
 from pbdmt import PbdmtError, Translator
+from pbdmt.batching.examples import Examples
+from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.cli.convert import Format, Quantization, export
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.text import read_lines
@@ -45,7 +48,7 @@ def test_each_system_adds_what_its_paper_does(whole):
     plan = whole.plan
     assert differences(plan, "m-transformer", "multi-distillation") == {"objectives"}
     assert differences(plan, "m-transformer", "mrasp") == {"data"}
-    assert differences(plan, "mrasp", "mrasp2") == {"data", "objectives", "sampling"}
+    assert differences(plan, "mrasp", "mrasp2") == {"data", "objectives", "sampling", "training"}
     assert differences(plan, "mrasp2", "pbd-mt") == {"objectives"}
     assert differences(plan, "fully-nat-en-qaa", "pbd-nat-w-o-encoder-loss-en-qaa") == {
         "initialise"
@@ -67,6 +70,33 @@ def test_the_rows_have_the_published_names(whole):
     for name in ("supervised", "finetune", "zero_shot", "unsupervised", "nat", "ablation"):
         theirs = {row["system"] for row in published if row["table"] == name} - {"mBART", "CeMAT"}
         assert theirs <= {row.system for row in whole.plan.tables[name].rows}
+
+
+def pairs_seen(project, name):
+    spec = project.plan.specs[name]
+    store = tiny.build(project, name)
+    examples = Examples(spec.data, store, Model.load(store[name]))
+    steps = read_json(store[name] / "metrics.json")["steps"]
+    batches = shuffled(examples, spec.training.batch_tokens, spec.seed, Cursor(), spec.sampling)
+    numbers = np.concatenate([numbers for numbers, _ in itertools.islice(batches, steps)])
+    return (numbers < examples.starts[sum(data.parallel for data in spec.data)]).sum()
+
+
+@pytest.mark.parametrize("share", [0.3, None])
+def test_monolingual_text_displaces_no_pair(share):
+    changes = {"sampling": {"monolingual_share": share}, "translator": {"training": {"steps": 50}}}
+    project = tiny.whole(multilingual=changes)
+    plain, with_text = (pairs_seen(project, name) for name in ("m-transformer", "mrasp2"))
+    assert with_text == pytest.approx(plain, rel=0.1)
+
+
+def test_all_parents_take_the_same_steps_and_follow_changes_to_their_model():
+    plan = tiny.whole(models={"pbd-mt": {"network": {"dropout": 0.25}}}).plan
+    parents = ["mrasp", "mrasp2-parent", "pbd-mt-parent", "cemat", "mbart"]
+    assert {plan.specs[name].training.steps for name in parents} == {6}
+    assert plan.specs["pbd-mt-parent"].network.dropout == 0.25
+    alone = tiny.whole(tables=dict.fromkeys(["supervised", "zero_shot", "unsupervised"])).plan
+    assert alone.keys["pbd-mt"] == tiny.whole().plan.keys["pbd-mt-parent"]
 
 
 def test_a_parent_of_another_size_is_a_model_of_its_own():

@@ -144,7 +144,7 @@ def test_the_report_stands_alone_opens_with_verdicts_and_keeps_text_as_text():
     assert all(
         link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page)
     )
-    assert "provisional" in page
+    assert '<td class="text">published</td>' in page
     assert "<script" not in page
     assert "&lt;b&gt;50% &amp; $x_1$" in page
     assert r"\<b\>50% & \$x_1\$ \| \\y" in (RESULTS / "tables/ablation.md").read_text()

@@ -72,7 +72,7 @@ def test_one_command_makes_the_public_layout(finished):
     )
     assert (
         ",".join(rows("claims.csv")[0])
-        == "table,claim,published_delta,measured_delta,ci_low,ci_high,seeds,verdict"
+        == "table,claim,published_delta,measured_delta,ci_low,ci_high,seeds,verdict,source"
     )
     ran = set(re.findall(r"rule (\w+):", finished)) - {"all"}
     assert (

@@ -71,6 +71,7 @@ transfer:
 tables:
   supervised:
     test: {en-de: &test test_2016_flickr, de-en: *test, en-cs: *test, cs-en: *test}
+    rows: &repeated {mRASP2: &thrice {seeds: [1, 2, 3]}, PBD-MT: *thrice}
   finetune:
     <<: &finetune
       directions:
@@ -83,12 +84,15 @@ tables:
       Direct: &rates {tune: {training.learning_rate: [1.5e-3, 5.0e-3, 1.5e-2]}}
       mBART: *rates
       mRASP: *rates
+      mRASP2: *rates
       CeMAT: *rates
       PBD-MT: *rates
   zero_shot:
     test: {de-cs: *test, cs-de: *test}
+    rows: *repeated
   unsupervised:
     test: {en-fr: *test, fr-en: *test}
+    rows: *repeated
   nat:
     directions:
       en-de: {train: german_part, dev: multi30k_val, test: [test_2016_flickr, test_2017_flickr]}
@@ -101,7 +105,7 @@ tables:
       train: multi30k_train
       dev: multi30k_val
       test: [test_2016_flickr, test_2017_flickr]
-    rows: {Transformer: &thrice {seeds: [1, 2, 3]}, PBD-MT: *thrice}
+    rows: {Transformer: *thrice, PBD-MT: *thrice}
   global_distillation: *bilingual
   fairseq_check: *bilingual
   dual_transfer:

@@ -93,7 +93,7 @@ multilingual:
   translator:  # Table 8, Big12
     network: {layers: {encoder: 12, decoder: 12}, width: 1024, feed_forward: 4096, heads: 16, norm: pre, embedding_norm: true, positions: learned, scale_embedding: false, max_positions: 256, dropout: 0.1, attention_dropout: 0.1, activation_dropout: 0.1}
     training:
-      steps: 300000
+      steps: 129000  # for the pairs; with 57% monolingual examples, that is the paper's 300,000
       update_tokens: 3276800  # 8K tokens, 50 times, on 8 GPUs
       batch_tokens: 8192
       batch_sentences: 512
@@ -108,6 +108,7 @@ multilingual:
       average: 1
   parent:  # Table 8, Big
     network: {layers: {encoder: 6, decoder: 6}, positions: sinusoidal, scale_embedding: true}
+    training: {steps: 300000}
   bilingual:  # The paper copies these rows, so the recipe is ours.
     network: {dropout: 0.3}
     training: {steps: 100000, update_tokens: 65536, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, select: bleu}

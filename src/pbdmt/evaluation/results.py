@@ -1,11 +1,13 @@
 """From a table's runs to its scores and the verdicts on its claims."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
 from typing import NamedTuple
 
+from pbdmt.evaluation.intervals import Seeds, Uncertain, usual_variance
 from pbdmt.evaluation.metrics import (
     COMPOUND_SPLIT,
     LABELS,
@@ -17,11 +19,14 @@ from pbdmt.evaluation.metrics import (
 from pbdmt.evaluation.off_target import OFF_TARGET, Identifier, OffTarget
 from pbdmt.evaluation.published import Published
 from pbdmt.evaluation.runs import RowRun
-from pbdmt.evaluation.significance import Estimate, estimate, mean, over_seeds, resamples, verdict
+from pbdmt.evaluation.significance import Estimate, estimate, mean, resamples
+from pbdmt.evaluation.verdicts import stopped_early, verdict
 from pbdmt.study.base import sides
 from pbdmt.study.tables import Claim, Column, Table
 
 CLAIM_METRIC = "bleu"
+OFF_TARGET_PER_BLEU = 0.05
+"""Where seeds differ by 1 BLEU, their shares of off-target lines are taken to differ by this."""
 LATENCIES = {"latency_ms": "ms alone", "batched_latency_ms": "ms batched"}
 
 
@@ -60,6 +65,7 @@ class Finding(NamedTuple):
     ci_high: float
     seeds: int
     verdict: str
+    source: str
 
 
 @dataclass(frozen=True)
@@ -115,17 +121,71 @@ def _claimed(table: Table, claim: Claim, system: str, found: _Estimates) -> dict
     return {seed: over(claim.columns, seed) for seed in overall} if claim.columns else overall
 
 
-def _findings(table: Table, found: _Estimates, published: Published) -> Iterator[Finding]:
+def _share_a_model(runs: Sequence[RowRun], system: str) -> bool:
+    keys = [run.model_keys for run in runs if run.system == system]
+    return len(keys) > 1 and bool(set.intersection(*keys))
+
+
+def _seeds(runs: Sequence[RowRun], figures: Mapping[str, dict[int, Estimate]]) -> dict[str, Seeds]:
+    """From each system's figure by seed, for the systems that have it."""
+    return {
+        system: Seeds(list(by_seed.values()), _share_a_model(runs, system))
+        for system, by_seed in figures.items()
+        if by_seed
+    }
+
+
+def _findings(
+    table: Table, runs: Sequence[RowRun], found: _Estimates, published: Published, trial: bool
+) -> Iterator[Finding]:
+    unfit = stopped_early(table, runs)
     for claim in table.claims:
-        better, worse = (_claimed(table, claim, s, found) for s in (claim.better, claim.worse))
-        if better and worse:
-            gain, seeds = over_seeds(better) - over_seeds(worse), min(len(better), len(worse))
-            theirs = published.gain(
-                table.name, claim.better, claim.worse, claim.into, claim.columns
-            )
-            yield Finding(
-                table.name, claim.text, theirs, gain.value, *gain.interval, seeds, verdict(gain)
-            )
+        rows = _seeds(runs, {r.system: _claimed(table, claim, r.system, found) for r in runs})
+        if claim.better not in rows or claim.worse not in rows:
+            continue
+        # A lead into a language less that out of it has the luck of two scores.
+        spread = table.seed_spread * math.sqrt(2) if claim.into else table.seed_spread
+        usual = usual_variance(spread, rows.values())
+        better, worse = rows[claim.better], rows[claim.worse]
+        gain = Uncertain.over(better, usual) - Uncertain.over(worse, usual)
+        decidable = not trial and claim.better not in unfit and claim.worse not in unfit
+        yield Finding(
+            table.name,
+            claim.text,
+            published.gain(table.name, claim.better, claim.worse, claim.into, claim.columns),
+            gain.value,
+            *gain.interval,
+            min(len(better.estimates), len(worse.estimates)),
+            verdict(claim.source, gain.interval, decidable=decidable),
+            claim.source,
+        )
+
+
+def _cells(
+    table: Table, runs: Sequence[RowRun], found: _Estimates, column: Column, metric: str
+) -> Iterator[tuple[RowRun, Uncertain, float | None]]:
+    """Each run's score in a column, and the p-value of its difference from the first row's."""
+    figures = {run.system: found.get((run.system, column, metric), {}) for run in runs}
+    rows = _seeds(runs, figures)
+    spread = table.seed_spread * OFF_TARGET_PER_BLEU if metric == OFF_TARGET else table.seed_spread
+    usual = usual_variance(spread, rows.values())
+    first = table.rows[0].system
+    for run in runs:
+        if run.seed not in figures[run.system]:
+            continue
+        own = Uncertain.of_one(figures[run.system][run.seed], rows[run.system], usual)
+        if run.system == first or first not in rows:
+            yield run, own, None
+        elif run.seed in figures[first]:
+            base = Uncertain.of_one(figures[first][run.seed], rows[first], usual)
+            yield run, own, (own - base).p_value
+        else:
+            yield run, own, (own - Uncertain.over(rows[first], usual)).p_value
+
+
+def _within_range(interval: tuple[float, float], metric: str) -> tuple[float, float]:
+    low, high = interval
+    return max(low, 0.0), min(high, 1.0 if metric == OFF_TARGET else 100.0)
 
 
 def _latencies(table: Table, run: RowRun) -> Iterator[Score]:
@@ -155,19 +215,20 @@ def evaluate(
     published: Published,
     full_scale: bool,
     identify: Identifier | None = None,
+    trial: bool = False,
 ) -> Results:
-    """Published scores stand beside ours only at `full_scale`; otherwise only gains compare."""
+    """Published scores stand beside ours only at `full_scale`; otherwise only gains compare.
+
+    A `trial` is a run on part of the schedules, and decides no claim.
+    """
     found, signatures = _estimate_all(table, runs, references, identify)
-    baseline, scores = table.rows[0].system, []
-    for run in runs:
-        for (column, metric), signature in signatures.items():
-            if (own := found.get((run.system, column, metric), {}).get(run.seed)) is None:
-                continue
-            p_value = None
-            if run.system != baseline and (base := found.get((baseline, column, metric))):
-                p_value = (own - (base.get(run.seed) or mean(list(base.values())))).p_value
+    by_run: dict[tuple[str, int], list[Score]] = {(run.system, run.seed): [] for run in runs}
+    for (column, metric), signature in signatures.items():
+        for run, own, p_value in _cells(table, runs, found, column, metric):
             theirs = published.score(table.name, run.system, column, metric) if full_scale else None
             cell = table.name, run.system, column.test_set, column.direction, run.seed, metric
-            scores.append(Score(*cell, own.value, *own.interval, p_value, theirs, signature))
-        scores += _latencies(table, run)
-    return Results(scores, list(_findings(table, found, published)))
+            interval = _within_range(own.interval, metric)
+            score = Score(*cell, own.value, *interval, p_value, theirs, signature)
+            by_run[run.system, run.seed].append(score)
+    scores = [s for run in runs for s in (*by_run[run.system, run.seed], *_latencies(table, run))]
+    return Results(scores, list(_findings(table, runs, found, published, trial)))

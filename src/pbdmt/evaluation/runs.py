@@ -58,6 +58,16 @@ class RowRun:
     def trials(self) -> list[dict[str, Any]]:
         return trials_in(self.made_from)
 
+    @property
+    def model_keys(self) -> set[str]:
+        """Of the models that its weights owe something to. A trial only chose settings."""
+        trials = {trial["model"] for trial in self.trials}
+        return {
+            facts["key"]
+            for name, facts in self.made_from.items()
+            if facts["stage"] == "train_model" and name not in trials
+        }
+
     def agrees_with(self, other: "RowRun") -> bool:
         """Whether only seeds differ. Trials that ran again elsewhere may have another winner."""
         ours, theirs = (

@@ -62,25 +62,40 @@ def ablation(specs: Specs, settings: BilingualTable) -> Table:
             row(NO_DECODER, "pbd-mt-w-o-decoder-loss", model(encoder_pbd=l_e)),
         ),
         claims=(
-            Claim(text="PBD-MT beats the Transformer", better=FULL, worse=BASELINE),
-            Claim(text="PBD-MT beats Multi-300k", better=FULL, worse=MULTI),
-            Claim(text="PBD-MT beats CBBGCA", better=FULL, worse=CBBGCA),
+            Claim(
+                text="PBD-MT beats the Transformer", better=FULL, worse=BASELINE, source="published"
+            ),
+            Claim(text="PBD-MT beats Multi-300k", better=FULL, worse=MULTI, source="published"),
+            Claim(text="PBD-MT beats CBBGCA", better=FULL, worse=CBBGCA, source="published"),
             Claim(
                 text="The decoder loss alone beats the Transformer",
                 better=NO_ENCODER,
                 worse=BASELINE,
+                source="published",
             ),
             Claim(
                 text="The encoder loss alone beats the Transformer",
                 better=NO_DECODER,
                 worse=BASELINE,
+                source="published",
             ),
-            Claim(text="Dropping the encoder loss hurts", better=FULL, worse=NO_ENCODER),
-            Claim(text="Dropping the decoder loss hurts", better=FULL, worse=NO_DECODER),
+            Claim(
+                text="Dropping the encoder loss hurts",
+                better=FULL,
+                worse=NO_ENCODER,
+                source="published",
+            ),
+            Claim(
+                text="Dropping the decoder loss hurts",
+                better=FULL,
+                worse=NO_DECODER,
+                source="published",
+            ),
             Claim(
                 text="The decoder loss matters more than the encoder loss",
                 better=NO_ENCODER,
                 worse=NO_DECODER,
+                source="published",
             ),
         ),
     )

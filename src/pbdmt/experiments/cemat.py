@@ -44,7 +44,12 @@ def cemat_ablation(specs: Specs, settings: FinetuneTable) -> Table:
             f"masking, DM, every rate is {systems.settings.pretraining.cemat.fixed:g}."
         ),
         claims=tuple(
-            Claim(text=f"CeMAT beats its ablation: {other}", better=WHOLE, worse=other)
+            Claim(
+                text=f"CeMAT beats its ablation: {other}",
+                better=WHOLE,
+                worse=other,
+                source="published",
+            )
             for other in (DIRECT, *ABLATIONS)
             if other != WHOLE
         ),
@@ -110,6 +115,7 @@ def cemat_bt(specs: Specs, settings: CematBtTable) -> Table:
                 better=CEMAT,
                 worse=other,
                 columns=with_bt,
+                source="published",
             )
             for other in rows
             if other != CEMAT
@@ -147,7 +153,12 @@ def cemat_nat(specs: Specs, settings: CematNatTable) -> Table:
         overlap=systems.data.overlap("cemat_nat", columns, texts),
         rows=tuple(row_by_columns(system, models) for system, models in rows.items()),
         claims=tuple(
-            Claim(text=f"In Mask-Predict, CeMAT beats {other}", better=CEMAT, worse=other)
+            Claim(
+                text=f"In Mask-Predict, CeMAT beats {other}",
+                better=CEMAT,
+                worse=other,
+                source="published",
+            )
             for other in (DIRECT, MRASP)
         ),
     )

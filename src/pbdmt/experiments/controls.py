@@ -23,6 +23,7 @@ from pbdmt.study.tables import Claim, Column, Table, row_by_columns, size_label
 
 PLAIN, LONGER, REAL = "Transformer", "Transformer, equal compute", "Real-token losses"
 ORDINARY, R_DROP, MORE_DATA = "Ordinary MLM teacher", "R-Drop", "PBD-MT, more data"
+ORDINARY_PARTIAL = "Ordinary MLM teacher, partial"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ class _Systems:
         teacher = cached(self.specs, self.add(name, lm), self.data)
         return adding(self.plain(), both_pbd(self.specs.study, teacher))
 
+    def taught_at_masks(self, name: str, lm: ModelSpec, ratio: float) -> ModelSpec:
+        """Masks are drawn afresh for every batch, so no cache can serve."""
+        losses = both_pbd(self.specs.study, self.add(name, lm))
+        return adding(self.plain(), {k: v.but({"mask_ratio": ratio}) for k, v in losses.items()})
+
 
 def _ordinary(lm: ModelSpec, ratio: float) -> ModelSpec:
     """The same size, schedule and share of masks, with BERT's loss."""
@@ -76,13 +82,16 @@ def controls(specs: Specs, settings: ControlsTable) -> Table:
     assert study.language_model
     ratio = settings.compute_ratio or _compute_ratio(specs, plain, taught, lm)
     middle = study.distillation.model_dump(include={"layer", "normalise", "weight"})
+    mask_ratio = study.language_model.mask_ratio
+    ordinary = _ordinary(lm, mask_ratio)
     models = {
         PLAIN: plain,
         LONGER: plain.but({"training": {"steps": round(ratio * plain.training.steps)}}),
         REAL: adding(
             plain, {f"{s}_tokens": RealTokens(stack=s, **middle) for s in ("encoder", "decoder")}
         ),
-        ORDINARY: systems.taught_by("ordinary-lm", _ordinary(lm, study.language_model.mask_ratio)),
+        ORDINARY: systems.taught_by("ordinary-lm", ordinary),
+        ORDINARY_PARTIAL: systems.taught_at_masks("ordinary-lm", ordinary, mask_ratio),
         R_DROP: adding(plain, {"translation": RDrop(label_smoothing=smoothing_of(plain))}),
         PBD_MT: taught,
     }
@@ -102,7 +111,8 @@ def controls(specs: Specs, settings: ControlsTable) -> Table:
         title="PBD-MT against controls",
         caption=(
             f"Equal compute is {ratio:g} times the updates. Real-token losses are PBD's two, "
-            "with no teacher. The ordinary MLM reads the unmasked input."
+            "with no teacher. The ordinary MLM reads the unmasked input; in the partial row it "
+            f"masks {mask_ratio:.0%} of the tokens, and teaches only there."
             + " With more data, the teacher also saw monolingual text."
             * bool(settings.monolingual)
         ),

@@ -130,7 +130,8 @@ def dual_transfer(specs: Specs, settings: DualTransferTable) -> Table:
         overlap=t.overlap([parent, child], columns),
         rows=rows_of(t, child.direction, models),
         claims=tuple(
-            Claim(text=f"Dual transfer beats {b}", better=DUAL, worse=b) for b in baselines
+            Claim(text=f"Dual transfer beats {b}", better=DUAL, worse=b, source="published")
+            for b in baselines
         ),
         kinds_of_data={
             "high-resource monolingual": tuple(text for text in theirs if text not in own),

@@ -45,7 +45,13 @@ def dual_transfer_size(specs: Specs, settings: TransferSizeTable) -> Table:
         overlap=t.overlap([parent, child], tests),
         rows=tuple(row_by_columns(system, own) for system, own in models.items()),
         claims=tuple(
-            Claim(text=text, better=better, worse=worse, columns=tuple(columns[n] for n in sizes))
+            Claim(
+                text=text,
+                better=better,
+                worse=worse,
+                columns=tuple(columns[n] for n in sizes),
+                source="published",
+            )
             for text, (better, worse, sizes) in claims.items()
             if sizes and set(sizes) <= set(columns)
         ),
@@ -79,7 +85,10 @@ def dual_transfer_directions(specs: Specs, settings: TransferDirectionsTable) ->
         rows=tuple(Row(system=system, chains=own) for system, own in chains.items()),
         claims=tuple(
             Claim(
-                text=f"In other directions, dual transfer beats {other}", better=DUAL, worse=other
+                text=f"In other directions, dual transfer beats {other}",
+                better=DUAL,
+                worse=other,
+                source="published",
             )
             for other in (NONE, BERT2BERT)
         ),
@@ -110,13 +119,17 @@ def dual_transfer_bt(specs: Specs, settings: BackTranslationTable) -> Table:
         rows=rows_of(t, child.direction, models),
         claims=(
             Claim(
-                text="Back-translation adds to dual transfer", better=f"{DUAL} + 4m BT", worse=DUAL
+                text="Back-translation adds to dual transfer",
+                better=f"{DUAL} + 4m BT",
+                worse=DUAL,
+                source="published",
             ),
             *(
                 Claim(
                     text=f"Dual transfer adds to {label} BT",
                     better=f"{DUAL} + {label} BT",
                     worse=f"{NONE} + {label} BT",
+                    source="published",
                 )
                 for label in ("4m", "130m")
             ),
@@ -166,7 +179,12 @@ def dual_transfer_domain(specs: Specs, settings: DomainTable) -> Table:
         overlap=t.overlap([parent, child], columns),
         rows=rows_of(t, child.direction, baselines | duals),
         claims=tuple(
-            Claim(text=f"In a new domain, {dual} beats {other}", better=dual, worse=other)
+            Claim(
+                text=f"In a new domain, {dual} beats {other}",
+                better=dual,
+                worse=other,
+                source="published",
+            )
             for dual in duals
             for other in list(baselines)[1:]
         ),

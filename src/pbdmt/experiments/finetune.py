@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from pbdmt.experiments.data import Specs
-from pbdmt.experiments.multilingual import MRASP, PBD_MT, changed, separate_row
+from pbdmt.experiments.multilingual import MRASP, MRASP2, PBD_MT, changed, separate_row
 from pbdmt.experiments.pretrained import ADAPTERS, CEMAT, CSP, MASS, MBART, XLM, Pretrained
 from pbdmt.study.base import Ref, slug
 from pbdmt.study.specs import ModelSpec
@@ -64,12 +64,20 @@ def finetune(specs: Specs, settings: FinetuneTable) -> Table:
         systems,
         settings,
         "finetune",
-        starts_of(systems, MBART, MRASP, CEMAT, PBD_MT),
+        starts_of(systems, MBART, MRASP, MRASP2, CEMAT, PBD_MT),
         title="Pretraining and finetuning (Table 2)",
-        caption="Direct starts from random weights. PBD-MT keeps its PBD losses on.",
+        caption=(
+            "Direct starts from random weights. PBD-MT keeps its PBD losses on, and differs from "
+            "mRASP2 in those alone."
+        ),
         claims=(
             *(
-                Claim(text=f"Finetuned: {better} beats {worse}", better=better, worse=worse)
+                Claim(
+                    text=f"Finetuned: {better} beats {worse}",
+                    better=better,
+                    worse=worse,
+                    source="published",
+                )
                 for better in (PBD_MT, CEMAT)
                 for worse in (DIRECT, MBART, MRASP, CEMAT)
                 if better != worse
@@ -79,13 +87,17 @@ def finetune(specs: Specs, settings: FinetuneTable) -> Table:
                 better=PBD_MT,
                 worse=MRASP,
                 into="en",
+                source="published",
             ),
+            Claim(text="Finetuned: PBD-MT beats mRASP2", better=PBD_MT, worse=MRASP2),
         ),
     )
 
 
 def pretraining(specs: Specs, settings: FinetuneTable) -> Table:
-    systems, methods = Pretrained(specs), (XLM, MASS, CSP, MBART, ADAPTERS, MRASP, CEMAT, PBD_MT)
+    systems = Pretrained(specs)
+    methods = (XLM, MASS, CSP, MBART, ADAPTERS, MRASP, MRASP2, CEMAT, PBD_MT)
+    in_sources = (XLM, MBART, MRASP, CEMAT, PBD_MT)  # the paper or the talk sets them beside Direct
     return finetuning_table(
         systems,
         settings,
@@ -100,11 +112,17 @@ def pretraining(specs: Specs, settings: FinetuneTable) -> Table:
         ),
         claims=(
             *(
-                Claim(text=f"Pretraining: {m} beats Direct", better=m, worse=DIRECT)
-                for m in methods
+                Claim(
+                    text=f"Pretraining: {method} beats Direct",
+                    better=method,
+                    worse=DIRECT,
+                    source="published" if method in in_sources else "ours",
+                )
+                for method in methods
             ),
             Claim(text="Pretraining: CSP beats MASS", better=CSP, worse=MASS),
-            Claim(text="Pretraining: CeMAT beats XLM", better=CEMAT, worse=XLM),
+            Claim(text="Pretraining: CeMAT beats XLM", better=CEMAT, worse=XLM, source="published"),
+            Claim(text="Pretraining: PBD-MT beats mRASP2", better=PBD_MT, worse=MRASP2),
             Claim(text="Finetuning all of mBART beats adapters", better=MBART, worse=ADAPTERS),
         ),
         drawn=True,

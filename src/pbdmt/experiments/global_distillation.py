@@ -50,6 +50,7 @@ def global_distillation(specs: Specs, settings: GlobalDistillationTable) -> Tabl
                     text=f"Global distillation beats partial at {100 * ratio:g}%",
                     better=GLOBAL,
                     worse=partial_system(ratio),
+                    source="published",
                 )
                 for ratio in ratios
             ),
@@ -58,6 +59,7 @@ def global_distillation(specs: Specs, settings: GlobalDistillationTable) -> Tabl
                     text=f"Partial distillation at 20% beats that at {100 * ratio:g}%",
                     better=partial_system(BEST_RATIO),
                     worse=partial_system(ratio),
+                    source="published",
                 )
                 for ratio in ratios
                 if ratio > BEST_RATIO

@@ -107,6 +107,11 @@ class Multilingual:
             model = self.specs.add(name, with_equal_passes(spec))
         return separate_row(system, dict.fromkeys(directions, model))
 
+    @property
+    def _has_unified_tables(self) -> bool:
+        tables = self.study.tables
+        return bool(tables.supervised or tables.zero_shot or tables.unsupervised)
+
     def at_parents_size(self, model: ModelSpec) -> ModelSpec:
         return changed(model, self.settings.parent or Changes(), "multilingual.parent")
 
@@ -128,8 +133,12 @@ class Multilingual:
 
     def started_from(self, system: str, model: ModelSpec, *parts: str) -> ModelSpec:
         name, parent = self._named(system)
-        # All parents take the same number of updates, so one may differ from Table 1's model.
-        if self.settings.parent or with_equal_passes(parent) != parent:
+        if self.settings.parent:
+            name += "-parent"
+        elif self._has_unified_tables and with_equal_passes(parent) != parent:
+            # It is those tables' model, but stops when the other parents do.
+            with at(f"models.{name}"):
+                parent = parent.but(self.study.models.get(name, {}))
             name += "-parent"
         reference = self.specs.add(name, self.at_parents_size(parent))
         return having(model, initialise=(Transfer(model=reference, parts=("*", *parts)),))

@@ -3,6 +3,7 @@
 from pbdmt.experiments.data import Specs
 from pbdmt.experiments.multilingual import (
     MRASP,
+    MRASP2,
     PBD_MT,
     adding,
     changed,
@@ -20,6 +21,7 @@ from pbdmt.study.tables import Claim, Table
 
 TRANSFORMER, MASK_PREDICT, FULLY_NAT = "Transformer", "Mask-Predict", "Fully NAT"
 PBD_NAT, NO_LOSS = "PBD-NAT", "PBD-NAT w/o encoder loss"
+FROM_MRASP2 = "Fully NAT from mRASP2"
 
 
 def teacher_and_student(
@@ -62,6 +64,7 @@ def _students(
         MASK_PREDICT: ("mask-predict", masked),
         MRASP: ("mrasp-mask-predict", systems.finetuned(MRASP, masked)),
         FULLY_NAT: ("fully-nat", ctc),
+        FROM_MRASP2: ("mrasp2-fully-nat", systems.started_from(MRASP2, ctc, *new_positions)),
         CEMAT: ("cemat-mask-predict", systems.finetuned(CEMAT, masked)),
         PBD_NAT: ("pbd-nat", adding(started, {"encoder_pbd": l_e})),
         NO_LOSS: ("pbd-nat-w-o-encoder-loss", started),
@@ -85,7 +88,8 @@ def nat(specs: Specs, settings: NatTable) -> Table:
         title="Non-autoregressive translation (Table 5)",
         caption=(
             "mRASP and CeMAT are Mask-Predict started from those. PBD-NAT is Fully NAT (CTC) "
-            "started from PBD-MT, with the encoder's PBD loss."
+            "started from PBD-MT, with the encoder's PBD loss. Without that loss, it differs from "
+            "the start from mRASP2 only in its parent's PBD losses."
             + " All but the Transformer learn from the Transformer's output."
             * settings.distilled
         ),
@@ -95,10 +99,20 @@ def nat(specs: Specs, settings: NatTable) -> Table:
         rows=tuple(separate_row(system, models) for system, models in rows.items()),
         claims=(
             *(
-                Claim(text=f"Non-autoregressive: PBD-NAT beats {o}", better=PBD_NAT, worse=o)
+                Claim(
+                    text=f"Non-autoregressive: PBD-NAT beats {o}",
+                    better=PBD_NAT,
+                    worse=o,
+                    source="published",
+                )
                 for o in (FULLY_NAT, MASK_PREDICT, MRASP, CEMAT)
             ),
             Claim(text="Starting from PBD-MT helps Fully NAT", better=NO_LOSS, worse=FULLY_NAT),
+            Claim(
+                text="PBD-MT is a better start for Fully NAT than mRASP2",
+                better=NO_LOSS,
+                worse=FROM_MRASP2,
+            ),
             Claim(text="The encoder loss adds to that start", better=PBD_NAT, worse=NO_LOSS),
         ),
     )

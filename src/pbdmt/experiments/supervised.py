@@ -44,7 +44,8 @@ def supervised(specs: Specs, settings: MultilingualTable) -> Table:
         caption=(
             "Transformer-12 is a bilingual model as deep as the multilingual ones, and "
             "Transformer-6 is half as deep; their compute is that of all directions. "
-            "mRASP2 and PBD-MT also see monolingual text."
+            "The multilingual rows make the same passes over the pairs; mRASP2 and PBD-MT take "
+            "further updates for their monolingual text."
         ),
         columns=columns,
         overlap=data.overlap("supervised", columns),
@@ -56,7 +57,12 @@ def supervised(specs: Specs, settings: MultilingualTable) -> Table:
         ),
         claims=(
             *(
-                Claim(text=f"Supervised: PBD-MT beats {other}", better=PBD_MT, worse=other)
+                Claim(
+                    text=f"Supervised: PBD-MT beats {other}",
+                    better=PBD_MT,
+                    worse=other,
+                    source="published",
+                )
                 for other in (MRASP2, MRASP, M_TRANSFORMER, DISTILLED, DEEP, SHALLOW)
             ),
             Claim(
@@ -64,6 +70,7 @@ def supervised(specs: Specs, settings: MultilingualTable) -> Table:
                 better=PBD_MT,
                 worse=MRASP2,
                 into="en",
+                source="published",
             ),
         ),
     )

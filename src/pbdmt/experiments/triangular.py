@@ -98,7 +98,10 @@ def triangular(specs: Specs, settings: TriangularTable) -> Table:
         rows=rows,
         claims=tuple(
             Claim(
-                text=f"Triangular transfer beats {row.system}", better=TRIANGULAR, worse=row.system
+                text=f"Triangular transfer beats {row.system}",
+                better=TRIANGULAR,
+                worse=row.system,
+                source="published",
             )
             for row in rows[:-1]
         ),

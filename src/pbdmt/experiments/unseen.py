@@ -22,7 +22,12 @@ def _table(
         language_samples=tuple(dict.fromkeys([*systems.data.dev.values(), *columns.values()])),
         rows=tuple(systems.row(system, settings.test) for system in (*rivals, PBD_MT)),
         claims=tuple(
-            Claim(text=f"{label}: PBD-MT beats {rival}", better=PBD_MT, worse=rival)
+            Claim(
+                text=f"{label}: PBD-MT beats {rival}",
+                better=PBD_MT,
+                worse=rival,
+                source="published",
+            )
             for rival in reversed(rivals)
         ),
         **fields,
@@ -55,6 +60,7 @@ def zero_shot(specs: Specs, settings: MultilingualTable) -> Table:
             "30 directions; like for like it is 1.08, which is the published gain that we show."
         ),
         withheld="pair",
+        seed_spread=1.0,
         groups=_by_language(settings),
     )
 
@@ -71,4 +77,5 @@ def unsupervised(specs: Specs, settings: MultilingualTable) -> Table:
             "and mRASP only as substituted source words."
         ),
         withheld="language",
+        seed_spread=3.0,
     )

@@ -62,7 +62,7 @@ class _Logits:
     """
 
     def __init__(self, states: Tensor, embedding: Tensor, dtype: torch.dtype) -> None:
-        rounds_rows = states.is_cpu and dtype != embedding.dtype
+        rounds_rows = states.is_cpu and dtype.itemsize == 2
         self.h = padded(states, dtype) if rounds_rows else states.to(dtype)
         self.e = embedding.to(dtype)
         self.size = len(embedding)

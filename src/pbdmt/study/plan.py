@@ -155,7 +155,8 @@ class _Planner:
         return row.model_copy(update={"chains": chains})
 
     def with_rows(self, table: Table) -> Table:
-        asked: dict[str, RowSettings | None] = getattr(self.study.tables, table.name).rows
+        table_settings = getattr(self.study.tables, table.name)
+        asked: dict[str, RowSettings | None] = table_settings.rows
         rows = {row.system: row for row in table.rows}
         for system, settings in asked.items():
             with at(f"tables.{table.name}.rows.{system}"):
@@ -188,7 +189,10 @@ class _Planner:
             if {claim.better, claim.worse} <= set(kept)
             and (not claim.into or all(table.with_language(claim.into, side) for side in (0, 1)))
         )
-        return table.model_copy(update={"rows": tuple(kept.values()), "claims": claims})
+        spread = table_settings.seed_spread or table.seed_spread
+        return table.model_copy(
+            update={"rows": tuple(kept.values()), "claims": claims, "seed_spread": spread}
+        )
 
     def check_and_scale_models(self, folder: Path) -> None:
         with at("models"):

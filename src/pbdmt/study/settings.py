@@ -160,9 +160,10 @@ class MultilingualSettings(Settings):
     released_models: dict[Literal["m-Transformer", "mRASP", "mRASP2"], ReleasedModel] = {}
     """Checkpoints that stand in for these rows of Tables 1, 3 and 4, in place of trained models."""
     translator: Changes = Changes()
-    """How multilingual translators differ from the study's `translator`."""
+    """How multilingual translators differ from the study's `translator`. In Tables 1, 3 and 4,
+    monolingual examples get further steps, beyond these."""
     parent: Changes | None = None
-    """How the parents of `finetune` and `nat` differ from those. By default they are those."""
+    """How the parents of `finetune` and `nat` differ from those."""
     bilingual: Changes = Changes()
     """How baselines that learn one direction from scratch differ from them."""
     language_model: Changes = Changes()

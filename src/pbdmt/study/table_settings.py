@@ -38,6 +38,9 @@ class _WithRows(Settings):
     """Rows to add or change, by name. `null` leaves a row out."""
     decoding: Decoding | None = None
     """How this table translates, in place of the study's."""
+    seed_spread: PositiveFloat | None = None
+    """The standard deviation of BLEU between a row's seeds that intervals assume, until seeds show
+    it. By default 0.5, but 1 in `zero_shot` and 3 in `unsupervised`."""
 
 
 class Splits(Settings):

@@ -92,6 +92,8 @@ class Claim(Settings):
     """Or that its lead is larger into this language than out of it."""
     columns: tuple[Column, ...] = ()
     """Or on average over these columns alone."""
+    source: Literal["published", "ours"] = "ours"
+    """Whether the paper or the talk says so, or only we ask."""
 
 
 class Table(Settings):
@@ -116,6 +118,8 @@ class Table(Settings):
     """Texts by their role, for a grid of which rows use which."""
     drawn: bool = False
     """It is a figure too."""
+    seed_spread: float = 0.5
+    """The standard deviation of a row's BLEU between seeds, as far as it is known beforehand."""
     withheld: Literal["pair", "language"] | None = None
     """What must have no parallel text: each column's pair, or even one of its languages."""
 

@@ -11,6 +11,7 @@ from pbdmt.evaluation.off_target import Identifier
 from pbdmt.evaluation.published import Published
 from pbdmt.evaluation.results import CLAIM_METRIC, Finding, Results, Score, evaluate
 from pbdmt.evaluation.runs import Facts, RowRun, column_text, finished_runs, stored_facts
+from pbdmt.evaluation.verdicts import stopped_early
 from pbdmt.experiments.planning import CONFIG
 from pbdmt.files import read_json, remove, write_json, write_text
 from pbdmt.reporting.figures import render
@@ -40,6 +41,8 @@ def notices(project: Project) -> list[str]:
         found.append("The data is synthetic, so these scores say nothing about real text.")
     if project.plan.budget != 1:
         found.append(f"Training ran for {project.plan.budget:g} of each schedule.")
+    if project.plan.budget < 1:
+        found.append("Such a trial decides no claim.")
     return found
 
 
@@ -60,18 +63,26 @@ def _identifier(project: Project, table: Table) -> Identifier:
     return Identifier(samples)
 
 
+def _scored(
+    project: Project, table: Table, runs: Sequence[RowRun], results: Results
+) -> ScoredTable:
+    found = notices(project)
+    if project.plan.budget >= 1:
+        found += [
+            f"{system} was still improving fast when it stopped, so it decides no claim."
+            for system in stopped_early(table, runs)
+        ]
+    return ScoredTable(table, runs, results, found, _at_full_size(project))
+
+
 def score(project: Project, table: Table, runs: Sequence[RowRun]) -> ScoredTable:
     references = {column: text[1] for column, text in _texts(project, table).items() if runs}
     usable = runs if all(project.store[corpus].exists() for corpus in table.corpora) else []
     identify = _identifier(project, table) if usable and table.language_samples else None
     published, full_scale = Published(CONFIG / "published.csv"), project.plan.name == "paper"
-    return ScoredTable(
-        table,
-        runs,
-        evaluate(table, usable, references, published, full_scale, identify),
-        notices(project),
-        _at_full_size(project),
-    )
+    trial = project.plan.budget < 1
+    results = evaluate(table, usable, references, published, full_scale, identify, trial)
+    return _scored(project, table, runs, results)
 
 
 def _state(project: Project, names: Sequence[str]) -> list[tuple[str, int]]:
@@ -108,7 +119,7 @@ def _current(project: Project, table: Table) -> ScoredTable:
         results = Results(
             [Score(*s) for s in kept["scores"]], [Finding(*f) for f in kept["findings"]]
         )
-        return ScoredTable(table, runs, results, notices(project), _at_full_size(project))
+        return _scored(project, table, runs, results)
     return _kept(project, score(project, table, runs))
 
 

@@ -1,0 +1,114 @@
+"""Intervals that cover both the luck of the test set and the luck of training.
+
+Each kind of luck adds a variance, and each variance is itself known only roughly. So an interval is
+Student's, with Welch and Satterthwaite's degrees of freedom.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import variance
+from typing import NamedTuple
+
+from scipy.special import stdtr, stdtrit
+
+from pbdmt.evaluation.significance import RESAMPLES, Estimate, mean
+
+STATED_DEGREES = 4
+"""A table's stated spread counts as much as one that was measured on five seeds."""
+
+
+class Variance(NamedTuple):
+    value: float
+    degrees: float
+    """Its degrees of freedom: the fewer, the less sure it is."""
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """One figure of one row, at each of its seeds."""
+
+    estimates: Sequence[Estimate]
+    share_a_model: bool = False
+    """They have one teacher or parent, whose luck their own spread cannot show."""
+
+    @property
+    def degrees(self) -> int:
+        return len(self.estimates) - 1
+
+    @property
+    def variance(self) -> float:
+        return variance(estimate.value for estimate in self.estimates) if self.degrees else 0.0
+
+
+def usual_variance(stated_spread: float, rows: Iterable[Seeds]) -> float:
+    """Between the seeds of a table's typical row: the stated spread, pooled with what rows show."""
+    squares = STATED_DEGREES * stated_spread**2
+    degrees = STATED_DEGREES
+    for row in rows:
+        squares += row.degrees * row.variance
+        degrees += row.degrees
+    return squares / degrees
+
+
+@dataclass(frozen=True)
+class Uncertain:
+    """A figure, and all that might have made it come out otherwise."""
+
+    estimate: Estimate
+    measured: tuple[Variance, ...]
+    """Training's luck, as each row's own seeds show it."""
+    assumed: float
+    """Training's luck that they cannot show, as a variance."""
+
+    @classmethod
+    def over(cls, seeds: Seeds, usual: float) -> "Uncertain":
+        """The mean of a row's n seeds.
+
+        A few seeds may agree by chance, so a seed's variance is taken as s^2 + usual / n, which is
+        never zero. The mean has 1 / n of that, unless all the seeds owe their luck to one model.
+        """
+        n = len(seeds.estimates)
+        measured = (Variance(seeds.variance / n, seeds.degrees),) if n > 1 else ()
+        assumed = usual if seeds.share_a_model else usual / n**2
+        return cls(mean(seeds.estimates), measured, assumed)
+
+    @classmethod
+    def of_one(cls, estimate: Estimate, row: Seeds, usual: float) -> "Uncertain":
+        """One of a row's seeds, which tells as little of the row as any other would."""
+        measured = (Variance(row.variance, row.degrees),) if row.degrees else ()
+        return cls(estimate, measured, usual if row.share_a_model else usual / len(row.estimates))
+
+    def __sub__(self, other: "Uncertain") -> "Uncertain":
+        """Both were scored on the same sentences, but each had its own luck in training."""
+        return Uncertain(
+            self.estimate - other.estimate,
+            self.measured + other.measured,
+            self.assumed + other.assumed,
+        )
+
+    @property
+    def value(self) -> float:
+        return self.estimate.value
+
+    def _error_and_degrees(self) -> tuple[float, float]:
+        parts = [
+            Variance(self.estimate.variance, RESAMPLES - 1),
+            Variance(self.assumed, STATED_DEGREES),
+            *self.measured,
+        ]
+        total = sum(part.value for part in parts)
+        return math.sqrt(total), total**2 / sum(part.value**2 / part.degrees for part in parts)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """At 95%."""
+        error, degrees = self._error_and_degrees()
+        margin = float(stdtrit(degrees, 0.975)) * error
+        return self.value - margin, self.value + margin
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, against a true value of 0."""
+        error, degrees = self._error_and_degrees()
+        return 2 * float(stdtr(degrees, -abs(self.value) / error))
