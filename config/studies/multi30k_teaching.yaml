@@ -1,4 +1,4 @@
-# The trials behind the defaults of `distillation.monolingual` and `distillation.switched_words`.
+# The trial on real text behind the default of `distillation.monolingual`.
 extends: multi30k
 description: What a teacher should say of monolingual examples, scored on the development set alone.
 
@@ -17,9 +17,6 @@ tables:
         Monolingual, decoder:
           like: PBD-MT
           with: {objectives: {encoder_pbd: &decoder {monolingual: decoder}, decoder_pbd: *decoder}}
-        Monolingual, both:
-          like: PBD-MT
-          with: {objectives: {encoder_pbd: &both {monolingual: both}, decoder_pbd: *both}}
   zero_shot:
     test: {de-cs: *dev, cs-de: *dev}
     rows: {m-Transformer: null, <<: *trials}
