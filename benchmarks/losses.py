@@ -85,9 +85,8 @@ def sparse_teacher(batches: int = 8) -> Figures:
 
     def sparse(cache: TeacherCache) -> Teacher:
         def teacher(batch: Batch) -> tuple[Sparse, Sparse]:
-            source, target = (
-                sparsify((q.states @ q.embedding.T).softmax(1), cache) for q in exact(batch)
-            )
+            whole = (q for q in exact(batch) if isinstance(q, Softmax))  # pairs are taught in full
+            source, target = (sparsify((q.states @ q.embedding.T).softmax(1), cache) for q in whole)
             return source, target
 
         return teacher

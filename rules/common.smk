@@ -7,11 +7,17 @@ from pbdmt.workflow import slurm
 from pbdmt.workflow.project import FIGURES, Project, one_of
 
 with exit_on_error():
-    project = Project.load(config)
+    if workflow.is_main_process:
+        from pbdmt.workflow.opening import open_project, start_run
+
+        project = open_project(config)
+    else:
+        project = Project.load(config)
 
 os.environ.update(PBDMT_ROOT=str(workflow.basedir))  # for envs/pbdmt.yaml
 
 RESULTS = project.results.as_posix()
+PUBLIC = project.public.as_posix()
 ENTRY = f"{RESULTS}/store/{{entry}}"
 ENVIRONMENT = "../envs/pbdmt.yaml"
 # Small models gain little from threads, so jobs run side by side. --set-threads overrides this.
@@ -36,8 +42,13 @@ def stored_inputs(wildcards):
 
 
 def keyed_inputs(wildcards):
-    """An input with the same key has the same content, so making it again must redo nothing."""
-    return [ancient(str(folder)) for folder in project.awaited_by(wildcards.entry)]
+    """Data with the same key has the same content, so making it again must redo nothing."""
+    inputs = project.awaited_by(wildcards.entry).items()
+    return [str(folder) if followed else ancient(str(folder)) for folder, followed in inputs]
+
+
+def overlap_first(wildcards):
+    return [ancient(str(path)) for path in project.overlap_awaited_by(wildcards.entry)]
 
 
 def resource(rule, name, wildcards):
@@ -51,7 +62,7 @@ def on_the_cluster(rule):
 
 def start(project):
     with exit_on_error():
-        slurm.refuse_earlier_jobs(project)
+        start_run(project)
 
 
 def finish(project):
@@ -62,7 +73,7 @@ def finish(project):
 
 def in_report(path, caption, category):
     return report(
-        f"{RESULTS}/{path}",
+        f"{PUBLIC}/{path}",
         caption=f"captions/{caption}.rst",
         category=category,
         labels={"name": caption},

@@ -2,6 +2,7 @@ rule translate:
     """Translate all of a row's test sets."""
     input:
         stored_inputs,
+        overlap_first,
     output:
         directory(ENTRY),
     log:
@@ -23,6 +24,7 @@ rule translate_multiway:
     """Translate the test sets of all of a row's directions."""
     input:
         stored_inputs,
+        overlap_first,
     output:
         directory(ENTRY),
     log:
@@ -66,7 +68,7 @@ rule publish_translation:
     input:
         lambda wildcards: project.store[project.translations[wildcards.file][0]],
     output:
-        f"{RESULTS}/translations/{{file}}",
+        f"{PUBLIC}/translations/{{file}}",
     log:
         log_of("publish_translation", "{file}"),
     benchmark:
@@ -90,12 +92,12 @@ rule score_table:
         lambda wildcards: project.table_inputs(wildcards.table),
     output:
         report(
-            f"{RESULTS}/tables/{{table}}.csv",
+            f"{PUBLIC}/tables/{{table}}.csv",
             caption="captions/table.rst",
             category="Tables",
             labels={"table": "{table}"},
         ),
-        multiext(f"{RESULTS}/tables/{{table}}", ".md", ".tex"),
+        multiext(f"{PUBLIC}/tables/{{table}}", ".md", ".tex"),
     log:
         log_of("score_table", "{table}"),
     benchmark:

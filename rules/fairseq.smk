@@ -47,6 +47,7 @@ rule fairseq_translate:
     """Translate a row's test sets with fairseq-generate."""
     input:
         stored_inputs,
+        overlap_first,
         fairseq_location,
     output:
         directory(ENTRY),

@@ -8,7 +8,7 @@ rule assemble:
         in_report("claims.csv", "claims", "Summary"),
         in_report("scores.csv", "scores", "Summary"),
         [in_report(f"figures/{name}.svg", name, "Figures") for name in FIGURES],
-        [f"{RESULTS}/figures/{name}.png" for name in FIGURES],
+        [f"{PUBLIC}/figures/{name}.png" for name in FIGURES],
     log:
         log_of("assemble", "all"),
     benchmark:
@@ -26,12 +26,12 @@ rule draw_figure:
         lambda wildcards: project.figure_inputs(wildcards.figure),
     output:
         report(
-            f"{RESULTS}/figures/{{figure}}.svg",
+            f"{PUBLIC}/figures/{{figure}}.svg",
             caption="captions/figure.rst",
             category="Figures",
             labels={"name": "{figure}"},
         ),
-        f"{RESULTS}/figures/{{figure}}.png",
+        f"{PUBLIC}/figures/{{figure}}.png",
     log:
         log_of("draw_figure", "{figure}"),
     benchmark:

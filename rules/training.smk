@@ -44,13 +44,13 @@ rule cache_teacher:
 
 
 rule publish_model:
-    """Link a model's public name to its folder in the store."""
+    """Copy a model from the store to its public name."""
     input:
         lambda wildcards: project.store[wildcards.model],
     output:
-        folder=directory(f"{RESULTS}/models/{{model}}"),
-        weights=f"{RESULTS}/models/{{model}}/model.safetensors",
-        settings=f"{RESULTS}/models/{{model}}/config.json",
+        folder=directory(f"{PUBLIC}/models/{{model}}"),
+        weights=f"{PUBLIC}/models/{{model}}/model.safetensors",
+        settings=f"{PUBLIC}/models/{{model}}/config.json",
     log:
         log_of("publish_model", "{model}"),
     benchmark:
@@ -64,14 +64,14 @@ rule publish_model:
     params:
         key=lambda wildcards: project.plan.keys[wildcards.model],
     shell:
-        # Hard links cost no space and, unlike a symbolic link, survive being copied away.
+        # Through a link, whatever is written to the public model would change the stored one.
         """
         exec 2>{log:q}
         final=$PWD/{output.folder:q}
         partial="$(dirname "$final")/.$(basename "$final").partial"
         rm -rf "$partial" && mkdir -p "$partial"
         cd {input:q}
-        cp -Rl * "$partial" || cp -R --remove-destination * "$partial"
+        cp -R --reflink=auto * "$partial"
         rm -rf "$final" && mv "$partial" "$final"
         """
 

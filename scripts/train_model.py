@@ -1,6 +1,7 @@
 import pbdmt.workflow.startup
+from pbdmt.errors import PbdmtError
 from pbdmt.study.costs import flops_per_token
-from pbdmt.training.execution import Execution
+from pbdmt.training.execution import Execution, was_asked_to_stop
 from pbdmt.training.job import run_training
 from pbdmt.training.worker import Task
 from pbdmt.workflow import slurm
@@ -23,4 +24,6 @@ with store_job(snakemake) as job:
     task = Task(spec=job.spec, inputs=job.inputs, how=how, **places)
     run_training(task, project.placement(job.spec.processes), job.threads)
     if not job.folder.exists():
+        if was_asked_to_stop():
+            raise PbdmtError("training was stopped. The same command goes on from there.")
         slurm.requeue()

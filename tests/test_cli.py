@@ -48,7 +48,10 @@ def test_windows_text_is_translated_and_a_piped_corpus_is_read(demo):
         (["translate", "MODEL"], "standard input, line 2: byte 0xe9 is not valid UTF-8"),
         (["score", "two", "--ref", "one", "--to", "en"], "two has 2 lines, but one has 1 lines"),
         (["score", "two", "--ref", "gone", "--to", "en"], "gone: No such file"),
-        (["score", "two", "--ref", "two", "--to", "German"], "unknown language 'German'"),
+        (["score", "two", "--ref", "two", "--to", "Elvish"], "'Elvish' is not a language"),
+        (["translate", "MODEL", "--length-penalty", "1000"], "length_penalty: Input should be"),
+        (["translate", "MODEL", "--beam", "10000000"], "beam: Input should be less"),
+        (["run"], "there is no study here"),
     ],
 )
 def test_bad_input_is_one_line(built, arguments, message):

@@ -76,7 +76,9 @@ def test_the_python_examples_run(built, page, capsys):
     model = shutil.copytree(built.store[tiny.PBD], Path("results/demo/models", tiny.PBD))
     export(model, Path("served"), Format.ctranslate2)
     (code,) = blocks(page, "python")
-    exec(code)
+    exec(code, names := {})
+    if "translate" in names:
+        assert names["translate"]("the farmer " * 300)
     torch.set_num_threads(1)  # the example leaves CTranslate2 its default, which is torch's too
     assert capsys.readouterr().out.count("\n") == 1
 

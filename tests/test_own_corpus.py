@@ -1,6 +1,7 @@
 """pbdmt init and pbdmt run, and finetuning a model from anywhere."""
 
 import os
+import re
 import shlex
 import shutil
 import site
@@ -17,12 +18,13 @@ from pbdmt.cli.main import app
 from pbdmt.cli.run import snakemake_arguments
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.segmenters import MosesBpe
-from pbdmt.corpus.text import content, read_lines
+from pbdmt.corpus.text import content, read_aligned, read_lines
 from pbdmt.corpus.vocabulary import SPECIALS, UNK, Vocabulary
 from pbdmt.networks.stored import Model, ModelConfig
 from pbdmt.starter.sizing import Machine
 from pbdmt.study.specs import Generated
 from pbdmt.training.trainer import initial_model
+from pbdmt.workflow.opening import open_project
 from pbdmt.workflow.project import Project
 
 AWKWARD = "my café's $(touch oops) #1: a.tsv"
@@ -78,7 +80,11 @@ def test_init_takes_given_sets_more_files_and_monolingual_text(init):
             table("m", "en", seed=4),
         ),
     )
-    assert sorted(path.name for path in Path("mine/held-out").iterdir()) == ["dev.en", "dev.qaa"]
+    assert sorted(path.name for path in Path("mine/held-out").iterdir()) == [
+        "dev.en",
+        "dev.qaa",
+        "drawn.json",
+    ]
     specs = project.plan.specs
     assert [data.languages for data in specs["lm-en-qaa"].data] == [("en", "qaa"), ("en",)]
     assert specs["train_and_1_more.en-qaa.clean"].corpora == ("train.en-qaa", "train_2.en-qaa")
@@ -128,6 +134,35 @@ def test_the_schedule_grows_with_the_corpus_and_fits_the_hours(init):
     assert "of the full schedule" in said
 
 
+def test_init_shows_sample_pairs_and_joins_shards(init):
+    shards = table("a.tsv", "en", "qaa"), table("b.tsv", "en", "qaa", seed=2)
+    _, said = init("--train", *shards)
+    assert "train: 600 lines" in said
+    source, target = re.search(r"  en: (.*)\n  qaa: (.*)", said).groups()
+    assert f"{source}\t{target}\n" in Path("a.tsv").read_text() + Path("b.tsv").read_text()
+
+
+def test_the_held_out_sets_follow_the_corpus_unless_a_person_edited_them(init):
+    right = Path(table("a", "en", "qaa")).read_text()
+    Path("a").write_text(right.replace(".\n", " oops.\n"))
+    project, _ = init("--train", "a")
+    assert "Multi-300k" not in project.plan.tables["ablation"].caption
+    reference = Path("mine/held-out/test.qaa")
+    assert "oops" in reference.read_text()
+
+    Path("a").write_text(right)
+    repaired = open_project({"study": "mine/study.yaml"})
+    test = tiny.build(repaired, "test.en-qaa")["test.en-qaa"]
+    pairs = list(read_aligned([test / "en.txt", test / "qaa.txt"]))
+    assert len(pairs) == 15
+    assert all("\t".join(pair) in right.splitlines() for pair in pairs)
+
+    reference.write_text(mine := reference.read_text().upper())
+    Path("a").write_text(right + "A dog.\tGa.\n")
+    open_project({"study": "mine/study.yaml"})
+    assert reference.read_text() == mine
+
+
 def test_norwegian_is_a_language(init):
     project, _ = init("--train", table("a", "en", "qaa"), pair="eng-nor")
     assert "pbd-mt-en-no" in project.plan.specs
@@ -138,7 +173,7 @@ def test_norwegian_is_a_language(init):
     [
         (["--train", "gone"], "there is no file gone"),
         (["--train", "few"], "too few to hold any out"),
-        (["--train", "a", "a", "a"], "one file or one for each"),
+        (["--train", "one", "one", "one"], "one file or one for each"),
         (["--train", "a", "--monolingual", "a"], "takes the language and then the file"),
         (["--train", "a", "--monolingual", "fr", "a"], "neither language"),
         (["--train", "a", "--more", "qaa-en", "a"], "repeat --train"),
@@ -148,6 +183,7 @@ def test_norwegian_is_a_language(init):
 )
 def test_init_refuses_and_leaves_nothing(init, options, message):
     table("a", "en", "qaa")
+    table("one", "en")
     table("few", "en", "qaa", lines=5)
     with pytest.raises(PbdmtError, match=message):
         init(*options)

@@ -72,6 +72,27 @@ def tmx(rows, codes=("EN-us", "deu")):
     return f'<!DOCTYPE tmx SYSTEM "tmx14.dtd">\n<tmx><header/><body>{body}</body></tmx>'
 
 
+def xliff_units(rows, shape):
+    return "".join(
+        shape.format(f"<source>{escape(en)}</source><target>{escape(de)}</target>")
+        for en, de in rows
+    )
+
+
+def xliff_1(rows):
+    suggestion = "<alt-trans><source>no</source><target>nein</target></alt-trans>"
+    units = xliff_units(rows, f"<trans-unit>{{}}{suggestion}</trans-unit>")
+    return (
+        '<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2">'
+        f'<file source-language="en-GB" target-language="de"><body>{units}</body></file></xliff>'
+    )
+
+
+def xliff_2(rows):
+    units = xliff_units(rows, "<unit><segment>{}</segment></unit>")
+    return f'<xliff version="2.0" srcLang="en" trgLang="de"><file>{units}</file></xliff>'
+
+
 def wmt_xml(rows):
     sides = (
         "".join(f'<seg id="{n}">{escape(s)}</seg>' for n, s in enumerate(side))
@@ -106,6 +127,14 @@ WITH_HEADER = {
     ),
     "jsonl": jsonl,
     "Hugging Face": lambda rows: jsonl(rows, lambda pair: {"id": 1, "translation": pair}),
+    "json": lambda rows: json.dumps([{"de": de, "en": en} for en, de in rows], indent=1),
+    "json, in one line": lambda rows: json.dumps({"data": [{"de": d, "en": e} for e, d in rows]}),
+    "json, by column": lambda rows: json.dumps(
+        dict(zip(("en", "de"), zip(*rows, strict=True), strict=True)), indent=1
+    ),
+    "tsv, in German": lambda rows: tsv([("Nr", "Deutsch", "Wert", "Englisch"), *numbered(rows)]),
+    "xliff 1": xliff_1,
+    "xliff 2": xliff_2,
     "tmx": tmx,
     "WMT": wmt_xml,
 }
@@ -232,9 +261,9 @@ def test_a_row_with_a_stray_tab_is_counted_and_not_guessed():
         ),
         ("chat\tKatzé\tcat\n", "3 of its 3 columns.*--columns", {"columns": [3, 2]}),
         (
-            "Deutsch\tEnglish\nKatzé\tcat\n",
+            "Ours\tEnglish\nKatzé\tcat\n",
             "looks like a header.*--columns",
-            {"columns": ["english", "Deutsch"]},
+            {"columns": ["english", "Ours"]},
         ),
         ("fr\tes\ncat\tKatzé\n", "does not name en and de", {"columns": [1, 2]}),
         ("col1,col2\ncat,Katzé\n", "looks like a header", {"skip": 1}),
@@ -270,13 +299,13 @@ def test_an_ambiguous_file_names_the_cause_and_the_option_that_settles_it(conten
         ("One, two.\nThree, four.\nFive, six.\n", "give the other's file"),
         (tsv((str(n), "word") for n in range(9)), "1 of its 2 columns"),
         ('{"en": "a", "de": "b"}\n{"en": \n', "line 2 is not one JSON object"),
-        ('[\n{"en": "a", "de": "b"}]', "jq -c"),
+        ('[\n{"en": "a", "de": "b"}, 7]', "not a JSON array of records"),
         ('# note\n{"en": "a", "de": "b"}', "line 1 is not one JSON object"),
         ('{"en": "\\ud800", "de": "b"}', "line 1 is not one JSON object"),
         ('{"en":' * 5000, "line 1 is not one JSON object"),
         (tmx([("a", "b")], ("en", "fr")), "none of these could be de: en, fr"),
         (tmx(PAIRS)[:-30], "not valid XML"),
-        ("<?xml version='1.0'?><xliff/>", "neither TMX nor WMT's"),
+        ("<?xml version='1.0'?><other/>", "neither TMX, XLIFF nor WMT's"),
         ("<srcset><seg>a</seg></srcset>", "holds one language"),
         ("<tmx>" + "<a>" * 10**5, "over 100 deep"),
         ('<!DOCTYPE tmx [<!ENTITY e SYSTEM "secret.txt">]><tmx>&e;</tmx>', "declares XML entities"),
@@ -353,11 +382,12 @@ def test_language_codes():
         "EN-DE",
         "eng-ger",
         "English-German",
-        "en-US-de-DE",
-        "en_GB-deu",
-        "en-de-CH",
+        "eng_Latn-deu_Latn",
     ):
         assert parse_pair(written) == ("en", "de")
+    assert parse_pair("en-US-de-DE") == ("en_US", "de_DE")
+    assert parse_pair("en-zh-Hant-HK") == ("en", "zh_Hant_HK")
+    assert parse_pair("es-419-sr_Latn") == ("es_419", "sr_Latn")
     assert parse_pair("pt-BR-pt-PT") == ("pt_BR", "pt_PT")
     assert pairs("pt-PT\tpt-BR\ncomboio\ttrem\n", pair="pt_BR-pt_PT") == [("trem", "comboio")]
     for written in ("en", "en-eng", "en-Elvish"):

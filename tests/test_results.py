@@ -10,10 +10,9 @@ import pytest
 import sacrebleu
 import tiny
 from tiny import PBD, TRANSFORMER
-from typer.testing import CliRunner
 
 from pbdmt import PbdmtError
-from pbdmt.cli.main import app
+from pbdmt.experiments.planning import parse_study
 from pbdmt.files import read_json, write_json
 from pbdmt.reporting.tables import Grid, _latex_text, csv_text, markdown_grid
 from pbdmt.workflow.assemble import assemble, make_table
@@ -112,7 +111,7 @@ def test_a_table_says_which_rows_one_make_of_device_trained_at_another_precision
 
 def test_trials_say_which_of_a_rows_models_they_are_for_and_draw_no_curves():
     rates = {"tune": {"training.learning_rate": [0.001, 0.002]}}
-    others = dict.fromkeys(["mBART", "mRASP", "CeMAT", "PBD-MT"])
+    others = dict.fromkeys(["mBART", "mRASP", "mRASP2", "CeMAT", "PBD-MT"])
     table = {"directions": {"qac-en": tiny.SPLITS}, "rows": {"Direct": rates, **others}}
     tables = dict.fromkeys([*tiny.EVERY_TABLE["tables"], "ablation"]) | {"finetune": table}
     project = tiny.whole(tables=tables, figures=dict.fromkeys(tiny.EVERY_TABLE["figures"]))
@@ -240,21 +239,88 @@ def test_the_record_refuses_trials_and_mixed_settings_and_flags_outdated_rows():
         record(changed)
 
 
-def test_pruning_keeps_every_seed_and_named_budget_and_deletes_the_rest():
-    kept = set(tiny.build(tiny.project({"seeds": [1, 2]}, rows=ONLY_BASELINE)).values()) | set(
-        tiny.build(tiny.project()).values()
-    )
-    trial = tiny.build(tiny.project({"budget": 0.5}), TRANSFORMER)[TRANSFORMER]
+def test_a_recorded_run_is_not_replaced_unasked():
+    record(tiny.project())
+    before = (RECORDED / "runs/ablation/transformer.seed1.json").read_text()
+    shorter = {"rows": ONLY_BASELINE, "models": {TRANSFORMER: {"training": {"steps": 2}}}}
+    tiny.build(tiny.project(**shorter))
+    with pytest.raises(PbdmtError, match="add replace=true"):
+        record(tiny.project(**shorter))
+    assert (RECORDED / "runs/ablation/transformer.seed1.json").read_text() == before
+    record(tiny.project({"replace": True}, **shorter))
+    run = read_json(RECORDED / "runs/ablation/transformer.seed1.json")
+    assert run["made_from"][TRANSFORMER]["metrics"]["steps"] == 2
 
-    def store(*options):
-        return (
-            CliRunner()
-            .invoke(app, ["store", "--study", "tiny.yaml", *options], catch_exceptions=False)
-            .stdout
+
+def test_a_recorded_run_is_refused_against_another_test_set():
+    record(tiny.project())
+    scores = (RECORDED / "scores.csv").read_text()
+    changed = tiny.project(corpora={"test": {"generated": {"seed": 9}}})
+    tiny.build(changed, "test.en-qaa")
+    with pytest.raises(PbdmtError, match="recorded for another text of test en-qaa"):
+        record(changed)
+    assert (RECORDED / "scores.csv").read_text() == scores
+
+
+def test_no_leaked_line_counts_and_every_output_says_so():
+    first = tiny.project()
+    sides = {}
+    for code in ("en", "qaa"):
+        seen, unseen = (
+            (first.store[name] / f"{code}.txt").read_text().splitlines()
+            for name in ("train.en-qaa.clean", "test.en-qaa")
         )
+        sides[code] = seen[:9] + unseen[:3]
+        Path(code).write_text("\n".join(sides[code]) + "\n")
+    project = tiny.project(
+        rows=ONLY_BASELINE,
+        corpora={"later": {"files": {"en": "en", "qaa": "qaa"}}},
+        tables={"ablation": {"test": "later"}},
+    )
+    output = [*sides["qaa"][:10], "x", "x"]  # right wherever it has seen the answer
+    folder = tiny.build(project)["ablation.transformer.en-qaa.seed1"]
+    (folder / "later.txt").write_text("\n".join(output) + "\n")
+    make_table(project, "ablation")
+    assemble(project)
+    bleu = rows(RESULTS / "scores.csv")[0]
+    assert float(bleu["value"]) == pytest.approx(
+        sacrebleu.corpus_bleu(output[9:], [sides["qaa"][9:]]).score
+    )
+    assert bleu["signature"].endswith("leaked lines left out:9")
+    for name in ("tables/ablation.md", "tables/ablation.tex", "tables/ablation.csv", "report.html"):
+        assert "9 lines of later en-qaa are in the training text" in (RESULTS / name).read_text()
 
-    assert re.search(rf"unused .*store/{trial.name}", store())
-    store("--prune", "--budget", "0.5")
-    assert trial.exists()
-    store("--prune")
-    assert set((RESULTS / "store").absolute().iterdir()) == kept
+
+def test_after_a_failure_no_output_keeps_an_earlier_runs_scores():
+    make_table(tiny.project(), "ablation")
+    old = RESULTS / "translations/ablation/pbd-mt/test.en-qaa.seed1.txt"
+    old.parent.mkdir(parents=True)
+    old.write_text("old\n")
+    assemble(tiny.project(vocabulary={"size": 140}))
+    assert rows(RESULTS / "scores.csv") == []
+    assert {row["mean"] for row in rows(RESULTS / "tables/ablation.csv")} == {""}
+    assert re.search(r"PBD-MT +\| +missing", (RESULTS / "tables/ablation.md").read_text())
+    assert not old.exists()
+
+
+def test_a_trial_is_marked_and_replaces_no_full_run():
+    full = tiny.project()
+    shutil.copytree(full.store[PBD], RESULTS / "models" / PBD)
+    assemble(full)
+    before = (RESULTS / "scores.csv").read_text()
+    trial = tiny.project({"budget": 0.5})
+    tiny.build(trial)
+    make_table(trial, "ablation")
+    assemble(trial)
+    assert (RESULTS / "scores.csv").read_text() == before
+    folder = RESULTS / "trials/budget-0.5"
+    assert all(path.is_relative_to(folder) for path in trial.tables() + trial.summaries)
+    for name in ("scores.csv", "claims.csv", "tables/ablation.csv"):
+        assert all("trial" in line for line in (folder / name).read_text().splitlines()[1:])
+
+
+def test_a_study_that_extends_the_papers_keeps_its_published_scores():
+    assert parse_study({"extends": "paper_raw"}, Path("mine.yaml")).full_size
+    project = tiny.project(full_size=True)
+    make_table(project, "ablation")
+    assert "distance from the published" in (RESULTS / "tables/ablation.md").read_text()

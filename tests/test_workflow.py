@@ -9,13 +9,18 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 import tiny
 from tiny import PBD, TRANSFORMER, snakemake
 
-from pbdmt import Translator
+from pbdmt import PbdmtError, Translator
+from pbdmt.cli.store import store
+from pbdmt.files import read_json, write_json
 
 RESULTS = Path("results/tiny")
 MODEL = f"results/tiny/models/{TRANSFORMER}"
@@ -113,6 +118,62 @@ def test_changes_redo_only_what_they_touch_and_going_back_redoes_nothing(finishe
     output = snakemake("ablation")
     assert jobs(output, "train_model") == jobs(output, "translate") == []
     assert [Path(MODEL, "model.safetensors").read_bytes(), rows("scores.csv")] == original
+
+
+def test_a_published_model_is_a_copy(finished):
+    (stored,) = (RESULTS / "store").glob(f"{TRANSFORMER}-*/model.safetensors")
+    before = stored.read_bytes()
+    assert not stored.samefile(Path(MODEL, "model.safetensors"))
+    Path(MODEL, "model.safetensors").write_bytes(b"other")
+    assert stored.read_bytes() == before
+
+
+def test_a_forced_teacher_has_its_students_made_again(finished):
+    (teacher,) = (RESULTS / "store").glob(f"{tiny.LM}-*")
+    output = snakemake("-n", "--forcerun", str(teacher))
+    assert jobs(output, "train_model") == [tiny.LM, PBD]
+    assert jobs(output, "translate") == ["ablation.pbd-mt.en-qaa.seed1"]
+
+    (teacher / ".snakemake_timestamp").touch()  # as if it had been made again, alone
+    assert jobs(snakemake("-n"), "train_model") == []  # its weights are the same
+    config = read_json(teacher / "config.json")
+    write_json(teacher / "config.json", {**config, "sha256": {"model.safetensors": "other"}})
+    assert jobs(snakemake("-n"), "train_model") == [PBD]
+
+
+def test_a_renamed_study_trains_nothing(finished):
+    Path("tiny.yaml").rename("other.yaml")
+    output = snakemake("-n", config=["study=other.yaml"])
+    assert "rule score_table" in output
+    assert jobs(output, "train_model") == jobs(output, "translate") == []
+
+
+@pytest.mark.parametrize(
+    "how", [signal.SIGTERM, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)]
+)
+def test_killing_pbdmt_run_saves_and_stops_training(finished, how):
+    study(models={TRANSFORMER: {"training": {"steps": 10**6}}})
+    command = [Path(sys.executable).with_name("pbdmt"), "run", "--config", "study=tiny.yaml"]
+    with subprocess.Popen(
+        command, env=tiny.environment(), stderr=subprocess.PIPE, text=True
+    ) as run:
+        while not list(RESULTS.glob("resume/*/steps.jsonl")):
+            assert run.poll() is None
+            time.sleep(0.1)
+        started = psutil.Process(run.pid).children(recursive=True)
+        try:
+            with pytest.raises(PbdmtError, match="a run is using"):
+                store(study="tiny.yaml", prune=True)
+            run.send_signal(how)
+            said = run.communicate(timeout=120)[1]  # until all that hold the pipe have ended
+        finally:
+            for process in started:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+    (step,) = re.findall(r"saved after step (\d+) of 1000000, when asked to stop", said)
+    assert list(RESULTS.glob(f"resume/*/step-{step}.safetensors"))
+    assert "Traceback" not in said
+    assert not list(Path().glob(".snakemake/locks/*"))
 
 
 def test_deleted_data_is_made_again_and_retrains_nothing(finished):

@@ -1,5 +1,6 @@
 # docs/cluster.md says how to run this, what it costs, and how it differs from the paper.
 description: The paper's data and settings, in full.
+full_size: true
 
 corpora:
   fr_es_news: {part_of: news_commentary, lines: [1, 10000]}

@@ -2,6 +2,7 @@
 
 import difflib
 import errno
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -55,4 +56,9 @@ def exit_on_error() -> Iterator[None]:
         raise
     except (PbdmtError, OSError) as error:
         print(f"Error: {describe(error)}", file=sys.stderr)
+        raise SystemExit(1) from None
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not re.search("allocate|out of memory", str(error)):
+            raise
+        print("Error: memory ran out. Try a smaller beam, batch or model.", file=sys.stderr)
         raise SystemExit(1) from None

@@ -130,6 +130,22 @@ def read_json(path: Path, version: int = 1) -> dict[str, Any]:
     return check_version(content if isinstance(content, dict) else {}, path, version)
 
 
+def model_config(folder: Path) -> dict[str, Any]:
+    """A stored model's `config.json`, with the keys that lead to its other files checked."""
+    if not (path := folder / "config.json").is_file():
+        raise PbdmtError(
+            f"{folder} is not a model: it has no config.json. Trained models are the folders in "
+            "results/<study>/models, and `pbdmt import` makes one of a fairseq checkpoint."
+        )
+    content = read_json(path)
+    vocabularies = content.get("vocabularies")
+    if not isinstance(vocabularies, dict) or set(vocabularies) != {"source", "target"}:
+        raise PbdmtError(f"{path} is damaged (it names no vocabularies). Copy the model again.")
+    if "decodes_by" not in content or not isinstance(content.get("sha256", {}), dict):
+        raise PbdmtError(f"{path} is damaged (a key is missing). Copy the model again.")
+    return content
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

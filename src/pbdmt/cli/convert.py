@@ -53,6 +53,7 @@ def import_model(
     from pbdmt.corpus.vocabulary import Vocabulary
     from pbdmt.interop.fairseq_checkpoint import import_fairseq
 
+    source, target = (code.replace("-", "_") for code in (source, target))  # pt-BR is pt_BR
     _Languages.parse({"source": source, "target": target})
     if sentencepiece and bpe_codes:
         raise PbdmtError("give --sentencepiece or --bpe-codes, not both.")

@@ -5,10 +5,11 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from typer import Argument, Option
 
+from pbdmt.study.reading import Format as KnownFormat
 from pbdmt.study.reading import Hints
 
 
@@ -17,13 +18,16 @@ def _hint(name: str, meaning: str) -> object:
 
 
 Pair = Annotated[str, Option(help="Source and target language, as in en-de.")]
-Format = Annotated[str | None, _hint("format", "text, table, jsonl, tmx, wmt_xml or sgml.")]
+Format = Annotated[str | None, _hint("format", f"One of {', '.join(get_args(KnownFormat))}.")]
 Encoding = Annotated[str | None, _hint("encoding", "Such as cp1252; or each file's, with a comma.")]
 Columns = Annotated[str | None, _hint("columns", "Source and target: 2,1 or their names.")]
 Delimiter = Annotated[str | None, _hint("delimiter", "tab, comma, semicolon, bar, or the text.")]
 Quotes = Annotated[str | None, _hint("quotes", "Whether they enclose `cells` or are `text`.")]
 Skip = Annotated[int | None, _hint("skip", "Lines to leave out at the top of a table.")]
-Members = Annotated[str | None, _hint("members", "The file in an archive, or two with a comma.")]
+Members = Annotated[
+    str | None, _hint("members", "The file in an archive, or two with a comma; or a sheet.")
+]
+Trust = Annotated[bool, _hint("trust", "Check neither the languages nor the alignment.")]
 
 
 def hints_of(
@@ -36,7 +40,7 @@ def hints_of(
 
 
 def corpus(
-    files: Annotated[list[Path], Argument(help="One file with both languages, or one for each.")],
+    files: Annotated[list[Path], Argument(help="Files with both languages, or one for each.")],
     pair: Pair,
     kind: Format = None,
     encoding: Encoding = None,
@@ -45,6 +49,7 @@ def corpus(
     quotes: Quotes = None,
     skip: Skip = None,
     members: Members = None,
+    trust: Trust = False,
 ) -> None:
     """Print a corpus's pairs as TSV, as a study reads them. Counts go to standard error."""
     from pbdmt.corpus.archives import Place
@@ -55,7 +60,7 @@ def corpus(
     hints = hints_of(
         encoding, columns, members, format=kind, delimiter=delimiter, quotes=quotes, skip=skip
     )
-    reading, count, halves = Reading(parse_pair(pair), hints), 0, 0
+    reading, count, halves = Reading(parse_pair(pair), hints, trusted=trust), 0, 0
     with ExitStack() as stack:
         places = []
         for path in files:

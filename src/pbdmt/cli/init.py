@@ -74,9 +74,10 @@ def init(
     quotes: shared.Quotes = None,
     skip: shared.Skip = None,
     members: shared.Members = None,
+    trust: shared.Trust = False,
 ) -> None:
     """Write a study for your own corpus, sized for it and for this machine."""
-    from pbdmt.corpus.languages import parse_language, parse_pair
+    from pbdmt.corpus.languages import among, parse_language, parse_pair
     from pbdmt.starter.survey import Given
     from pbdmt.starter.writing import write_study
 
@@ -86,9 +87,14 @@ def init(
     )
     pairs = [("train", group) for group in train] + [("dev", dev), ("test", test)]
     given = [Given(role, languages, _paths(group)) for role, group in pairs if group is not None]
+
+    def as_in_pair(code: str) -> str:
+        """A bare en is the pair's en_GB."""
+        return code if "_" in code else among(code, languages) or code
+
     for code, files in _labelled("--more", "pair", more):
-        given.append(Given("more", parse_pair(code), files))
+        given.append(Given("more", tuple(map(as_in_pair, parse_pair(code))), files))
     for code, files in _labelled("--monolingual", "language", monolingual):
-        given.append(Given("monolingual", (parse_language(code),), files))
-    write_study(folder, given, hints, finetune, hours)
+        given.append(Given("monolingual", (as_in_pair(parse_language(code)),), files))
+    write_study(folder, given, hints, finetune, hours, trust)
     print(f"\nNext:\n  cd {shlex.quote(str(folder))} && pbdmt run --cores all")

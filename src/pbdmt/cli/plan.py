@@ -16,8 +16,13 @@ _UNITS = {
     "tokens": "tokens",
     "flops": "FLOPs",
     "gpu_hours": "GPU-hours",
+    "core_minutes": "core-minutes",
     "disk_bytes": "disk",
 }
+CORE_FLOPS = 70e9
+"""What one core sustains on a small model; see docs/speed.md."""
+MOST_CORE_MINUTES = 100 * 60
+"""A study that is dearer than this is priced for GPUs."""
 
 
 def study_here(asked: str | None) -> str:
@@ -27,7 +32,9 @@ def study_here(asked: str | None) -> str:
 def _short(value: float, key: str) -> str:
     if key == "flops":
         return f"{value:.1e}"
-    if key == "gpu_hours":
+    if key in ("gpu_hours", "core_minutes"):
+        if value < 0.01:
+            return "under 0.01"
         return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
     power = sum(value >= 1000**n for n in range(1, 5))
     unit = ("", "k", "M", "G", "T")[power] + "B" * (key == "disk_bytes")
@@ -57,7 +64,11 @@ def plan(
     costs = {name: cost(found, name) for name in found.specs}
 
     def figures(own: Cost) -> dict[str, Any]:
-        return {**own._asdict(), "gpu_hours": own.gpu_hours(speed)}
+        return {
+            **own._asdict(),
+            "gpu_hours": own.gpu_hours(speed),
+            "core_minutes": own.flops / CORE_FLOPS / 60,
+        }
 
     models = {name: figures(costs[name]) for name in found.names(ModelSpec)}
     tables = {
@@ -69,14 +80,19 @@ def plan(
         facts = {"study": found.name, "budget": budget, "tflops": speed}
         print(json.dumps({**facts, "models": models, "tables": tables, "total": whole}, indent=1))
         return
+    on_cpu = tflops is None and whole["core_minutes"] < MOST_CORE_MINUTES
+    shown = [key for key in _UNITS if key != ("gpu_hours" if on_cpu else "core_minutes")]
     for title, rows, keys in (
-        ("model", models, [*_UNITS]),
-        ("table", tables | {"all": whole}, [*_UNITS][2:]),
+        ("model", models, shown),
+        ("table", tables | {"all": whole}, shown[2:]),
     ):
         cells = [[name, *(_short(row[key], key) for key in keys)] for name, row in rows.items()]
         print(markdown_grid(Grid([title, *map(_UNITS.__getitem__, keys)], cells)), end="\n\n")
+    machine = f"GPUs that sustain {speed:.3g} TFLOP/s"
+    if on_cpu:
+        machine = f"cores that sustain {CORE_FLOPS / 1e9:g} GFLOP/s"
     print(
-        f"Estimates for GPUs that sustain {speed:.3g} TFLOP/s. A table counts all it needs, and "
+        f"Estimates for {machine}. A table counts all it needs, and "
         "tables share models.\nDisk counts the corpora that state their `sentences`. While a model "
         "trains, its resume state takes seven times its size."
     )

@@ -16,6 +16,7 @@ from typer import Context
 
 from pbdmt.errors import PbdmtError
 from pbdmt.files import OWN_STUDY, WORKFLOW
+from pbdmt.workflow.liveness import LIFELINE
 
 
 def snakemake_arguments(given: Sequence[str]) -> list[str]:
@@ -29,6 +30,12 @@ def snakemake_arguments(given: Sequence[str]) -> list[str]:
         for word in given
         for part in (word.split("=", 1) if word.startswith("--config=") else [word])
     ]
+    names_a_study = has("--configfile") or any(word.startswith("study=") for word in words)
+    if not (OWN_STUDY.is_file() or names_a_study or has("-h", "--help", "--version", "--unlock")):
+        raise PbdmtError(
+            f"there is no study here: no {OWN_STUDY} in this folder. Write one with `pbdmt init`, "
+            "or name one, as in --config study=demo."
+        )
     if OWN_STUDY.is_file() and not has("--configfile"):
         # Only the last --config counts.
         places = [n + 1 for n, word in enumerate(words) if word in ("--config", "-C")]
@@ -59,6 +66,13 @@ def _plain_python() -> Iterator[str]:
         yield str(link.joinpath(*Path(sys.executable).parts[-2:]))
 
 
+def _check_writable() -> None:
+    """Snakemake would end in a traceback."""
+    for folder in filter(Path.is_dir, (Path.cwd(), Path(".snakemake"), Path("results"))):
+        if not os.access(folder, os.W_OK):
+            raise PbdmtError(f"{folder} is read-only, and a run writes there. Work on a copy.")
+
+
 def run(context: Context) -> None:
     """Run the workflow here, on study.yaml if there is one. It takes Snakemake's arguments."""
     wants_slurm = ("--profile", "slurm") in pairwise(
@@ -67,10 +81,14 @@ def run(context: Context) -> None:
     if wants_slurm and not os.path.lexists("slurm"):
         shutil.copytree(WORKFLOW / "profiles" / "slurm", "slurm")
         raise PbdmtError("fill in the new file slurm/site.yaml, and run the same command again.")
-    with _plain_python() as python:
-        command = [python, "-m", "snakemake", *snakemake_arguments(context.args)]
-        with subprocess.Popen(command) as snakemake:
+    arguments = snakemake_arguments(context.args)
+    _check_writable()
+    theirs, ours = os.pipe()
+    with _plain_python() as python, os.fdopen(ours, "wb") as lifeline:
+        environment = {**os.environ, LIFELINE: str(theirs)}
+        command = [python, "-m", "snakemake", *arguments]
+        with subprocess.Popen(command, env=environment, pass_fds=[theirs]) as snakemake:
             # The terminal sends Ctrl-C to Snakemake too, which then needs time to stop its jobs.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
-            signal.signal(signal.SIGTERM, lambda number, _: snakemake.send_signal(number))
+            signal.signal(signal.SIGTERM, lambda *_: lifeline.close())
     raise SystemExit(snakemake.returncode)

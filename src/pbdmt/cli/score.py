@@ -13,7 +13,7 @@ from pbdmt.errors import PbdmtError
 def score(
     hypotheses: Annotated[Path, Argument(help="Detokenized translations, one a line.")],
     references: Annotated[list[Path], Option("--ref", help="Raw references. May be repeated.")],
-    target: Annotated[str, Option("--to", help="Their language, which chooses the tokenizer.")],
+    target: Annotated[str, Option("--to", help="Their language, such as de or pt-BR.")],
     as_json: Annotated[bool, Option("--json", help="Print unrounded scores as JSON.")] = False,
 ) -> None:
     """Score translations with BLEU, chrF and the papers' tokenized BLEU."""

@@ -29,6 +29,7 @@ def translate(
     beam: Annotated[int, Option(help="Hypotheses kept; 1 is greedy search.")] = 5,
     length_penalty: Annotated[float, Option(help="Higher values favour longer output.")] = 1.0,
     iterations: Annotated[int, Option(help="The passes of a Mask-Predict model.")] = 10,
+    split: Annotated[bool, Option(help="Translate a line's sentences one by one.")] = True,
 ) -> None:
     """Translate standard input to standard output, line for line."""
     from pbdmt.decoding.translator import Translator
@@ -46,6 +47,7 @@ def translate(
             beam=beam,
             length_penalty=length_penalty,
             iterations=iterations,
+            split=split,
         )
 
     run([])  # refuse bad options before waiting for input

@@ -60,6 +60,15 @@ class Place:
                     yield info.filename, file
 
     @property
+    def file_name(self) -> str:
+        return self.member or self.name
+
+    @property
+    def is_zip(self) -> bool:
+        with self.open() as stream:
+            return stream.peek().startswith(b"PK\3\4")
+
+    @property
     def is_archive(self) -> bool:
         with self.open() as stream:
             start = stream.peek()

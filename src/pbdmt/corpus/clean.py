@@ -20,6 +20,7 @@ from pbdmt.corpus.text import (
     text_files,
     write_aligned,
 )
+from pbdmt.corpus.writing_systems import length
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, link_or_copy, read_json, write_json
 from pbdmt.study.specs import CleanSpec, JoinedTextSpec, OverlapSpec
@@ -36,8 +37,7 @@ def fault_of(
         return "empty"
     if max(map(len, row)) > max_characters:
         return "too_long"
-    # Bytes are fairer than characters across scripts; the constant spares short pairs.
-    sizes = [len(side.encode()) + 10 for side in row]
+    sizes = [length(side) + 10 for side in row]  # the constant spares short pairs
     return "length_ratio" if max(sizes) > max_ratio * min(sizes) else None
 
 
@@ -118,15 +118,15 @@ def join_text(spec: JoinedTextSpec, inputs: Inputs, out: Path) -> None:
 
 
 def measure_overlap(spec: OverlapSpec, inputs: Inputs, out: Path) -> None:
-    """Count the test lines of which either side is in the training text."""
+    """Find the test lines of which either side is in the training text. No score counts them."""
     tests = {
         name: [set(map(content, row)) for row in read_aligned(text_files(inputs[corpus]))]
         for name, corpus in spec.test_sets.items()
     }
-    wanted = {side for rows in tests.values() for row in rows for side in row}
+    wanted = {side for rows in tests.values() for row in rows for side in row if side}
     seen = wanted.intersection(_contents(inputs[name] for name in spec.texts))
-    counts = {
-        name: {"lines": len(rows), "in_training": sum(not seen.isdisjoint(row) for row in rows)}
-        for name, rows in tests.items()
-    }
+    counts = {}
+    for name, rows in tests.items():
+        leaked = [line for line, row in enumerate(rows, 1) if not seen.isdisjoint(row)]
+        counts[name] = {"lines": len(rows), "in_training": len(leaked), "leaked": leaked}
     write_json(out / "overlap.json", {"test_sets": counts})

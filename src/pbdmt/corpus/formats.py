@@ -4,20 +4,26 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pbdmt.corpus.archives import Place
-from pbdmt.corpus.languages import naming
+from pbdmt.corpus.languages import naming, scripts_of
 from pbdmt.corpus.markup import Unit, segments, talks, tmx_units
 from pbdmt.corpus.streams import lines_of, recoded
-from pbdmt.errors import PbdmtError
+from pbdmt.errors import PbdmtError, listed
 from pbdmt.study.specs import Extract
 
 
 def _in_language(units: Iterator[Unit], language: str, name: object) -> Iterator[str]:
-    seen = False
+    tags = set[str]()
     for unit in units:
         found = naming(language, list(unit))
-        seen |= bool(found)
+        if new := {list(unit)[n] for n in found[:1]} - tags:
+            tags |= new
+            if len(scripts_of(tags)) > 1:
+                raise PbdmtError(
+                    f"{name} has {language} in several scripts: {listed(sorted(tags))}. "
+                    "Name the one that you want as the language, as in zh_Hant."
+                )
         yield list(unit.values())[found[0]] if found else ""
-    if not seen:
+    if not tags:
         raise PbdmtError(f"{name} has no segment in {language}.")
 
 
@@ -25,10 +31,10 @@ def extracted(spec: Extract, path: Path, language: str, name: object) -> Iterato
     whole = Place(path, str(name))
     for place in whole.members(spec.member) if spec.member else [whole]:
         with place.open() as stream:
-            lines = lines_of(recoded(stream, place), place)
+            lines = lines_of(recoded(stream, place), place, lenient=True)
             match spec.format:
                 case "tmx":
-                    yield from _in_language(tmx_units(stream, place), language, place)
+                    yield from _in_language(tmx_units(place), language, place)
                 case "sgml":
                     yield from (text for _, text in segments(lines, place))
                 case "ted":

@@ -81,7 +81,8 @@ class Spaces:
 def _moses(language: str) -> tuple[Any, Any]:
     from sacremoses import MosesDetokenizer, MosesTokenizer  # slow to import
 
-    return MosesTokenizer(language), MosesDetokenizer(language)
+    code = language.partition("_")[0]  # pt_BR is tokenized as pt
+    return MosesTokenizer(code), MosesDetokenizer(code)
 
 
 def _chinese_words(text: str) -> list[str]:

@@ -30,10 +30,21 @@ _MARKS = {
     b"\xfe\xff": "utf-16",
 }
 SAVE_AS_UTF8 = "Save the text as UTF-8, for example with iconv."
+DAMAGE = "\0"
+"""Stands for a byte that is not text, in a line that was read leniently."""
+MOST_DAMAGED = 0.005
+"""The share of such lines. A file with more is in another encoding."""
 
 
 class UndecodableError(PbdmtError):
     """A reader that takes an encoding adds that to the message."""
+
+
+def too_large(name: object) -> PbdmtError:
+    return PbdmtError(
+        f"{name} unpacks to over {MAX_EXPANSION} times its size, which no corpus does. "
+        "If you trust it, unpack it yourself."
+    )
 
 
 class _Blocks(RawIOBase):
@@ -50,7 +61,7 @@ class _Blocks(RawIOBase):
         return size
 
 
-def _stream(blocks: Iterable[bytes]) -> BufferedReader:
+def stream_of(blocks: Iterable[bytes]) -> BufferedReader:
     return BufferedReader(_Blocks(blocks), 2**16)
 
 
@@ -62,22 +73,19 @@ def unpacked(file: IO[bytes], name: object, size: int) -> BufferedReader:
     """Through gzip, bzip2 or xz if it starts like one. `size` is that on disk, or 0 for a pipe."""
 
     def blocks() -> Iterator[bytes]:
-        stream, room = _stream(blocks_of(file)), max(FREE_BYTES, MAX_EXPANSION * size)
+        stream, room = stream_of(blocks_of(file)), max(FREE_BYTES, MAX_EXPANSION * size)
         opener = next((o for magic, o in _OPENERS.items() if re.match(magic, stream.peek())), None)
         try:
             for block in blocks_of(opener(stream) if opener else stream):
                 if size and (room := room - len(block)) < 0:
-                    raise PbdmtError(
-                        f"{name} unpacks to over {MAX_EXPANSION} times its size, which no corpus "
-                        "does. If you trust it, unpack it yourself."
-                    )
+                    raise too_large(name)
                 yield block
         except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
             if isinstance(error, OSError) and error.errno:
                 raise
             raise PbdmtError(f"{name} is a damaged archive ({error}). Fetch it again.") from None
 
-    return _stream(blocks())
+    return stream_of(blocks())
 
 
 def in_utf8(blocks: Iterator[bytes], name: object, encoding: str | None = None) -> Iterator[bytes]:
@@ -95,24 +103,41 @@ def in_utf8(blocks: Iterator[bytes], name: object, encoding: str | None = None) 
         ) from None
 
 
-def decode_lines(raw: Iterable[bytes], name: object, first: int = 1) -> Iterator[str]:
+def _decoded(line: bytes, name: object, number: int) -> str:
+    if 0 in line:
+        raise UndecodableError(
+            f"{name}, line {number} has a NUL byte, so it is binary or UTF-16. {SAVE_AS_UTF8}"
+        )
+    try:
+        return line.decode("utf-8-sig" if number == 1 else "utf-8")
+    except UnicodeDecodeError as error:
+        raise UndecodableError(
+            f"{name}, line {number}: byte {line[error.start]:#04x} is not valid UTF-8. "
+            + SAVE_AS_UTF8
+        ) from None
+
+
+def decode_lines(
+    raw: Iterable[bytes], name: object, first: int = 1, *, lenient: bool = False
+) -> Iterator[str]:
+    errors: list[UndecodableError] = []
+    damaged = number = 0
     for number, line in enumerate(raw, first):
-        if 0 in line:
-            raise UndecodableError(
-                f"{name}, line {number} has a NUL byte, so it is binary or UTF-16. {SAVE_AS_UTF8}"
-            )
         try:
-            text = line.decode("utf-8-sig" if number == 1 else "utf-8")
-        except UnicodeDecodeError as error:
-            raise UndecodableError(
-                f"{name}, line {number}: byte {line[error.start]:#04x} is not valid UTF-8. "
-                + SAVE_AS_UTF8
-            ) from None
+            text = _decoded(line, name, number)
+        except UndecodableError as error:
+            errors = errors or [error]
+            damaged += 1
+            if not lenient or damaged > 10 + 4 * MOST_DAMAGED * number:  # no need to read on
+                raise errors[0] from None
+            text = line.decode(errors="replace").replace("\ufffd", DAMAGE)
         yield text.removesuffix("\n").removesuffix("\r")
+    if damaged > MOST_DAMAGED * number:
+        raise errors[0]
 
 
 def recoded(stream: IO[bytes], name: object, encoding: str | None = None) -> BufferedReader:
-    return _stream(in_utf8(blocks_of(stream), name, encoding))
+    return stream_of(in_utf8(blocks_of(stream), name, encoding))
 
 
 def with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -124,10 +149,10 @@ def with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def without_lone_returns(stream: IO[bytes]) -> BufferedReader:
-    return _stream(with_line_feeds(blocks_of(stream)))
+    return stream_of(with_line_feeds(blocks_of(stream)))
 
 
-def lines_of(stream: IO[bytes], name: object) -> Iterator[str]:
+def lines_of(stream: IO[bytes], name: object, *, lenient: bool = False) -> Iterator[str]:
     """Of UTF-8."""
 
     def bounded() -> Iterator[bytes]:
@@ -139,4 +164,4 @@ def lines_of(stream: IO[bytes], name: object) -> Iterator[str]:
                 )
             yield line
 
-    return decode_lines(bounded(), name)
+    return decode_lines(bounded(), name, lenient=lenient)

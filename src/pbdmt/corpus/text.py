@@ -18,10 +18,11 @@ T = TypeVar("T")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path, *, lenient: bool = False) -> Iterator[str]:
     """The lines of a plain or compressed file, or of a pipe: UTF-8, or as its first bytes say."""
     with path.open("rb") as file:
-        yield from lines_of(recoded(unpacked(file, path, path.stat().st_size), path), path)
+        stream = recoded(unpacked(file, path, path.stat().st_size), path)
+        yield from lines_of(stream, path, lenient=lenient)
 
 
 def stored_lines(path: Path) -> Iterator[str]:
@@ -104,12 +105,15 @@ class _Content(dict[int, int | None]):
         return self.setdefault(code, code if unicodedata.category(chr(code))[0] in "LMN" else None)
 
 
-_CONTENT = _Content()
+# Capitals lose what tells these apart: Turkish I is the capital of the dotless i, and Greek
+# capitals have no accents.
+_CONTENT = _Content(zip(map(ord, "ıάέήίόύώ"), map(ord, "iαεηιουω"), strict=True))
 
 
 def content(line: str) -> str:
     """What is left of a sentence without case, spacing and punctuation."""
-    return unicodedata.normalize("NFKC", line).casefold().translate(_CONTENT)
+    folded = unicodedata.normalize("NFKC", line).casefold()
+    return folded.replace("i\u0307", "i").translate(_CONTENT)  # a dotted capital I folds to that
 
 
 def digest(text: str) -> int:

@@ -48,6 +48,10 @@ class Vocabulary:
     def text_ids(self) -> NDArray[np.int64]:
         return np.setdiff1d(np.arange(len(SPECIALS), len(self)), self.reserved)
 
+    @cached_property
+    def characters(self) -> frozenset[str]:
+        return frozenset("".join(self.tokens[i] for i in self.text_ids))
+
     def special(self, token: str) -> int:
         """The id of a mask, blank or tag. It is an error, never <unk>, if there is none."""
         if token not in self.ids:

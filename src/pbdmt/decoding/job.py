@@ -31,7 +31,7 @@ _Translate = Callable[[Iterable[str]], list[str]]
 
 def _bound(translator: Translator, direction: str, decoding: Decoding) -> _Translate:
     source, target = sides(direction)
-    return partial(translator.translate, source=source, target=target, **decoding.model_dump())
+    return partial(translator.translate_segments, source=source, target=target, settings=decoding)
 
 
 def _sources(test_sets: Mapping[str, str], direction: str, inputs: Inputs) -> dict[str, list[str]]:

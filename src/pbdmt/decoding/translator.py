@@ -1,7 +1,10 @@
 """Raw text in, raw text out, line for line."""
 
+import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +12,22 @@ import torch
 
 from pbdmt.batching.examples import pack
 from pbdmt.batching.order import cut
+from pbdmt.corpus.languages import among
 from pbdmt.corpus.text import chunks
-from pbdmt.corpus.vocabulary import EOS
+from pbdmt.corpus.vocabulary import EOS, UNK
+from pbdmt.corpus.writing_systems import join_sentences
 from pbdmt.decoding.beam import beam_search
 from pbdmt.decoding.incremental import IncrementalDecoder
 from pbdmt.decoding.parallel import ctc_best_path, mask_predict
-from pbdmt.errors import PbdmtError, unknown
+from pbdmt.decoding.segments import segments
+from pbdmt.errors import PbdmtError, listed, unknown
 from pbdmt.hardware import best_device
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
 from pbdmt.study.base import sides
 from pbdmt.study.recipes import Decoding
+
+log = logging.getLogger(__name__)
 
 BATCH_TOKENS = 8192
 """Source tokens in a batch, times the beam."""
@@ -55,17 +63,45 @@ class Translator:
         beam: int = 5,
         length_penalty: float = 1.0,
         iterations: int = 10,
+        split: bool = True,
     ) -> list[str]:
         """One translation for each line, in order. A blank line gives an empty one.
 
         `source` and `target` are language codes; a model with one direction needs neither.
-        A Mask-Predict model tries `beam` lengths, in `iterations` passes.
+        A Mask-Predict model tries `beam` lengths, in `iterations` passes. With `split`, a line's
+        sentences are translated one by one.
         """
         if isinstance(lines, str):
             raise PbdmtError("translate takes a list of lines, not one string: pass [text].")
         settings = Decoding.parse(
             {"beam": beam, "length_penalty": length_penalty, "iterations": iterations}
         )
+        reads, writes = self._language(0, source), self._language(1, target)
+        is_known = cache(partial(self._is_known, reads))
+        translations = []
+        unknown_characters = Counter[str]()
+        for chunk in chunks(lines, LINES_SORTED_TOGETHER):
+            cut_up = [list(segments(line, reads, is_known, split=split)) for line in chunk]
+            sentences = [part.sentence for line in cut_up for part in line]
+            unknown_characters.update(c for c in "".join(sentences) if not is_known(c))
+            outputs = iter(self.translate_segments(sentences, reads, writes, settings))
+            translations += [
+                join_sentences(part.before + next(outputs) + part.after for part in line)
+                for line in cut_up
+            ]
+        if unknown_characters:
+            log.warning(
+                "Warning: the model lacks %d of the characters that it was given, and may have "
+                "left them out: %s",
+                unknown_characters.total(),
+                listed(unknown_characters),
+            )
+        return translations
+
+    def translate_segments(
+        self, lines: Iterable[str], source: str, target: str, settings: Decoding
+    ) -> list[str]:
+        """Each line as it stands, which is how test sets and training text are translated."""
         reads, writes = self._language(0, source), self._language(1, target)
         translations = []
         for chunk in chunks(lines, LINES_SORTED_TOGETHER):
@@ -76,6 +112,13 @@ class Translator:
             translations += [self._model.target.decode(ids, writes) for ids in joined]
         return translations
 
+    def _is_known(self, language: str, character: str) -> bool:
+        vocabulary = self._model.source
+        # Moses writes some characters as entities, and an imported model may normalise others.
+        return character in vocabulary.characters or UNK not in vocabulary.encode(
+            character, language
+        )
+
     def _language(self, side: int, asked: str | None) -> str:
         config = self._model.config
         known = {sides(direction)[side] for direction in config.directions}
@@ -85,9 +128,11 @@ class Translator:
         role = ("source language", "target language")[side]
         if asked is None and len(known) > 1:
             raise PbdmtError(f"name the {role}, one of: {', '.join(sorted(known))}.")
-        if asked is not None and asked not in known:
+        if asked is None:
+            return known.pop()
+        if not (language := among(asked, known)):
             raise unknown(role, asked, known)
-        return asked or known.pop()
+        return language
 
     def _parts(self, line: str, language: str) -> Iterator[list[int]]:
         """A line's ids: nothing if it is blank, and several parts if the network cannot take it."""

@@ -1,7 +1,7 @@
 """From a table's runs to its scores and the verdicts on its claims."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
@@ -78,15 +78,27 @@ _Estimates = dict[tuple[str, Column, str], dict[int, Estimate]]
 """By system, column and metric, then by seed."""
 
 
+def _without(lines: Sequence[str], numbers: Set[int]) -> list[str]:
+    return [line for number, line in enumerate(lines, 1) if number not in numbers]
+
+
+def _leak_mark(lines: int) -> str:
+    return f"|leaked lines left out:{lines}" if lines else ""
+
+
 def _estimate_all(
     table: Table,
     runs: Sequence[RowRun],
     references: Mapping[Column, Sequence[str]],
     identify: Identifier | None,
+    leaked: Mapping[Column, Set[int]],
 ) -> tuple[_Estimates, dict[tuple[Column, str], str]]:
     found: _Estimates = {}
     signatures = {}
-    for number, (column, lines) in enumerate(references.items()):
+    for number, (column, all_lines) in enumerate(references.items()):
+        left_out = leaked.get(column, set())
+        if not (lines := _without(all_lines, left_out)):
+            continue
         draws, language = resamples(len(lines), seed=number), sides(column.direction)[1]
         metrics: dict[str, Metric | OffTarget] = {
             name: Metric(name, language, [lines]) for name in text_metrics(table)
@@ -94,17 +106,19 @@ def _estimate_all(
         if identify:
             metrics[OFF_TARGET] = OffTarget(identify, language)
         for name, metric in metrics.items():
-            signatures[column, name] = metric.signature
             for run in runs:
                 if column in run.translations:
-                    scored = estimate(metric, run.translations[column], draws)
+                    scored = estimate(metric, _without(run.translations[column], left_out), draws)
                     found.setdefault((run.system, column, name), {})[run.seed] = scored
+            signatures[column, name] = metric.signature + _leak_mark(len(left_out))
     names = list(dict.fromkeys(name for _, name in signatures))
     for (summary, columns), run, name in product(table.means.items(), runs, names):
-        if set(columns) <= set(run.translations):
+        if all(run.seed in found.get((run.system, column, name), {}) for column in columns):
             cells = [found[run.system, column, name][run.seed] for column in columns]
             found.setdefault((run.system, summary, name), {})[run.seed] = mean(cells)
-            signatures[summary, name] = "mean of the columns"
+            signatures[summary, name] = "mean of the columns" + _leak_mark(
+                sum(len(leaked.get(column, ())) for column in columns)
+            )
     return found, signatures
 
 
@@ -216,12 +230,14 @@ def evaluate(
     full_scale: bool,
     identify: Identifier | None = None,
     trial: bool = False,
+    leaked: Mapping[Column, Set[int]] | None = None,
 ) -> Results:
     """Published scores stand beside ours only at `full_scale`; otherwise only gains compare.
 
-    A `trial` is a run on part of the schedules, and decides no claim.
+    A `trial` is a run on part of the schedules, and decides no claim. `leaked` has the numbers
+    of the test lines that are in the training text, which no score counts.
     """
-    found, signatures = _estimate_all(table, runs, references, identify)
+    found, signatures = _estimate_all(table, runs, references, identify, leaked or {})
     by_run: dict[tuple[str, int], list[Score]] = {(run.system, run.seed): [] for run in runs}
     for (column, metric), signature in signatures.items():
         for run, own, p_value in _cells(table, runs, found, column, metric):

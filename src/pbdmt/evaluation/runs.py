@@ -8,10 +8,10 @@ from typing import Any
 
 from pbdmt.corpus.text import read_lines, text_file
 from pbdmt.files import Inputs, read_json
-from pbdmt.study.base import Ref, sides, slug
+from pbdmt.study.base import Ref, sides
 from pbdmt.study.keys import fingerprint, key
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs import ModelSpec, MultiwayTranslationSpec, TranslationSpec
+from pbdmt.study.specs import ModelSpec, MultiwayTranslationSpec, OverlapSpec, TranslationSpec
 from pbdmt.study.tables import Column, Row, Table
 
 Facts = dict[str, dict[str, Any]]
@@ -89,8 +89,10 @@ def unseeded(model: str) -> str:
     return re.sub(r"\.seed\d+$", "", model)
 
 
-def translation_path(table: str, system: str, column: Column, seed: int) -> Path:
-    return Path(table, slug(system), f"{column.file_name}.{column.direction}.seed{seed}.txt")
+def translation_path(table: Table, system: str, column: Column, seed: int) -> Path:
+    return Path(
+        table.name, table.slug_of(system), f"{column.file_name}.{column.direction}.seed{seed}.txt"
+    )
 
 
 def stored_facts(plan: Plan, store: Inputs, names: Iterable[str]) -> Facts:
@@ -181,6 +183,19 @@ def finished_runs(
                 )
             )
     return runs
+
+
+def leaked_lines(plan: Plan, table: Table, runs: Iterable[RowRun]) -> dict[Column, set[int]]:
+    """The numbers of the test lines that any run had in its training text."""
+    spec = plan.specs[table.overlap]
+    assert isinstance(spec, OverlapSpec)
+    names = {corpus: name for name, corpus in spec.test_sets.items()}
+    leaked = {column: set[int]() for column in table.columns}
+    for run in runs:
+        found = run.made_from.get(table.overlap, {}).get("overlap", {}).get("test_sets", {})
+        for column, corpus in table.columns.items():
+            leaked[column].update(found.get(names.get(corpus), {}).get("leaked", ()))
+    return leaked
 
 
 def column_text(store: Inputs, table: Table, column: Column) -> tuple[list[str], list[str]]:

@@ -47,9 +47,10 @@ def ablation(specs: Specs, settings: BilingualTable) -> Table:
     return Table(
         name="ablation",
         title="PBD-MT against a Transformer",
-        caption=(
-            f"The teacher saw {saw}. Multi-300k and CBBGCA take as many updates as the other rows."
-        ),
+        remarks={
+            f"The teacher saw {saw}.": (FULL,),
+            "Multi-300k and CBBGCA take as many updates as the other rows.": (MULTI, CBBGCA),
+        },
         compound_split=True,
         columns=data.columns,
         overlap=data.overlap,

@@ -8,7 +8,7 @@ from pbdmt.experiments.data import Specs
 from pbdmt.experiments.finetune import DIRECT
 from pbdmt.experiments.multilingual import changed, having, separate_row
 from pbdmt.experiments.systems import bilingual_row, transformer
-from pbdmt.files import read_json
+from pbdmt.files import model_config, read_json
 from pbdmt.study.base import Ref, sides
 from pbdmt.study.specs import Dataset, GrownVocabularySpec, OutsideModelSpec, Transfer
 from pbdmt.study.table_settings import AdaptationTable
@@ -18,12 +18,7 @@ PARENT, FINETUNED = "Parent", "Finetuned"
 
 
 def stored_config(folder: Path) -> dict[str, Any]:
-    if not (folder / "config.json").is_file():
-        raise PbdmtError(
-            f"{folder} is not a model: it has no config.json. "
-            "`pbdmt import` makes one of a fairseq checkpoint."
-        )
-    if (config := read_json(folder / "config.json"))["decodes_by"] is None:
+    if (config := model_config(folder))["decodes_by"] is None:
         raise PbdmtError(
             f"{folder} is a language model. Finetuning needs an encoder and a decoder."
         )
@@ -114,9 +109,10 @@ def adaptation(specs: Specs, settings: AdaptationTable) -> Table:
         name="adaptation",
         title="Finetuning a model on this corpus",
         caption=(
-            "Direct starts from random weights. The parent's own training is in no row's compute, "
-            "and its text may overlap the test sets."
+            "The parent's own training is in no row's compute, and its text may overlap the test "
+            "sets."
         ),
+        remarks={"Direct starts from random weights.": (DIRECT,)},
         columns=data.columns,
         overlap=data.overlap,
         rows=tuple(rows),

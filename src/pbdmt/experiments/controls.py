@@ -109,13 +109,14 @@ def controls(specs: Specs, settings: ControlsTable) -> Table:
     return Table(
         name="controls",
         title="PBD-MT against controls",
-        caption=(
-            f"Equal compute is {ratio:g} times the updates. Real-token losses are PBD's two, "
-            "with no teacher. The ordinary MLM reads the unmasked input; in the partial row it "
-            f"masks {mask_ratio:.0%} of the tokens, and teaches only there."
-            + " With more data, the teacher also saw monolingual text."
-            * bool(settings.monolingual)
-        ),
+        remarks={
+            f"Equal compute is {ratio:g} times the updates.": (LONGER,),
+            "Real-token losses are PBD's two, with no teacher.": (REAL,),
+            "The ordinary MLM reads the unmasked input.": (ORDINARY,),
+            f"In the partial row it masks {mask_ratio:.0%} of the tokens, and teaches only "
+            "there.": (ORDINARY_PARTIAL,),
+            "With more data, the teacher also saw monolingual text.": (MORE_DATA,),
+        },
         columns=data.columns,
         overlap=data.overlap,
         rows=tuple(row.model_copy(update={"tune": settings.tune}) for row in rows),
@@ -150,11 +151,11 @@ def gain_by_size(specs: Specs, settings: GainBySizeTable) -> Table:
     return Table(
         name="gain_by_size",
         title="PBD's gain by the number of pairs",
-        caption=(
-            f"Every column is of {settings.test}. A teacher saw only its student's pairs"
-            + ", and with more data, monolingual text too" * bool(settings.monolingual)
-            + "."
-        ),
+        caption=f"Every column is of {settings.test}.",
+        remarks={
+            "A teacher saw only its student's pairs.": (PBD_MT,),
+            "With more data, it saw monolingual text too.": (MORE_DATA,),
+        },
         columns=columns,
         overlap=specs.overlap("gain_by_size", texts, {settings.test: columns[column]}),
         rows=tuple(row_by_columns(system, models) for system, models in rows.items()),

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from pbdmt.corpus.demo.languages import LANGUAGES
+from pbdmt.corpus.saved.names import any_backwards
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.files import remembered_sha256
 from pbdmt.study.base import Ref, Source
@@ -126,11 +128,11 @@ class Corpora:
         if code not in (known := corpus.languages or LANGUAGES):
             raise unknown("language", code, known)
         if read := corpus.read:
+            names = tuple(Path(f.path or urlsplit(str(f.url)).path).name for f in read.files)
             return Saved(
                 files=tuple(self.whole_file(file) for file in read.files),
-                names=tuple(
-                    Path(file.path or urlsplit(str(file.url)).path).name for file in read.files
-                ),
+                names=names,
+                backwards=any_backwards(names, read.languages),
                 languages=read.languages,
                 hints=Hints(**read.model_dump(exclude={"files", "languages"})),
             )
@@ -159,7 +161,14 @@ class Corpora:
         if full_name not in self.named:
             with at(f"corpus {name}"):
                 files = {code: self._side(whole, corpus, entry, code) for code in codes}
-            self.add(full_name, CorpusSpec(files=files, lines=lines, partitions=partitions))
+            spec = CorpusSpec(
+                files=files,
+                lines=lines,
+                partitions=partitions,
+                trusted=corpus.trust or self.study.corpora[name].trust,
+                evaluated=name in self._evaluated,
+            )
+            self.add(full_name, spec)
             known = (
                 len(range(lines[0], lines[1] + 1, *lines[2:]))
                 if lines
@@ -177,12 +186,17 @@ class Corpora:
         if not corpus.entries and (shared := wanted & set(corpus.languages or LANGUAGES)):
             yield self.corpus(name, sorted(shared))
 
+    @cached_property
+    def _evaluated(self) -> set[str]:
+        """The names of all development and test corpora."""
+        study = self.study
+        names = {name for _, table in study.tables if table for name in table.evaluated_on}
+        names |= set(study.multilingual.dev.values() if study.multilingual else ())
+        return names | {p.dev for p in study.transfer.parents.values()} if study.transfer else names
+
     def held_out(self, languages: Sequence[str], training: Iterable[str]) -> tuple[Ref, ...]:
         """A corpus that lends a part to `training` is held out only where tables evaluate on it."""
-        study = self.study
-        evaluated = {name for _, table in study.tables if table for name in table.evaluated_on}
-        evaluated |= set(study.multilingual.dev.values() if study.multilingual else ())
-        evaluated |= {p.dev for p in study.transfer.parents.values()} if study.transfer else set()
+        study, evaluated = self.study, self._evaluated
         names = evaluated if study.held_out is None else set(study.held_out)
         if lending := (names - evaluated) & {study.corpora[name].part_of for name in training}:
             parts = {

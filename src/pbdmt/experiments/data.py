@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from langcodes import Language
+
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.corpora import Corpora
 from pbdmt.study.base import Ref, sides
@@ -40,6 +42,16 @@ def two_languages(direction: str) -> tuple[str, str]:
     if pair[0] == pair[1]:
         raise PbdmtError(f"the direction {direction} needs two different languages.")
     return pair
+
+
+def _cleaning_revision(language: str) -> int:
+    """The second changed what is kept of these languages, and so only their models are redone."""
+    tag = Language.get(language.partition("_")[0])
+    two_bytes_a_letter = {"Latn", "Cyrl", "Arab", "Hebr", "Armn"}
+    three_a_syllable = {"Hans", "Hant", "Jpan", "Kore"}
+    has_dotless_i = tag.language in ("tr", "az", "crh", "gag")
+    usual = tag.maximize().script in two_bytes_a_letter | three_a_syllable
+    return 1 if usual and not has_dotless_i else 2
 
 
 class Specs(Corpora):
@@ -83,6 +95,7 @@ class Specs(Corpora):
             held_out=(),
             max_characters=cleaning.max_characters,
             max_ratio=cleaning.max_ratio,
+            revision=max(map(_cleaning_revision, codes)),
         )
 
     def overlap(self, table: str, texts: Iterable[Ref], tests: Mapping[str, Ref]) -> Ref:

@@ -66,10 +66,11 @@ def finetune(specs: Specs, settings: FinetuneTable) -> Table:
         "finetune",
         starts_of(systems, MBART, MRASP, MRASP2, CEMAT, PBD_MT),
         title="Pretraining and finetuning (Table 2)",
-        caption=(
-            "Direct starts from random weights. PBD-MT keeps its PBD losses on, and differs from "
-            "mRASP2 in those alone."
-        ),
+        remarks={
+            "Direct starts from random weights.": (DIRECT,),
+            "PBD-MT keeps its PBD losses on.": (PBD_MT,),
+            "It differs from mRASP2 in those alone.": (PBD_MT, MRASP2),
+        },
         claims=(
             *(
                 Claim(
@@ -107,9 +108,13 @@ def pretraining(specs: Specs, settings: FinetuneTable) -> Table:
         caption=(
             "Every parent has the same size, updates and batches. "
             "Apart from their tuning, all are finetuned alike. "
-            "MASS, CSP and mBART see the pairs as single sentences; mRASP sees no other text. "
-            "Adapters are added to a frozen mBART. Compute counts parents and teachers."
+            "Compute counts parents and teachers."
         ),
+        remarks={
+            "MASS, CSP and mBART see the pairs as single sentences.": (MASS, CSP, MBART),
+            "mRASP sees no other text than the pairs.": (MRASP,),
+            "Adapters are added to a frozen mBART.": (ADAPTERS,),
+        },
         claims=(
             *(
                 Claim(

@@ -86,13 +86,15 @@ def nat(specs: Specs, settings: NatTable) -> Table:
     return Table(
         name="nat",
         title="Non-autoregressive translation (Table 5)",
-        caption=(
-            "mRASP and CeMAT are Mask-Predict started from those. PBD-NAT is Fully NAT (CTC) "
-            "started from PBD-MT, with the encoder's PBD loss. Without that loss, it differs from "
-            "the start from mRASP2 only in its parent's PBD losses."
-            + " All but the Transformer learn from the Transformer's output."
-            * settings.distilled
-        ),
+        caption="Non-autoregressive rows learn from a Transformer's output."
+        if settings.distilled
+        else "",
+        remarks={
+            "mRASP and CeMAT are Mask-Predict started from those.": (MRASP, CEMAT),
+            "PBD-NAT is a CTC model started from PBD-MT, with the encoder's PBD loss.": (PBD_NAT,),
+            "Without that loss, it differs from the start from mRASP2 only in its parent's PBD "
+            "losses.": (NO_LOSS, FROM_MRASP2),
+        },
         columns=columns,
         overlap=systems.data.overlap("nat", columns, texts),
         timed=True,

@@ -86,7 +86,8 @@ def _extended(content: Any) -> Any:
 def parse_study(content: Any, path: Path) -> Study:
     """The study, with the catalogue's corpora beside its own."""
     with at(catalogue := CONFIG / "corpora.yaml"):
-        shipped = {name: Corpus.parse(entry) for name, entry in read_yaml(catalogue).items()}
+        entries = read_yaml(catalogue).items()  # published corpora have their known flaws
+        shipped = {name: Corpus.parse({"trust": True, **entry}) for name, entry in entries}
     with at(path):
         study = Study.parse(_extended(content))
     return study.model_copy(update={"corpora": shipped | study.corpora})

@@ -41,12 +41,13 @@ def supervised(specs: Specs, settings: MultilingualTable) -> Table:
     return Table(
         name="supervised",
         title="Supervised translation (Table 1)",
-        caption=(
-            "Transformer-12 is a bilingual model as deep as the multilingual ones, and "
-            "Transformer-6 is half as deep; their compute is that of all directions. "
-            "The multilingual rows make the same passes over the pairs; mRASP2 and PBD-MT take "
-            "further updates for their monolingual text."
-        ),
+        caption="The multilingual rows make the same passes over the pairs.",
+        remarks={
+            "mRASP2 and PBD-MT take further updates for their monolingual text.": (MRASP2, PBD_MT),
+            "Transformer-12 is a bilingual model as deep as the multilingual ones, with a schedule "
+            "of its own; its compute is that of all directions.": (DEEP,),
+            "Transformer-6 is half as deep.": (SHALLOW,),
+        },
         columns=columns,
         overlap=data.overlap("supervised", columns),
         rows=(

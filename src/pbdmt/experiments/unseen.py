@@ -72,10 +72,11 @@ def unsupervised(specs: Specs, settings: MultilingualTable) -> Table:
         "unsupervised",
         (M_TRANSFORMER, MRASP, MRASP2),
         title="Unsupervised translation (Table 4)",
-        caption=(
-            "One language of each pair has no parallel text at all. m-Transformer never saw it, "
-            "and mRASP only as substituted source words."
-        ),
+        caption="One language of each pair has no parallel text at all.",
+        remarks={
+            "m-Transformer never saw it.": (M_TRANSFORMER,),
+            "mRASP saw it only as substituted source words.": (MRASP,),
+        },
         withheld="language",
         seed_spread=3.0,
     )

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from pbdmt.corpus.vocabulary import EOS, SPECIALS
 from pbdmt.errors import PbdmtError
+from pbdmt.interop.normaliser import save_for_export
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.layers import Layer, Stack
 from pbdmt.networks.stored import Model
@@ -69,7 +70,8 @@ def export_ctranslate2(model: Model, folder: Path, quantization: str) -> None:
     spec.register_target_vocabulary(list(model.target.tokens))
     spec.config.decoder_start_token, spec.config.add_source_eos = SPECIALS[EOS], True
     spec.config.layer_norm_epsilon = 1e-5
+    spec.config.add_attribute("max_positions", shape.max_positions)  # for who cuts long lines
     spec.validate()
     spec.optimize(quantization=quantization)
     spec.save(str(folder))
-    model.source.segmenter.save(folder)
+    save_for_export(model.source.segmenter, folder)

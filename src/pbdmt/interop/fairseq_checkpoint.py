@@ -13,6 +13,7 @@ from torch import Tensor
 from pbdmt.corpus.fairseq_data import write_dictionary
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.errors import PbdmtError
+from pbdmt.interop.normaliser import save_for_export
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.stored import Model, ModelConfig
 from pbdmt.study.base import sides
@@ -108,7 +109,7 @@ def export_fairseq(model: Model, folder: Path) -> None:
         torch.save(checkpoint, file)
     for language, vocabulary in ((source, model.source), (target, model.target)):
         write_dictionary(folder / f"dict.{language}.txt", vocabulary.tokens)
-    model.source.segmenter.save(folder)
+    save_for_export(model.source.segmenter, folder)
 
 
 class _Inert:

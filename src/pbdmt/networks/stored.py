@@ -15,7 +15,7 @@ from torch import Tensor
 
 from pbdmt.corpus.vocabulary import MASK, Vocabulary
 from pbdmt.errors import PbdmtError, at
-from pbdmt.files import read_json, write_json
+from pbdmt.files import model_config, sha256, write_json
 from pbdmt.networks.bert import Bert
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.masked_lm import MaskedLM
@@ -53,6 +53,10 @@ def save_tensors(
         code = int(found[1]) if found else errno.EIO
         raise OSError(code, os.strerror(code), str(path)) from error
     path.chmod(path.parent.stat().st_mode & 0o666)  # it is written private, whatever the umask
+
+
+def _damaged(path: Path, cause: object) -> PbdmtError:
+    return PbdmtError(f"{path} is damaged ({cause}). Copy the model again.")
 
 
 @dataclass(frozen=True)
@@ -97,16 +101,17 @@ class Model:
         for vocabulary in (self.source, self.target):
             vocabulary.save(folder / f"vocabulary-{vocabulary.hash}")
         save_tensors(self.network.state_dict(), folder / "model.safetensors")
-        write_json(folder / "config.json", {**self.config.model_dump(), "vocabularies": hashes})
+        binary = [folder / "model.safetensors", *sorted(folder.glob("vocabulary-*/*.model"))]
+        checksums = {path.relative_to(folder).as_posix(): sha256(path) for path in binary}
+        content = {**self.config.model_dump(), "vocabularies": hashes, "sha256": checksums}
+        write_json(folder / "config.json", content)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device | None = None) -> "Model":
-        if not (folder / "config.json").is_file():
-            raise PbdmtError(
-                f"{folder} is not a model: it has no config.json. "
-                "Trained models are the folders in results/<study>/models."
-            )
-        content = read_json(folder / "config.json")
+        content = model_config(folder)
+        for name, checksum in content.pop("sha256", {}).items():  # the first release kept none
+            if not (folder / name).is_file() or sha256(folder / name) != checksum:
+                raise _damaged(folder / name, "its checksum is not the one in config.json")
         vocabularies = {}
         for side, expected in content.pop("vocabularies").items():
             vocabularies[side] = Vocabulary.load(folder / f"vocabulary-{expected}")
@@ -117,6 +122,8 @@ class Model:
         try:
             model.network.load_state_dict(load_file(weights))
         except (SafetensorError, RuntimeError, FileNotFoundError) as error:
-            raise PbdmtError(f"{weights} is damaged ({error}). Copy the model again.") from None
+            raise _damaged(weights, error) from None
+        if not all(weight.isfinite().all() for weight in model.network.parameters()):
+            raise _damaged(weights, "it has weights that are not finite")
         model.network.to(device).eval()
         return model

@@ -1,6 +1,5 @@
 """An objective from a study's own Python file. What it is given is public: docs/extending.md."""
 
-import hashlib
 import sys
 import traceback
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from types import ModuleType
 from torch import Tensor
 
 from pbdmt.errors import PbdmtError
+from pbdmt.files import sha256
 from pbdmt.networks.layers import Encoded
 from pbdmt.networks.packing import Packed
 from pbdmt.objectives.base import Forward, Loss, LossFunction
@@ -49,12 +49,18 @@ def _blamed_on(path: Path) -> Iterator[None]:
 
 def own_loss(settings: OwnObjective) -> LossFunction:
     path = Path(settings.file.location)
-    if hashlib.sha256(source := path.read_bytes()).hexdigest() != settings.file.sha256:
-        raise PbdmtError(f"{path} changed after the run was planned. Run the same command again.")
+    for file in (settings.file, *settings.imports.values()):
+        if sha256(Path(file.location)) != file.sha256:
+            raise PbdmtError(
+                f"{file.location} changed after the run was planned. Run the same command again."
+            )
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # so that it can import its neighbours
+    sys.dont_write_bytecode = True  # Python tells that bytecode is stale only to the second
     module = ModuleType(f"pbdmt_objective_{settings.file.sha256}")
     module.__file__, sys.modules[module.__name__] = str(path), module
     with _blamed_on(path):
-        exec(compile(source, path, "exec"), vars(module))  # no cached bytecode can be stale
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
         function = getattr(module, settings.function)
 
     def loss(forward: Forward) -> Loss:

@@ -39,6 +39,7 @@ class Report:
     """By table. Left empty where the corpus's text may not be passed on."""
     probes: Mapping[str, Probe]
     """What the paper's figures show, for those that are measured."""
+    budget: float = 1.0
 
 
 def _samples(scored: ScoredTable, texts: Texts) -> list[tuple[str, list[tuple[str, str]]]]:
@@ -90,8 +91,13 @@ def _page(report: Report, figures: Mapping[str, bytes]) -> str:
 def write_report(report: Report, folder: Path) -> None:
     scores = [score for scored in report.tables for score in scored.results.scores]
     findings = [finding for scored in report.tables for finding in scored.results.findings]
-    write_text(folder / "scores.csv", csv_text(Score._fields, scores))
-    write_text(folder / "claims.csv", csv_text(Finding._fields, findings))
+    mark = f"trial at budget {report.budget:g}"
+    marked_scores, marked_findings = scores, findings
+    if report.budget != 1:
+        marked_scores = [s._replace(signature=f"{s.signature}|{mark}") for s in scores]
+        marked_findings = [f._replace(claim=f"{f.claim} ({mark})") for f in findings]
+    write_text(folder / "scores.csv", csv_text(Score._fields, marked_scores))
+    write_text(folder / "claims.csv", csv_text(Finding._fields, marked_findings))
     wanted: dict[str, Callable[[], Figure]] = {
         "gains": partial(gains, findings),
         "learning_curves": partial(learning_curves, _without_trials(report)),

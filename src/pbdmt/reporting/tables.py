@@ -203,7 +203,7 @@ class ScoredTable:
     def caption(self) -> str:
         return " ".join(
             [
-                self.table.caption,
+                *filter(None, [self.table.caption]),
                 "BLEU and chrF are sacreBLEU's, cased; tokenized BLEU is of Moses tokens.",
                 "Cells are means over seeds, with the standard deviation where there are several.",
                 "Compute is for one seed, and includes any teacher and parent.",
@@ -289,6 +289,7 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _numbers(scored: ScoredTable) -> str:
     """One line for each cell. A missing one has no mean."""
+    notes = " ".join(scored.notices)
     rows = []
     for metric in dict.fromkeys([*scored.labels, *(s.metric for s in scored.results.scores)]):
         for system in scored.systems:
@@ -296,9 +297,9 @@ def _numbers(scored: ScoredTable) -> str:
             for column in [*scored.table.columns, *scored.table.means]:
                 values = scored.values(system, column, metric)
                 spread = fmean(values) if values else None, stdev(values) if values[1:] else None
-                rows.append([system, *column, metric, *spread, len(values), *minutes])
+                rows.append([system, *column, metric, *spread, len(values), *minutes, notes])
     header = ["system", *Column._fields, "metric", "mean", "deviation", "seeds"]
-    return csv_text([*header, "core_minutes", "gpu_minutes"], rows)
+    return csv_text([*header, "core_minutes", "gpu_minutes", "notes"], rows)
 
 
 def write_table(scored: ScoredTable, folder: Path) -> None:

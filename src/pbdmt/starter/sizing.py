@@ -1,5 +1,6 @@
 """A first vocabulary, network and schedule for a corpus, and how long a plan takes here."""
 
+import math
 import os
 from typing import Any, NamedTuple
 
@@ -78,14 +79,21 @@ class Machine:
         network = EncoderDecoder(spec.network, entries).to(self.device)
         dtype = matmul_type(spec.training.precision, self.device)
         optimiser = Optimiser(network, spec.training, dtype)
-        rows = torch.randint(EOS, entries, (spec.training.batch_tokens // length, length))
+        # A CPU is as fast on a smaller batch, which takes less memory.
+        tokens = min(spec.training.batch_tokens, math.inf if self.on_gpu else 1024)
+        rows = torch.randint(EOS, entries, (int(tokens) // length, length))
+        parts = spec.training.batch_tokens // rows.numel()
         batch = Packed.of(rows.tolist(), self.device)
 
-        def update() -> None:
+        def backward() -> None:
             with autocast(self.device, dtype):
                 h = network.decode(batch, network.encode(batch)).output
                 loss = cross_entropy(h, network.embedding("output"), batch.tokens)
             loss.backward()
+
+        def update() -> None:
+            for _ in range(parts):
+                backward()
             optimiser.step(0, 1)  # it waits for a GPU
 
         update()  # the first sets up kernels
@@ -94,7 +102,7 @@ class Machine:
             update()
             done += 1
         seconds = watch.seconds / (1 if self.on_gpu else self.threads)
-        return done * 2 * rows.numel() * costs.flops_per_token(plan, spec) / seconds
+        return done * parts * 2 * rows.numel() * costs.flops_per_token(plan, spec) / seconds
 
     def seconds(self, plan: Plan, flops: float) -> float:
         """The longest chain of jobs, or all of them side by side if that is longer."""

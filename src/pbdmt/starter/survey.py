@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,15 +67,23 @@ class Survey:
         return saved_rows([Place(path, str(path)) for path in self.given.files], self.reading)
 
 
-def survey(given: Given, hints: Hints) -> Survey:
+def reading_of(given: Given, hints: Hints, *, trusted: bool, on_command_line: bool) -> Reading:
+    evaluated = given.role in ("dev", "test")
+    return Reading(given.languages, hints, on_command_line, trusted, evaluated)
+
+
+def survey(given: Given, hints: Hints, trusted: bool) -> Survey:
     """An encoding is for the corpora that need it: most would also misread UTF-8 in silence."""
     hints = hints if len(given.languages) == 2 else Hints(encoding=hints.encoding)
+    reading = partial(reading_of, given, trusted=trusted, on_command_line=True)
     try:
-        return Survey(given, Reading(given.languages, hints.but({"encoding": ()})))
+        found = Survey(given, reading(hints.but({"encoding": ()})))
+        if not hints.encoding or not found.reading.vetting.counts["undecodable"]:
+            return found
     except PbdmtError:
         if not hints.encoding:
             raise
-    return Survey(given, Reading(given.languages, hints))
+    return Survey(given, reading(hints))
 
 
 def hold_out(surveys: list[Survey]) -> dict[str, list[tuple[str, ...]]]:

@@ -12,18 +12,20 @@ from typing import Any
 import jinja2
 import yaml
 
-from pbdmt.corpus.text import write_aligned
+from pbdmt.corpus.text import normalise
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.adaptation import stored_config
 from pbdmt.experiments.planning import parse_study, plan_study
 from pbdmt.files import OWN_STUDY, remove, write_text
+from pbdmt.starter.held_out import FOLDER, draw
 from pbdmt.starter.sizing import EPOCHS, SIZES, Machine, Size, full_steps, vocabulary_size
-from pbdmt.starter.survey import Given, Survey, hold_out, survey
+from pbdmt.starter.survey import Given, Survey, survey
 from pbdmt.study.base import load_yaml, reverse
 from pbdmt.study.plan import Plan
 from pbdmt.study.reading import Hints
 from pbdmt.study.settings import Run
 
+EXAMPLES = 2
 MOST_CACHED_PAIRS = 1_000_000
 """The teacher's cache takes 256 bytes a token."""
 
@@ -80,8 +82,12 @@ class _Draft:
                 "read": read | own.reading.hints.model_dump(exclude_defaults=True),
                 "sentences": own.lines,
             }
+            if own.reading.trusted:
+                corpora[name]["trust"] = True
         held = {
-            role: {"files": {c: f"held-out/{role}.{c}" for c in pair}} for role in ("dev", "test")
+            # They are a sample of text that is checked, and in another order.
+            role: {"files": {c: f"{FOLDER}/{role}.{c}" for c in pair}, "trust": True}
+            for role in ("dev", "test")
         }
         return corpora | {role: files for role, files in held.items() if role not in corpora}
 
@@ -165,39 +171,50 @@ def _refuse_unused(given: Sequence[Given], parent: Path | None) -> None:
             )
 
 
+def _examples(found: Survey) -> list[str]:
+    """So that a person sees which text is taken for which language."""
+    rows = [found.sample[key] for key in sorted(found.sample)[:EXAMPLES]]
+    return [
+        f"{code}: {normalise(text)[:100]}"
+        for row in rows
+        for code, text in zip(found.given.languages, row, strict=True)
+    ]
+
+
 def write_study(
-    folder: Path, given: Sequence[Given], hints: Hints, parent: Path | None, hours: float | None
+    folder: Path,
+    given: Sequence[Given],
+    hints: Hints,
+    parent: Path | None,
+    hours: float | None,
+    trusted: bool,
 ) -> None:
-    for taken in filter(os.path.lexists, (folder / OWN_STUDY, folder / "held-out")):
+    for taken in filter(os.path.lexists, (folder / OWN_STUDY, folder / FOLDER)):
         raise PbdmtError(f"{taken} exists. Choose another folder, or delete it.")
     _refuse_unused(given, parent)
     surveys: dict[str, Survey] = {}
     for own in given:
         number = 1 + sum(s.given.role == own.role for s in surveys.values())
-        surveys[name := own.role + f"_{number}" * (number > 1)] = found = survey(own, hints)
+        surveys[name := own.role + f"_{number}" * (number > 1)] = found = survey(
+            own, hints, trusted
+        )
         print(
             f"{name}: {found.lines:,} lines, {found.usable:,} of them usable",
             *found.reading.summary(),
+            *_examples(found),
             sep="\n  ",
         )
         if not found.usable:
             raise PbdmtError(f"cleaning would drop all of {own.files[0]}. See `pbdmt corpus`.")
-    draft, held, machine = (
-        _Draft(folder, surveys, parent),
-        hold_out(list(surveys.values())),
-        Machine(),
-    )
+    draft = _Draft(folder, surveys, parent)
+    machine = Machine()
     small = sum(s.usable for s in draft.of("train", "more").values()) < 50_000
     hours = hours or (24 if machine.on_gpu else 0.5 if small else 8)
     with ExitStack() as undo:
-        for made in [folder] * (not folder.exists()) + [folder / "held-out"] * bool(held):
-            made.mkdir(parents=True)
-            undo.callback(remove, made)
-        for role, rows in held.items():
-            write_aligned(
-                [folder / "held-out" / f"{role}.{code}" for code in given[0].languages], rows
-            )
-            print(f"{role}: {len(rows):,} pairs held out of train")
+        undo.callback(remove, folder / FOLDER if folder.exists() else folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for role, pairs in draw(folder, surveys).items():
+            print(f"{role}: {pairs:,} pairs held out of train")
         size, share, seconds = _fitted(draft, machine, 3600 * hours)
         write_text(folder / OWN_STUDY, draft.text(size, share))
         undo.pop_all()

@@ -35,6 +35,8 @@ class Settings(BaseModel):
     """Frozen, validated values. A default is part of the stored formats: never change one."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+    unkeyed: ClassVar[tuple[str, ...]] = ()
+    """Fields that change no output, and so stay out of keys."""
 
     @model_validator(mode="before")
     @classmethod
@@ -97,7 +99,7 @@ def _matching(pattern: str, expected: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-LANGUAGE = r"[a-z]{2,3}(?:_[A-Za-z]+)?"
+LANGUAGE = r"[a-z]{2,3}(?:_[A-Za-z0-9]+){0,2}"
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
 
 Language = Annotated[str, _matching(LANGUAGE, "a lower-case language code such as en")]

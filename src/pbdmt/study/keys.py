@@ -24,7 +24,11 @@ def references(value: object) -> Iterator[str]:
 def _departures(settings: Settings) -> dict[str, Any]:
     """Defaults and first versions are left out, so a release that adds either keeps every key."""
     fields = type(settings).model_fields
-    found = {name: v for name, v in settings if name == "kind" or v != fields[name].default}
+    found = {
+        name: value
+        for name, value in settings
+        if name not in settings.unkeyed and (name == "kind" or value != fields[name].default)
+    }
     if isinstance(settings, Versioned) and not isinstance(settings, Spec) and settings.version > 1:
         found["version"] = settings.version  # a spec's own is beside its stage
     return found

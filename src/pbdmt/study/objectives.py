@@ -162,6 +162,8 @@ class OwnObjective(Versioned):
     kind: Literal["python"] = "python"
     file: Annotated[Source, BeforeValidator(lambda v: {"location": v} if isinstance(v, str) else v)]
     """Its path, from the study file. Its content is part of the model's key."""
+    imports: dict[str, Source] = {}
+    """The files of the user's that it imports, which count likewise. Planning fills it in."""
     function: str = "loss"
     """The function in it."""
     arguments: dict[str, JsonValue] = {}

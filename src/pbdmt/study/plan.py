@@ -1,6 +1,5 @@
 """The plan: every spec of a run, validated, with its key."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from pbdmt.errors import PbdmtError, at, unknown
-from pbdmt.study.base import NAME, Candidates, Ref, slug
+from pbdmt.study.base import Candidates, Ref
 from pbdmt.study.checks import check_model, lookup
 from pbdmt.study.keys import fingerprint, key, references
 from pbdmt.study.leaks import check_withheld
@@ -29,7 +28,7 @@ from pbdmt.study.specs import (
     Trial,
 )
 from pbdmt.study.table_settings import RowSettings
-from pbdmt.study.tables import Row, Table
+from pbdmt.study.tables import Row, Table, marked_slug, plain_slug
 from pbdmt.study.teaching import with_teacher_inputs
 from pbdmt.study.tuning import candidates
 
@@ -110,25 +109,28 @@ class _Planner:
             with at(f"models.{name}"):
                 self.specs[name] = self.model(name).but(self.study.models[name])
 
-    def _new_row(self, system: str, like: Row, settings: RowSettings) -> Row:
+    def _new_row(self, system: str, like: Row, settings: RowSettings, taken: set[str]) -> Row:
+        """`taken` are the slugs of the table's other rows."""
+        own_slug = marked_slug(system) if plain_slug(system) in taken else plain_slug(system)
         chains = {}
         for direction, (*before, last) in like.chains.items():
             model = self.model(last.model)
-            name = slug(system).strip("-") + f"-{direction}" * (len(model.directions) == 1)
+            suffix = f"-{direction}" if len(model.directions) == 1 else ""
+            name = own_slug.strip("-") + suffix
             if "seed" in settings.changes:
                 raise PbdmtError("a row's seeds go under `seeds`, beside `with`.")
             with at("with"):
                 model = model.but(settings.changes)
             # Several directions, or several tables, may ask for the same new model.
+            if name in self.specs and self.added.get(name) != model:
+                name = marked_slug(system) + suffix  # Transformer+ is not the Transformer
             if self.added.get(name) != model:
-                if not re.fullmatch(NAME, name) or name in self.specs:
-                    raise PbdmtError(
-                        f"its model would be {name!r}, which is taken or not ASCII. Rename it."
-                    )
+                if name in self.specs:
+                    raise PbdmtError(f"its model would be {name!r}, which is taken. Rename it.")
                 self.added[name] = self.specs[name] = model
                 self._override(name)
             chains[direction] = (*before, Hop(model=Ref(name), direction=last.direction))
-        return Row(system=system, chains=chains, tune=like.tune)
+        return Row(system=system, chains=chains, tune=like.tune, own_slug=own_slug)
 
     def _tuned(self, hop: Hop, values: Candidates) -> Hop:
         """A trial that equals another model is that model."""
@@ -167,10 +169,11 @@ class _Planner:
                         raise PbdmtError("`with` is for new rows. Change this one under `models`.")
                 elif settings.like not in rows:
                     raise unknown("row", settings.like, rows)
-                elif slug(system) in map(slug, rows):
-                    raise PbdmtError("another row has this name, or one with the same letters.")
+                elif system in rows:
+                    raise PbdmtError("another row has this name.")
                 else:
-                    rows[system] = self._new_row(system, rows[settings.like], settings)
+                    taken = {row.slug for row in rows.values()}
+                    rows[system] = self._new_row(system, rows[settings.like], settings, taken)
         kept = {}
         for system, row in rows.items():
             if (own := asked.get(system, RowSettings())) is not None:
@@ -190,8 +193,14 @@ class _Planner:
             and (not claim.into or all(table.with_language(claim.into, side) for side in (0, 1)))
         )
         spread = table_settings.seed_spread or table.seed_spread
+        remarks = [text for text, needed in table.remarks.items() if set(needed) <= set(kept)]
         return table.model_copy(
-            update={"rows": tuple(kept.values()), "claims": claims, "seed_spread": spread}
+            update={
+                "rows": tuple(kept.values()),
+                "claims": claims,
+                "seed_spread": spread,
+                "caption": " ".join([table.caption, *remarks]).strip(),
+            }
         )
 
     def check_and_scale_models(self, folder: Path) -> None:

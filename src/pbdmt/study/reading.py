@@ -6,6 +6,10 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
 from pbdmt.study.base import Settings, one_or_many
 
+Format = Literal[
+    "text", "table", "spreadsheet", "parquet", "json", "jsonl", "tmx", "xliff", "wmt_xml", "sgml"
+]
+
 
 def _known_encoding(name: str) -> str:
     try:
@@ -18,7 +22,7 @@ def _known_encoding(name: str) -> str:
 class Hints(Settings):
     """None is needed until an error asks for it."""
 
-    format: Literal["text", "table", "jsonl", "tmx", "wmt_xml", "sgml"] | None = None
+    format: Format | None = None
     """By default it follows from the content."""
     encoding: Annotated[
         tuple[Annotated[str, AfterValidator(_known_encoding)], ...], one_or_many
@@ -33,4 +37,4 @@ class Hints(Settings):
     skip: NonNegativeInt | None = None
     """Lines to leave out at the top of a table."""
     members: Annotated[tuple[str, ...], one_or_many] = ()
-    """The file in an archive, or each language's. Wildcards work."""
+    """The file in an archive, or each language's. Wildcards work. Or a spreadsheet's sheet."""

@@ -18,7 +18,9 @@ from pbdmt.study.base import Settings, Share, Versioned
 class Network(Settings):
     """The shape of a Transformer."""
 
-    layers: dict[Literal["encoder", "decoder", "masked_decoder"], PositiveInt]
+    layers: dict[
+        Literal["encoder", "decoder", "masked_decoder"], Annotated[int, Field(ge=1, le=1000)]
+    ]
     """Layers in each stack. A language model has an encoder only. A `masked_decoder` is a second
     decoder that serves training alone."""
     width: PositiveInt
@@ -154,11 +156,11 @@ class Training(Settings):
 class Decoding(Settings):
     """Beam search and Mask-Predict. CTC takes each slot's best token, and has no setting."""
 
-    beam: PositiveInt = 5
+    beam: int = Field(default=5, ge=1, le=1000)
     """Hypotheses kept; 1 is greedy search. In Mask-Predict, the lengths tried."""
-    length_penalty: float = 1.0
+    length_penalty: float = Field(default=1.0, ge=-10, le=10)
     """A finished hypothesis scores its log-probability over its length to this power."""
-    iterations: PositiveInt = 10
+    iterations: int = Field(default=10, ge=1, le=1000)
     """Mask-Predict's passes over the output."""
 
 
@@ -203,7 +205,8 @@ class Cleaning(Settings):
     max_characters: PositiveInt = 2000
     """The longest sentence, in characters."""
     max_ratio: float = Field(default=4.0, gt=1)
-    """The largest ratio of a pair's lengths in UTF-8 bytes, each with 10 added."""
+    """The largest ratio of a pair's lengths, each with 10 added. A letter counts 1, a
+    syllable's sign 2, and an ideograph 3."""
     max_tokens: int = Field(default=256, ge=2)
     """The longest sentence, in subwords, its end mark included."""
     shard_sentences: PositiveInt = 20_000_000

@@ -229,6 +229,8 @@ class Study(Settings):
     """A shipped study that this one changes, key by key. `null` removes a key."""
     description: str = ""
     """A sentence for the top of the report."""
+    full_size: bool = False
+    """It has the papers' data and sizes, so their published scores stand beside its own."""
     corpora: dict[Name, Corpus] = {}
     """Corpora by name, besides those in `config/corpora.yaml`."""
     held_out: Annotated[tuple[Name, ...], one_or_many] | None = None
@@ -271,6 +273,8 @@ class Run(Settings):
     """Repeats of each row's last model, in place of the study's. Teachers are shared."""
     budget: PositiveFloat = 1.0
     """The share of every training schedule to run."""
+    replace: bool = False
+    """Let `record` replace a recorded run with one that differs from it."""
     mirror: str | None = None
     """A folder with downloads laid out as `host/path`. `PBDMT_MIRROR` sets it too."""
     fairseq_env: str | None = None

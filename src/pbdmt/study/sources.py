@@ -104,8 +104,8 @@ class Translated(Settings):
 class Read(Hints):
     """Text as it was saved, in any format that `pbdmt corpus` reads."""
 
-    files: Annotated[tuple[AnyFile, ...], one_or_many] = Field(min_length=1, max_length=2)
-    """One file with both languages, or one for each."""
+    files: Annotated[tuple[AnyFile, ...], one_or_many] = Field(min_length=1)
+    """One file with both languages, or several such shards; or one for each language."""
     languages: Annotated[tuple[Language, ...], one_or_many] = Field(min_length=1, max_length=2)
     """In the order of the files, or of the columns if they have no header."""
 
@@ -138,6 +138,8 @@ class Corpus(Settings):
     sentences: PositiveInt | dict[str, PositiveInt] | None = None
     """About how many lines it has, or each of its pairs has. It sets the number of shards, and
     serves `pbdmt plan`."""
+    trust: bool = False
+    """Check neither its languages nor that its sides stay aligned."""
     credit: str = ""
     """Who made the corpus, and its terms. The report repeats it."""
 

@@ -85,9 +85,12 @@ class Released(Settings):
 class Saved(Settings):
     """Files whose layout is found out as they are read."""
 
+    unkeyed = ("names",)
     files: tuple[Source | Ref, ...]
     names: tuple[str, ...]
     """Without their folders. They may say which language is which."""
+    backwards: tuple[int, ...] = ()
+    """What they do say of that, which is all of them that counts towards the key."""
     languages: tuple[Language, ...]
     hints: Hints
 
@@ -99,11 +102,14 @@ class CorpusSpec(Spec):
     """Line-aligned text, exactly as it was published: one plain file for each language."""
 
     stage = "read_corpus"
+    unkeyed = ("trusted", "evaluated")  # they only decide what is refused
     files: dict[Language, AnyText]
     lines: tuple[PositiveInt, ...] | None = None
     """The first and the last line to keep, and perhaps a step."""
     partitions: PositiveInt = 1
     """With several, a folder for each. Equal lines share one, so each is cleaned alone."""
+    trusted: bool = False
+    evaluated: bool = False
 
 
 class CleanSpec(Spec):
@@ -116,6 +122,8 @@ class CleanSpec(Spec):
     filtered: bool = True
     """If not, the corpora are only joined, without repeats."""
     partition: int | None = None
+    revision: int = 1
+    """The version for these languages. 2 measures lengths in letters, and folds more capitals."""
 
 
 class JoinedTextSpec(Spec):

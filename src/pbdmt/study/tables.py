@@ -1,6 +1,8 @@
 """What an experiment returns: a table's rows, columns and claims."""
 
+import hashlib
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
@@ -36,6 +38,23 @@ def partial_system(mask_ratio: float) -> str:
     return f"Partial, {100 * mask_ratio:g}%"
 
 
+LONGEST_SLUG = 170
+"""With what is put around it, a file's name then stays under 255 bytes."""
+
+
+def marked_slug(system: str) -> str:
+    """Its ASCII letters, and a hash of the whole name to tell it from others."""
+    letters = unicodedata.normalize("NFKD", system.casefold()).encode("ascii", "ignore").decode()
+    mark = hashlib.sha256(system.encode()).hexdigest()[:6]
+    return f"{slug(letters)[:60].strip('-') or 'row'}-{mark}"
+
+
+def plain_slug(system: str) -> str:
+    plain = slug(system)
+    fits = plain.isascii() and plain.strip("-") and len(plain) <= LONGEST_SLUG
+    return plain if fits else marked_slug(system)
+
+
 class Row(Settings):
     system: str
     chains: dict[str, tuple[Hop, ...]]
@@ -45,6 +64,12 @@ class Row(Settings):
     tune: Candidates = {}
     seeds: tuple[int, ...] = ()
     """Filled in by planning."""
+    own_slug: str | None = None
+    """For a name whose letters are too many, not ASCII, or those of another row."""
+
+    @property
+    def slug(self) -> str:
+        return self.own_slug or slug(self.system)
 
     @property
     def unified(self) -> bool:
@@ -59,7 +84,7 @@ class Row(Settings):
 
     def translation(self, table: str, direction: str, seed: int) -> str:
         """The name of the spec that translates this direction."""
-        return f"{table}.{slug(self.system)}.{'all' if self.unified else direction}.seed{seed}"
+        return f"{table}.{self.slug}.{'all' if self.unified else direction}.seed{seed}"
 
     def translations(self, table: str, seed: int) -> dict[str, str]:
         """The name of each chain's translation."""
@@ -99,7 +124,9 @@ class Claim(Settings):
 class Table(Settings):
     name: str
     title: str
-    caption: str
+    caption: str = ""
+    remarks: dict[str, tuple[str, ...]] = {}
+    """Further sentences of the caption, each with the rows that it needs the table to have."""
     columns: dict[Column, Ref]
     """The corpus that holds each column's source and reference."""
     rows: tuple[Row, ...]
@@ -137,6 +164,10 @@ class Table(Settings):
     def corpora(self) -> list[Ref]:
         """All that scoring reads, besides translations."""
         return list(dict.fromkeys([*self.columns.values(), *self.language_samples]))
+
+    def slug_of(self, system: str) -> str:
+        """Of a row, or of a recorded one that the study no longer has."""
+        return next((row.slug for row in self.rows if row.system == system), plain_slug(system))
 
     def with_language(self, language: str, side: int) -> list[Column]:
         return [column for column in self.columns if sides(column.direction)[side] == language]

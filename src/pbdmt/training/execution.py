@@ -1,6 +1,9 @@
 """How a training job runs. None of it changes what is learnt, so none of it is in a key."""
 
 import shutil
+import signal
+import threading
+import time
 from pathlib import Path
 
 import torch
@@ -10,6 +13,24 @@ from pbdmt.files import Inputs, atomic, claim
 from pbdmt.networks.layers import Block, FeedForward, Stack
 from pbdmt.study.base import Settings
 
+_asked_to_stop = threading.Event()
+
+
+def stop_on_signals() -> None:
+    """`kill` and Ctrl-C then make training save after its update. A second Ctrl-C ends it now."""
+
+    def ask(number: int, _: object) -> None:
+        if number == signal.SIGINT and _asked_to_stop.is_set():
+            raise KeyboardInterrupt
+        _asked_to_stop.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, ask)
+
+
+def was_asked_to_stop() -> bool:
+    return _asked_to_stop.is_set()
+
 
 class Execution(Settings):
     compile: bool = False
@@ -18,6 +39,9 @@ class Execution(Settings):
     """The time, in seconds since the epoch, after which to save and stop."""
     flops_per_token: float | None = None
     scratch: Path | None = None
+
+    def must_stop(self) -> bool:
+        return _asked_to_stop.is_set() or bool(self.stop_at and time.time() > self.stop_at)
 
     def prepare(self, network: nn.Module) -> None:
         for module in network.modules():

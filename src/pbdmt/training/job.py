@@ -7,6 +7,7 @@ from pbdmt.errors import PbdmtError
 from pbdmt.hardware import own_gpus
 from pbdmt.study.placement import Placement
 from pbdmt.study.specs import DIVERGED
+from pbdmt.training.execution import stop_on_signals
 from pbdmt.training.launch import torchrun
 from pbdmt.training.worker import Task
 
@@ -24,6 +25,7 @@ def run_training(task: Task, placement: Placement, threads: int) -> None:
         raise PbdmtError(f"{note.read_text().strip()} To try again as it is, delete {note}.")
     with own_gpus(placement.per_node) as gpus:
         require_gpus(placement, gpus)
+        stop_on_signals()
         task = task.model_copy(update={"threads": max(1, threads // max(1, gpus))})
         if placement.nodes * gpus <= 1:
             task.run()

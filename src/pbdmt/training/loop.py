@@ -21,7 +21,7 @@ from pbdmt.objectives.base import Moment
 from pbdmt.provenance import Stopwatch
 from pbdmt.study.recipes import Training
 from pbdmt.study.specs import DIVERGED, ModelSpec
-from pbdmt.training.execution import Execution
+from pbdmt.training.execution import Execution, was_asked_to_stop
 from pbdmt.training.journal import Journal, Speed
 from pbdmt.training.optimiser import learning_rate
 from pbdmt.training.resume import Progress, ResumeState
@@ -85,9 +85,9 @@ def _restore(trainer: Trainer, state: ResumeState) -> Progress:
 
 
 def _updates(
-    trainer: Trainer, progress: Progress, stop_at: float | None
+    trainer: Trainer, progress: Progress, how: Execution
 ) -> Iterator[tuple[Update, float, bool]]:
-    """What every process does. Yields each update, its rate, and whether time is up after it."""
+    """What every process does. Yields each update, its rate, and whether it must be the last."""
     spec, team, steps = trainer.spec, trainer.team, trainer.spec.own_steps
     start = progress.step + 1, Cursor(*progress.cursor)
     with closing(feed(trainer.examples, spec, *start, team.rank, team.size)) as batches:
@@ -100,7 +100,7 @@ def _updates(
             progress.step, progress.tokens = step, progress.tokens + update.tokens
             progress.counts = {k: progress.counts.get(k, 0) + n for k, n in update.counts.items()}
             _count_skipped(progress, update.gradient_norm)
-            late = bool(stop_at and time.time() > stop_at) and not progress.skipped_in_a_row
+            late = how.must_stop() and not progress.skipped_in_a_row
             yield update, rate, (stop := team.leaders(late))
             if stop:
                 return
@@ -112,12 +112,12 @@ def _lead(
     validate: Validator,
     state: ResumeState,
     journal: Journal,
-    stop_at: float | None,
+    how: Execution,
 ) -> None:
     settings, team = trainer.spec.training, trainer.team
     watch = Stopwatch(team.device.type != "cpu", progress.seconds, team.size)
     validating, saved_at = validation_steps(settings), time.monotonic()
-    for update, rate, stopping in _updates(trainer, progress, stop_at):
+    for update, rate, stopping in _updates(trainer, progress, how):
         journal.step(progress, update.losses, rate, update.gradient_norm)
         if (step := progress.step) in validating:
             figures = validate()
@@ -189,7 +189,7 @@ def _train(
     if steps:
         trainer.rehearse()
     if not team.leads:
-        deque(_updates(trainer, progress, None), maxlen=0)
+        deque(_updates(trainer, progress, how), maxlen=0)
         return
     main = next(iter(trainer.objectives.values()))
     validate = Validator(trainer.model, spec.dev, inputs, main, spec.training.batch_tokens)
@@ -198,9 +198,10 @@ def _train(
     peak = peak_flops(team.device)
     speed = Speed(how.flops_per_token, peak and peak * team.size)
     with closing(Journal(state.steps_log, curves, progress, steps, speed)) as journal:
-        _lead(trainer, progress, validate, state, journal, how.stop_at)
+        _lead(trainer, progress, validate, state, journal, how)
     if progress.step < steps:
-        log.info("saved after step %d of %d, before the time limit", progress.step, steps)
+        reason = "when asked to stop" if was_asked_to_stop() else "before the time limit"
+        log.info("saved after step %d of %d, %s", progress.step, steps, reason)
         return
     with atomic(out, folder=True) as folder:
         _store(trainer, progress, validate, state, folder)

@@ -15,6 +15,7 @@ from pbdmt.files import Inputs
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Forward, LossFunction
+from pbdmt.study.recipes import Decoding
 from pbdmt.study.specs import Dataset
 
 PROBED_SENTENCES = 48
@@ -73,7 +74,7 @@ class Validator:
         """Greedy, on raw text: the mean over the development sets, and each direction's."""
         translator, scores = Translator(self.model), []
         for (source, target), (lines, references) in self.texts:
-            output = translator.translate(lines, source=source, target=target, beam=1)
+            output = translator.translate_segments(lines, source, target, Decoding(beam=1))
             scores.append(
                 (f"bleu.{source}-{target}", Metric("bleu", target, [references]).score(output))
             )

@@ -10,7 +10,7 @@ from pbdmt.errors import exit_on_error
 from pbdmt.hardware import tune_process
 from pbdmt.study.base import Settings
 from pbdmt.study.specs import ModelSpec
-from pbdmt.training.execution import Execution
+from pbdmt.training.execution import Execution, stop_on_signals
 from pbdmt.training.loop import train
 
 
@@ -34,5 +34,6 @@ if __name__ == "__main__":
     level = logging.INFO if os.environ["RANK"] == "0" else logging.ERROR
     logging.basicConfig(stream=sys.stdout, format="%(message)s")
     logging.getLogger("pbdmt").setLevel(level)
+    stop_on_signals()
     with redirect_stderr(sys.stdout), exit_on_error():
         Task.model_validate_json(Path(sys.argv[1]).read_text()).run()

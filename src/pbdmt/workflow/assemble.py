@@ -10,14 +10,21 @@ from pbdmt.errors import PbdmtError, describe
 from pbdmt.evaluation.off_target import Identifier
 from pbdmt.evaluation.published import Published
 from pbdmt.evaluation.results import CLAIM_METRIC, Finding, Results, Score, evaluate
-from pbdmt.evaluation.runs import Facts, RowRun, column_text, finished_runs, stored_facts
+from pbdmt.evaluation.runs import (
+    Facts,
+    RowRun,
+    column_text,
+    finished_runs,
+    leaked_lines,
+    stored_facts,
+)
 from pbdmt.evaluation.verdicts import stopped_early
 from pbdmt.experiments.planning import CONFIG
 from pbdmt.files import read_json, remove, write_json, write_text
 from pbdmt.reporting.figures import render
 from pbdmt.reporting.paper_figures import Probe, drawings
 from pbdmt.reporting.report import Report, Texts, write_report
-from pbdmt.reporting.tables import ScoredTable, markdown_grid, write_table
+from pbdmt.reporting.tables import ScoredTable, markdown, markdown_grid, write_table
 from pbdmt.study.base import sides
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.plan import table_inputs
@@ -47,7 +54,7 @@ def notices(project: Project) -> list[str]:
 
 
 def _at_full_size(project: Project) -> bool:
-    return project.plan.name == "paper" and project.plan.budget == 1
+    return project.plan.study.full_size and project.plan.budget == 1
 
 
 def _texts(project: Project, table: Table) -> Texts:
@@ -67,6 +74,12 @@ def _scored(
     project: Project, table: Table, runs: Sequence[RowRun], results: Results
 ) -> ScoredTable:
     found = notices(project)
+    for column, lines in leaked_lines(project.plan, table, runs).items():
+        if lines:
+            found.append(
+                f"{len(lines):,} lines of {' '.join(column)} are in the training text, and are "
+                "left out of every score."
+            )
     if project.plan.budget >= 1:
         found += [
             f"{system} was still improving fast when it stopped, so it decides no claim."
@@ -79,9 +92,10 @@ def score(project: Project, table: Table, runs: Sequence[RowRun]) -> ScoredTable
     references = {column: text[1] for column, text in _texts(project, table).items() if runs}
     usable = runs if all(project.store[corpus].exists() for corpus in table.corpora) else []
     identify = _identifier(project, table) if usable and table.language_samples else None
-    published, full_scale = Published(CONFIG / "published.csv"), project.plan.name == "paper"
+    published, full_scale = Published(CONFIG / "published.csv"), project.plan.study.full_size
     trial = project.plan.budget < 1
-    results = evaluate(table, usable, references, published, full_scale, identify, trial)
+    leaked = leaked_lines(project.plan, table, runs)
+    results = evaluate(table, usable, references, published, full_scale, identify, trial, leaked)
     return _scored(project, table, runs, results)
 
 
@@ -96,7 +110,7 @@ def _table_state(project: Project, table: Table) -> str:
 
 
 def _results_file(project: Project, table: Table) -> Path:
-    return project.results / "tables" / f".{table.name}.json"
+    return project.public / "tables" / f".{table.name}.json"
 
 
 def _kept(project: Project, scored: ScoredTable) -> ScoredTable:
@@ -109,7 +123,7 @@ def _kept(project: Project, scored: ScoredTable) -> ScoredTable:
 def make_table(project: Project, name: str) -> None:
     table = project.plan.tables[name]
     scored = score(project, table, finished_runs(project.plan, project.store, table))
-    write_table(_kept(project, scored), project.results / "tables")
+    write_table(_kept(project, scored), project.public / "tables")
 
 
 def _current(project: Project, table: Table) -> ScoredTable:
@@ -131,7 +145,7 @@ def finished_probes(project: Project) -> dict[str, Probe]:
 def make_figure(project: Project, name: str) -> None:
     tables = [_current(project, table) for n, table in project.plan.tables.items() if n == name]
     draw = drawings(finished_probes(project), tables)[name]
-    render(draw, notices(project), project.results / "figures" / name)
+    render(draw, notices(project), project.public / "figures" / name)
 
 
 def report_of(
@@ -151,7 +165,23 @@ def report_of(
         credits=list(dict.fromkeys(corpus.credit for corpus in _corpora(project) if corpus.credit)),
         texts={s.table.name: _texts(project, s.table) for s in tables if quoting},
         probes=probes,
+        budget=project.plan.budget,
     )
+
+
+def _withdraw_outdated(project: Project, tables: Sequence[ScoredTable]) -> None:
+    """After new settings and a failure, an earlier run's files would contradict the rest."""
+    for scored in tables:
+        path = project.public / "tables" / f"{scored.table.name}.md"
+        if path.exists() and path.read_bytes() != markdown(scored).encode():
+            write_table(scored, project.public / "tables")
+    for file, (name, _) in project.translations.items():
+        if not project.store[name].exists():
+            remove(project.public / "translations" / file)
+    drawable = drawings(finished_probes(project), tables)
+    for figure in set(project.plan.figures) - set(drawable):
+        for path in project.figure_files(figure):
+            remove(path)
 
 
 def assemble(project: Project, *, always: bool = True) -> list[ScoredTable]:
@@ -160,10 +190,12 @@ def assemble(project: Project, *, always: bool = True) -> list[ScoredTable]:
     state = fingerprint(_state(project, list(plan.specs)))
     fresh = all(path.exists() for path in [mark, *project.summaries]) and mark.read_text() == state
     if always or not fresh:
+        project.mark_budget()
+        _withdraw_outdated(project, tables)
         facts = stored_facts(plan, project.store, plan.specs)
         write_report(
             report_of(project, tables, facts, finished_probes(project), quoting=True),
-            project.results,
+            project.public,
         )
         for other in set(mark.parent.glob("*")) - {mark}:
             remove(other)
@@ -175,7 +207,7 @@ def _best_command(project: Project, scored: ScoredTable) -> str | None:
     """For the table's first direction. Test scores have no say."""
     column, found = next(iter(scored.table.columns)), {}
     for row in scored.table.rows:
-        (hop, *later), folder = row.chains.get(row.key(column), [None]), project.results / "models"
+        (hop, *later), folder = row.chains.get(row.key(column), [None]), project.public / "models"
         if (
             hop
             and not later
@@ -205,7 +237,7 @@ def finish_run(project: Project) -> None:
         if scored.runs:
             grid = markdown_grid(scored.grid(CLAIM_METRIC))
             print(f"\n{scored.table.title}\n\n{grid}\n", *scored.notices, sep="\n", file=sys.stderr)
-    print(f"Report: {project.results / 'report.html'}", file=sys.stderr)
+    print(f"Report: {project.public / 'report.html'}", file=sys.stderr)
     if command := next(filter(None, (_best_command(project, scored) for scored in tables)), None):
         print(
             f"To translate with the best model on the development set:\n  {command}",

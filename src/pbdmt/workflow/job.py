@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import Any
 from pbdmt.errors import PbdmtError, describe
 from pbdmt.files import Inputs, atomic
 from pbdmt.provenance import commit
+from pbdmt.workflow.liveness import hold_store
 from pbdmt.workflow.project import Project
 
 log = logging.getLogger("pbdmt")
@@ -27,12 +29,14 @@ def running(snakemake: Any) -> Iterator[Project]:
     logging.raiseExceptions = False  # a full disk must not bury its own message
     log.setLevel(logging.INFO)
     log.addHandler(terminal)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
     commit()  # now, since the checkout may change while a long job runs
     try:
         file = logging.FileHandler(snakemake.log[0], encoding="utf-8")
         file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         log.addHandler(file)
         project = Project.load(snakemake.config)
+        hold_store(project.results)
         gc.freeze()  # what is here now lasts as long as the job
         gc.enable()
         yield project
@@ -75,7 +79,9 @@ class Job:
 def store_job(snakemake: Any) -> Iterator[Job]:
     with running(snakemake) as project:
         threads = snakemake.resources.get("cpus_per_task", snakemake.threads)
-        yield Job(project, project.name_of(snakemake.wildcards.entry), threads)
+        job = Job(project, project.name_of(snakemake.wildcards.entry), threads)
+        yield job
+        project.lineage.note(job.name)
 
 
 @contextmanager

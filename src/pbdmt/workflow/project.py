@@ -13,16 +13,19 @@ from pbdmt.errors import PbdmtError, at
 from pbdmt.evaluation.metrics import check_scorable
 from pbdmt.evaluation.runs import translation_path
 from pbdmt.experiments.planning import plan_run
+from pbdmt.files import write_text
 from pbdmt.study.base import sides
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.placement import Placement, place
 from pbdmt.study.plan import Plan, table_inputs
 from pbdmt.study.settings import Run
 from pbdmt.study.specs import DownloadSpec, ModelSpec, OutsideModelSpec, ReleasedModelSpec
+from pbdmt.workflow.lineage import Lineage
 
 TABLE_FORMATS = ("md", "csv", "tex")
 FIGURES = ("gains", "learning_curves")
 FIGURE_FORMATS = ("svg", "png")
+_BUDGET_MARK = ".budget"
 
 
 def one_of(names: Iterable[str]) -> str:
@@ -56,6 +59,24 @@ class Project:
     @property
     def results(self) -> Path:
         return Path("results", self.plan.name)
+
+    def _holds_a_full_run(self) -> bool:
+        if not any(self.results.glob("models/*")):
+            return False
+        if (mark := self.results / _BUDGET_MARK).exists():
+            return float(mark.read_text()) == 1
+        report = self.results / "report.html"  # the first release left no mark
+        return not report.exists() or b"of each schedule" not in report.read_bytes()
+
+    @cached_property
+    def public(self) -> Path:
+        """Where models, translations, tables and the report go. A trial replaces no full run's."""
+        if self.plan.budget != 1 and self._holds_a_full_run():
+            return self.results / "trials" / f"budget-{self.plan.budget:g}"
+        return self.results
+
+    def mark_budget(self) -> None:
+        write_text(self.public / _BUDGET_MARK, f"{self.plan.budget}\n")
 
     def placement(self, micro_batches: int | None) -> Placement:
         """Without `micro_batches`, the most that any job may get."""
@@ -95,8 +116,24 @@ class Project:
         finished = self.store[self.name_of(entry)].exists()
         return [path for path in inputs if path.exists() or not finished]
 
-    def awaited_by(self, entry: str) -> list[Path]:
-        return self._awaited(entry, self.inputs_of(entry))
+    @cached_property
+    def lineage(self) -> Lineage:
+        return Lineage(self.plan, self.store)
+
+    def awaited_by(self, entry: str) -> dict[Path, bool]:
+        """Each input, and whether making it again makes this job run again."""
+        name = self.name_of(entry)
+        awaited = self._awaited(entry, self.inputs_of(entry))
+        return {
+            self.store[source]: self.lineage.follows(name, source)
+            for source in self.plan.inputs(name)
+            if self.store[source] in awaited
+        }
+
+    def overlap_awaited_by(self, entry: str) -> list[Path]:
+        """A translation is scored as soon as it exists, and by then leaks must be known."""
+        table = self.plan.tables[entry.partition(".")[0]]
+        return self._awaited(entry, [self.store[table.overlap]])
 
     def fairseq_awaited_by(self, entry: str) -> list[Path]:
         return [] if self.fairseq_env else self._awaited(entry, [self.fairseq_pointer])
@@ -105,7 +142,7 @@ class Project:
     def translations(self) -> dict[str, tuple[str, str]]:
         """For each public file under translations/, its spec and its file there."""
         return {
-            translation_path(table.name, row.system, column, seed).as_posix(): (
+            translation_path(table, row.system, column, seed).as_posix(): (
                 row.translation(table.name, row.key(column), seed),
                 row.file(column),
             )
@@ -152,7 +189,7 @@ class Project:
         names = [
             n for n, s in specs if isinstance(s, ModelSpec) and bool(s.directions) == translating
         ]
-        return [self.results / "models" / name for name in names]
+        return [self.public / "models" / name for name in names]
 
     def table_inputs(self, table: str) -> list[Path]:
         return [self.store[name] for name in table_inputs(self.plan.tables[table])]
@@ -162,10 +199,10 @@ class Project:
         needed = self.plan.ancestry(table_inputs(self.plan.tables[table]))
         return [
             self.assembled_mark,
-            *(self.results / "tables" / f"{table}.{kind}" for kind in TABLE_FORMATS),
-            *(self.results / "models" / n for n in self.model_names if n in needed),
+            *(self.public / "tables" / f"{table}.{kind}" for kind in TABLE_FORMATS),
+            *(self.public / "models" / n for n in self.model_names if n in needed),
             *(
-                self.results / "translations" / path
+                self.public / "translations" / path
                 for path, (n, _) in self.translations.items()
                 if n in needed
             ),
@@ -191,19 +228,19 @@ class Project:
         return self.plan.keys[probe] if probe else self.plan.table_key(figure)
 
     def figure_inputs(self, figure: str) -> list[Path]:
-        table = [self.results / "tables" / f"{figure}.csv"] if figure in self.plan.tables else []
+        table = [self.public / "tables" / f"{figure}.csv"] if figure in self.plan.tables else []
         return [*(self.store[name] for f, name in self.plan.probes.items() if f == figure), *table]
 
     def paper_figures(self) -> list[Path]:
         return [path for figure in self.plan.figures for path in self.figure_files(figure)]
 
     def figure_files(self, figure: str) -> list[Path]:
-        return [self.results / "figures" / f"{figure}.{kind}" for kind in FIGURE_FORMATS]
+        return [self.public / "figures" / f"{figure}.{kind}" for kind in FIGURE_FORMATS]
 
     @property
     def summaries(self) -> list[Path]:
         """The files that sum up all tables."""
-        own = [self.results / name for name in ("scores.csv", "claims.csv", "report.html")]
+        own = [self.public / name for name in ("scores.csv", "claims.csv", "report.html")]
         return own + [path for figure in FIGURES for path in self.figure_files(figure)]
 
     @property
@@ -211,4 +248,4 @@ class Project:
         """A file that exists if the summaries were last made under this plan."""
         tables = [self.plan.table_key(name) for name in self.plan.tables]
         tables += [self.plan.keys[name] for name in self.plan.probes.values()]
-        return self.results / ".assembled" / fingerprint([tables, self.plan.study.description])
+        return self.public / ".assembled" / fingerprint([tables, self.plan.study.description])

@@ -25,20 +25,20 @@ from pbdmt.files import atomic, read_json, write_json
 from pbdmt.reporting.paper_figures import Probe
 from pbdmt.reporting.report import write_report
 from pbdmt.reporting.tables import ScoredTable, write_table
-from pbdmt.study.base import slug
 from pbdmt.study.plan import Plan
 from pbdmt.study.specs import ModelSpec, ProbeSpec
 from pbdmt.study.tables import Column, Table
 from pbdmt.workflow.assemble import finished_probes, report_of, score
+from pbdmt.workflow.migration import migrated_run
 from pbdmt.workflow.project import Project
 
 
 def _run_file(folder: Path, table: Table, run: RowRun) -> Path:
-    return folder / "runs" / table.name / f"{slug(run.system)}.seed{run.seed}.json"
+    return folder / "runs" / table.name / f"{table.slug_of(run.system)}.seed{run.seed}.json"
 
 
 def _gzipped(folder: Path, table: Table, system: str, column: Column, seed: int) -> Path:
-    return folder / "translations" / f"{translation_path(table.name, system, column, seed)}.gz"
+    return folder / "translations" / f"{translation_path(table, system, column, seed)}.gz"
 
 
 def _write(folder: Path, table: Table, run: RowRun) -> None:
@@ -51,8 +51,8 @@ def _write(folder: Path, table: Table, run: RowRun) -> None:
     write_json(_run_file(folder, table, run), {**facts, "columns": list(run.translations)})
 
 
-def recorded_runs(folder: Path, table: Table) -> list[RowRun]:
-    runs = []
+def recorded_runs(project: Project, table: Table) -> list[RowRun]:
+    folder, runs = project.recorded, []
     for path in sorted((folder / "runs" / table.name).glob("*.json")):
         content = read_json(path)
         translations = {
@@ -61,7 +61,7 @@ def recorded_runs(folder: Path, table: Table) -> list[RowRun]:
             )
             for column in map(Column._make, content.pop("columns"))
         }
-        runs.append(RowRun(**content, translations=translations))
+        runs.append(migrated_run(project.plan, table, RowRun(**content, translations=translations)))
     order = {row.system: number for number, row in enumerate(table.rows)}
     return sorted(runs, key=lambda run: (order.get(run.system, len(order)), run.system, run.seed))
 
@@ -80,7 +80,7 @@ def _runs_to_write(project: Project, table: Table) -> list[RowRun]:
     """A run that has lost a model since it was recorded keeps the record that it has."""
     recorded = {
         (run.system, run.seed): (run.recipe, run.translations)
-        for run in recorded_runs(project.recorded, table)
+        for run in recorded_runs(project, table)
     }
     return [
         run
@@ -90,17 +90,57 @@ def _runs_to_write(project: Project, table: Table) -> list[RowRun]:
     ]
 
 
-def _refuse_mixed_seeds(folder: Path, table: Table, new: Sequence[RowRun]) -> None:
+def _refuse_mixed_seeds(project: Project, table: Table, new: Sequence[RowRun]) -> None:
     replaced = {(run.system, run.seed) for run in new}
-    kept = [run for run in recorded_runs(folder, table) if (run.system, run.seed) not in replaced]
+    kept = [run for run in recorded_runs(project, table) if (run.system, run.seed) not in replaced]
     for old, run in product(kept, new):
         if old.system == run.system and not old.agrees_with(run):
             other = "another winning trial" if old.recipe == run.recipe else "other settings"
             raise PbdmtError(
                 f"seed {old.seed} of {old.system} was recorded with {other}, and a row's "
                 "seeds must share their settings. Run that seed too, or delete "
-                f"{_run_file(folder, table, old)}."
+                f"{_run_file(project.recorded, table, old)}."
             )
+
+
+def _differs(old: RowRun, new: RowRun) -> bool:
+    """A test set more is no difference."""
+    lost = any(new.translations.get(c) != lines for c, lines in old.translations.items())
+    return lost or old.recipe != new.recipe
+
+
+def _refuse_losses(project: Project, table: Table, new: Sequence[RowRun]) -> None:
+    """A recorded run is neither replaced unasked, nor scored against another test set."""
+    replacements = {(run.system, run.seed): run for run in new}
+    for old in recorded_runs(project, table):
+        path = _run_file(project.recorded, table, old)
+        if run := replacements.get((old.system, old.seed)):
+            if _differs(old, run) and not project.run.replace:
+                raise PbdmtError(
+                    f"seed {old.seed} of {old.system} is recorded already, with other settings or "
+                    f"translations, in {path}. To replace it, add replace=true to --config."
+                )
+        elif changed := _changed_test_sets(project.plan, table, old):
+            raise PbdmtError(
+                f"seed {old.seed} of {old.system} was recorded for another text of {changed[0]}, "
+                f"and cannot be scored against this one. Run it again, or delete {path}."
+            )
+
+
+def _changed_test_sets(plan: Plan, table: Table, run: RowRun) -> list[str]:
+    """A corpus's key is a hash of its files' content, and a run's facts have the keys."""
+    keys = {facts["key"] for facts in run.made_from.values()}
+
+    def is_same(corpus: str) -> bool:
+        if corpus in run.made_from:
+            return bool(run.made_from[corpus]["key"] == plan.keys[corpus])
+        return plan.keys[corpus] in keys  # it was renamed
+
+    return [
+        " ".join(column)
+        for column, corpus in table.columns.items()
+        if column in run.translations and not is_same(corpus)
+    ]
 
 
 def _lend(project: Project) -> None:
@@ -109,19 +149,19 @@ def _lend(project: Project) -> None:
     known = {
         what: cell
         for table in plan.tables.values()
-        for run in recorded_runs(folder, table)
+        for run in recorded_runs(project, table)
         for what, cell in known_from(plan, table, run).items()
     }
     for table in plan.tables.values():
         runs = finished_runs(plan, project.store, table, known)
         new = [run for run in runs if not _run_file(folder, table, run).exists()]
-        _refuse_mixed_seeds(folder, table, new)
+        _refuse_mixed_seeds(project, table, new)
         for run in new:
             _write(folder, table, run)
 
 
 def _rebuilt(project: Project, table: Table) -> ScoredTable:
-    scored = score(project, table, recorded_runs(project.recorded, table))
+    scored = score(project, table, recorded_runs(project, table))
     planned = {row.system: row_recipe(project.plan, table, row) for row in table.rows}
     outdated = dict.fromkeys(
         run.system for run in scored.runs if planned.get(run.system) != run.recipe
@@ -157,7 +197,8 @@ def record(project: Project) -> None:
         raise PbdmtError("a run with a budget is a trial, and is not recorded. Leave out `budget`.")
     finished = [(table, _runs_to_write(project, table)) for table in plan.tables.values()]
     for table, runs in finished:
-        _refuse_mixed_seeds(folder, table, runs)
+        _refuse_losses(project, table, runs)
+        _refuse_mixed_seeds(project, table, runs)
     for table, runs in finished:
         for run in runs:
             _write(folder, table, run)

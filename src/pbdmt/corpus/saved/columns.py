@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pbdmt.corpus.archives import Place
 from pbdmt.corpus.languages import is_major, naming
+from pbdmt.corpus.saved.names import columns_backwards
 from pbdmt.corpus.saved.reading import Reading
-from pbdmt.corpus.text import flat
 from pbdmt.errors import PbdmtError, listed
 
 SAMPLE = 1000
@@ -58,6 +57,24 @@ def _language_in(name: str) -> str:
     return name
 
 
+def is_counter(name: str, cells: Sequence[str]) -> bool:
+    """`id`, `no` and `nr` are languages' codes too, but not over numbers."""
+    if _language_in(name).strip(" .").lower() not in ("id", "no", "nr"):
+        return False
+    return 2 * sum(bool(_NOT_PROSE.fullmatch(cell.strip())) for cell in cells) > len(cells)
+
+
+def _names(header: Row, rows: Sequence[Row], reading: Reading) -> list[str]:
+    """A header's cells, with a counter's as # so that it passes for no language."""
+    if reading.hints.columns:
+        return header.cells
+    below = [r.cells for r in rows if r.line > header.line and len(r.cells) >= len(header.cells)]
+    return [
+        "#" if is_counter(name, [c[n] for c in below]) else name
+        for n, name in enumerate(header.cells)
+    ]
+
+
 def matches(names: Sequence[str], reading: Reading) -> list[list[int]]:
     """For each language, the names that could be its. Codes come before `source` and `target`."""
     if wanted := reading.hints.columns:
@@ -91,20 +108,23 @@ def chosen(names: Sequence[str], place: Place, reading: Reading) -> list[int]:
 
 
 def find_header(rows: Sequence[Row], reading: Reading) -> Row | None:
-    return next((row for row in rows[:HEADER_WITHIN] if all(matches(row.cells, reading))), None)
+    for row in rows[:HEADER_WITHIN]:
+        if all(matches(_names(row, rows, reading), reading)):
+            return row
+    return None
 
 
-def _looks_like_names(row: Row, reading: Reading) -> bool:
+def looks_like_names(row: Row, reading: Reading) -> bool:
     cells = [_language_in(cell.strip()) for cell in row.cells if cell.strip()]
     labels = [is_major(cell) or set(_words(cell)) <= _GENERIC for cell in cells]
     ours = any(naming(code, cells) for code in reading.languages)
     return len(cells) > 1 and (ours or (all(labels) and any(map(_words, row.cells))))
 
 
-def _prose(rows: Sequence[Row], width: int) -> list[int]:
+def prose_columns(rows: Sequence[Row], width: int) -> list[int]:
     """Columns that are not numbers, ids or addresses, nor else a label or a credit on each row."""
     columns = {n: [text for row in rows if (text := row.cells[n].strip())] for n in range(width)}
-    if width == 2 and len(rows) < 5:
+    if width == 2 and len(rows) < 5 and not all(map(str.isdecimal, columns[0])):
         return [0, 1]
     worded = (_NOT_PROSE if width > 2 else re.compile(r"[\W\d_]*")).fullmatch
     kept = [
@@ -120,17 +140,17 @@ def _without_header(rows: Sequence[Row], place: Place, reading: Reading) -> list
     width = usual_width(rows)
     body = [row for row in rows if len(row.cells) == width]
     body = [row for row in body if row.filled > 1] or body
-    if reading.hints.skip is None and _looks_like_names(body[0], reading):
+    if reading.hints.skip is None and looks_like_names(body[0], reading):
         wanted = " and ".join(reading.languages)
         cause = (
             f"line {body[0].line} looks like a header, but does not name {wanted}: "
             f"{listed(body[0].cells)}. If it is none, give {reading.option('skip', 0)}"
         )
-        raise reading.unclear(place, cause, "columns", ",".join(body[0].cells[:2]))
-    if len(columns := _prose(body, width)) != len(reading.languages):
+        raise reading.unclear(place, cause, "columns", "NAME,NAME")
+    if len(columns := prose_columns(body, width)) != len(reading.languages):
         cause = f"it has no header, and {len(columns)} of its {width} columns look like sentences"
         raise reading.unclear(place, cause, "columns", "1,2")
-    backwards = len(columns) == 2 and reading.named_backwards(place)
+    backwards = len(columns) == 2 and columns_backwards(place.file_name, reading.languages)
     columns = columns[::-1] if backwards else columns
     said = ", ".join(
         f"{code} is column {n + 1}" for code, n in zip(reading.languages, columns, strict=True)
@@ -139,12 +159,12 @@ def _without_header(rows: Sequence[Row], place: Place, reading: Reading) -> list
     return columns
 
 
-def _layout(rows: Sequence[Row], place: Place, reading: Reading) -> tuple[Row | None, list[int]]:
+def layout(rows: Sequence[Row], place: Place, reading: Reading) -> tuple[Row | None, list[int]]:
     """The header, if there is one, and each language's column."""
     wanted = reading.hints.columns
     if not wanted or not all(isinstance(column, int) for column in wanted):
         if header := find_header(rows, reading):
-            return header, chosen(header.cells, place, reading)
+            return header, chosen(_names(header, rows, reading), place, reading)
         if wanted:
             names = next(row.cells for row in rows if len(row.cells) == usual_width(rows))
             raise PbdmtError(
@@ -155,29 +175,6 @@ def _layout(rows: Sequence[Row], place: Place, reading: Reading) -> tuple[Row | 
     if max(columns) >= widest:
         raise PbdmtError(f"{place} has {widest} columns, so there is no column {max(columns) + 1}.")
     first = next(row for row in rows if len(row.cells) > max(columns))
-    return first if reading.hints.skip is None and _looks_like_names(
+    return first if reading.hints.skip is None and looks_like_names(
         first, reading
     ) else None, columns
-
-
-def picked(rows: Iterator[Row], place: Place, reading: Reading) -> Iterator[tuple[str, ...]]:
-    def filled() -> Iterator[Row]:
-        for row in rows:
-            if row.line <= (reading.hints.skip or 0) or row.empty:
-                reading.skip("empty row" if row.empty else "title or header")
-            else:
-                yield row
-
-    if not (sample := list(islice(rest := filled(), SAMPLE))):
-        return
-    header, columns = _layout(sample, place, reading)
-    start = header or next((row for row in sample[:HEADER_WITHIN] if row.filled > 1), sample[0])
-    width = len(header.cells) if header else max(usual_width(sample), max(columns) + 1)
-    for row in chain(sample, rest):
-        if row.line < start.line or (header and row.cells == header.cells):
-            reading.skip("title or header")
-        elif len(row.cells) <= max(columns) or "".join(row.cells[width:]).strip():
-            # A stray delimiter may have cut a sentence, and would shift the next.
-            reading.skip(f"not {width} columns", row.line)
-        else:
-            yield tuple(flat(row.cells[n]) for n in columns)

@@ -10,6 +10,7 @@ from pbdmt.corpus.archives import Place
 from pbdmt.corpus.saved.columns import SAMPLE, Row, find_header, usual_width
 from pbdmt.corpus.saved.reading import Reading
 from pbdmt.corpus.streams import MAX_LINE_BYTES
+from pbdmt.errors import PbdmtError
 
 NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|", "bars": "|||"}
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
@@ -35,6 +36,8 @@ def _rows(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool = Tru
 
 def _delimiter(place: Place, sample: Sequence[str], reading: Reading) -> str:
     """The one that cuts nearly all rows alike, or else the one that finds a header."""
+    if said := reading.hints.delimiter:
+        return NAMES.get(said, said)
     if stated := re.fullmatch("sep=(.)", sample[0]):  # Excel's
         return stated[1]
     filled = [line for line in sample if line.strip()]
@@ -88,26 +91,35 @@ def _tabs_are_quoted(lines: Iterator[str], width: int) -> bool:
     return bool(seen["needed"]) or everywhere or as_excel
 
 
-def table_rows(place: Place, reading: Reading) -> Iterator[Row]:
-    hints, sample = reading.hints, list(islice(reading.lines(place), SAMPLE))
+def is_table(place: Place, reading: Reading, file: int) -> bool:
+    """Rather than plain text, in which too a line may have a tab or a comma."""
+    sample = list(islice(reading.lines(place, file), SAMPLE))
+    filled = [line.strip() for line in sample if line.strip()]
+    try:
+        delimiter = _delimiter(place, sample, reading) if len(filled) > 1 else None
+    except PbdmtError:
+        return False
+    return delimiter is not None and sum(delimiter in line for line in filled) > 0.8 * len(filled)
+
+
+def table_rows(place: Place, reading: Reading, file: int = 0) -> Iterator[Row]:
+    hints, sample = reading.hints, list(islice(reading.lines(place, file), SAMPLE))
     if not "".join(sample).strip():
         return
-    delimiter = (
-        NAMES.get(hints.delimiter, hints.delimiter)
-        if hints.delimiter
-        else _delimiter(place, sample, reading)
-    )
+    delimiter = _delimiter(place, sample, reading)
     quoted = len(delimiter) == 1 and hints.quotes != "text"
     if delimiter == "\t" and not hints.quotes:
         width = usual_width([row for row in _rows(sample, delimiter, False) if not row.empty])
-        quoted = _tabs_are_quoted(reading.lines(place), width)
+        quoted = _tabs_are_quoted(reading.lines(place, file), width)
     name = next((name for name, known in NAMES.items() if known == delimiter), repr(delimiter))
     reading.notes.append(
         f"{place}: a table; delimiter: {name}; quotes: {'cells' if quoted else 'text'}"
     )
     try:
         yield from islice(
-            _rows(reading.lines(place), delimiter, quoted), sample[0] == f"sep={delimiter}", None
+            _rows(reading.lines(place, file), delimiter, quoted),
+            sample[0] == f"sep={delimiter}",
+            None,
         )
     except csv.Error as error:
         raise reading.unclear(place, str(error), "quotes", "text") from None

@@ -1,0 +1,34 @@
+"""What Snakemake's own process does before it plans its jobs, and before it starts them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pbdmt.errors import at
+from pbdmt.experiments.planning import study_file
+from pbdmt.starter.held_out import follow_corpus
+from pbdmt.study.settings import Run
+from pbdmt.workflow import slurm
+from pbdmt.workflow.liveness import hold_store, watch_lifeline
+from pbdmt.workflow.migration import migrate_store
+from pbdmt.workflow.project import Project
+from pbdmt.workflow.pruning import note_study
+from pbdmt.workflow.reuse import adopt
+
+
+def open_project(config: Mapping[str, Any]) -> Project:
+    """With all finished work in its store, so that a dry run too shows only what is left to do."""
+    with at("--config"):
+        run = Run.parse(dict(config))
+    follow_corpus(study_file(run.study))
+    project = Project.load(config)
+    adopt(project, project.plan.keys)
+    migrate_store(project)
+    return project
+
+
+def start_run(project: Project) -> None:
+    slurm.refuse_earlier_jobs(project)
+    hold_store(project.results)
+    note_study(project)
+    project.mark_budget()
+    watch_lifeline(on_cluster=project.run.cluster is not None)

@@ -1,0 +1,39 @@
+"""Finished work is found again by its key, after a row, a corpus or a study's folder is renamed."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from pbdmt.files import atomic, link_or_copy, try_lock
+from pbdmt.workflow.project import Project
+
+
+def folders_by_key(project: Project, place: str) -> dict[str, Path]:
+    """In `store` or `resume`, of every study here."""
+    paths = sorted(project.results.parent.glob(f"*/{place}/[!.]*-*"))
+    return {path.name.rpartition("-")[2]: path for path in paths}
+
+
+def _adopt_resume_state(found: Path, own: Path) -> None:
+    with try_lock(found / "lock") as idle:
+        if idle:
+            with atomic(own, folder=True) as partial:
+                shutil.copytree(found, partial, dirs_exist_ok=True)  # its log is appended to
+
+
+def adopt(project: Project, keys: Mapping[str, str]) -> None:
+    """Fill the store with what is anywhere under these keys, which are by spec name."""
+    finished = folders_by_key(project, "store")
+    begun = folders_by_key(project, "resume")
+    for name, key in keys.items():
+        folder = project.store[name]
+        resume = project.results / "resume" / folder.name
+        if folder.exists():
+            continue
+        if key in finished:
+            with atomic(folder, folder=True) as partial:
+                shutil.copytree(
+                    finished[key], partial, copy_function=link_or_copy, dirs_exist_ok=True
+                )
+        elif key in begun and not resume.exists():
+            _adopt_resume_state(begun[key], resume)

@@ -1,0 +1,102 @@
+"""What users give `Translator` besides single clean sentences, and models that are damaged."""
+
+import shutil
+import unicodedata
+from pathlib import Path
+
+import pytest
+import sentencepiece
+import tiny
+import torch
+from safetensors.torch import load_file, save_file
+
+from pbdmt import PbdmtError, Translator
+from pbdmt.corpus.text import normalise
+from pbdmt.corpus.vocabulary import train_sentencepiece
+from pbdmt.corpus.writing_systems import join_sentences
+from pbdmt.files import read_json, write_json
+from pbdmt.interop.normaliser import save_for_export
+from pbdmt.study.recipes import Decoding
+
+
+@pytest.fixture
+def translator(built):
+    return Translator.load(built.store[tiny.TRANSFORMER])
+
+
+def test_a_lines_sentences_are_translated_one_by_one_but_a_test_sets_are_not(translator):
+    first, second = "The farmer sees a horse.", "The child paints a wagon."
+    one, two, both = translator.translate([first, second, f"{first}  {second}"])
+    assert both == f"{one} {two}"
+    whole = translator.translate_segments([f"{first} {second}"], "en", "qaa", Decoding())
+    assert whole == translator.translate([f"{first} {second}"], split=False) != [both]
+    assert join_sentences(["好。", "走！", "OK.", "Go."]) == "好。走！OK. Go."
+
+
+def test_what_has_nothing_to_translate_is_copied(translator):
+    lines = ["42", "3.14", "* * *", "🐝", "https://example.org/x?y=1", "a@example.org", "Привет"]
+    assert translator.translate(lines) == lines
+
+
+def test_characters_that_the_model_lacks_are_carried_over_or_counted(translator, caplog):
+    plain, *marked = translator.translate(
+        ["The farmer sees a horse.", "The farmer sees a horse. 🐴", "• The farmer sees a horse.🐴"]
+    )
+    assert marked == [f"{plain} 🐴", f"• {plain}🐴"]
+    assert not caplog.text
+    translator.translate(["The farmer 🐴 sees Ωa 🐴 horse."])
+    assert "lacks 3 of the characters" in caplog.text
+
+
+def test_a_language_may_be_written_in_any_way(translator):
+    assert translator.translate(["A dog."], source="en-GB") == translator.translate(["A dog."])
+
+
+@pytest.fixture
+def model(built):
+    return shutil.copytree(built.store[tiny.TRANSFORMER], Path("model"))
+
+
+def spoil(model, value):
+    weights = load_file(model / "model.safetensors")
+    weights["embeddings.shared"][:50] = value
+    save_file(weights, model / "model.safetensors")
+
+
+def without(model, key):
+    config = read_json(model / "config.json")
+    write_json(model / "config.json", {k: v for k, v in config.items() if k != key})
+
+
+def test_changed_weights_are_refused(model):
+    spoil(model, 0)
+    with pytest.raises(PbdmtError, match=r"model\.safetensors is damaged .*checksum"):
+        Translator.load(model)
+
+
+def test_a_model_without_a_checksum_must_at_least_be_finite(model):
+    without(model, "sha256")
+    spoil(model, torch.nan)
+    with pytest.raises(PbdmtError, match="not finite"):
+        Translator.load(model)
+
+
+@pytest.mark.parametrize("key", ["vocabularies", "decodes_by", "network"])
+def test_a_config_that_lacks_a_key_is_one_message(model, key):
+    without(model, key)
+    with pytest.raises(PbdmtError, match=r"config\.json"):
+        Translator.load(model)
+
+
+def test_an_exported_subword_model_normalises_as_we_do():
+    text = "Việt café 한글 ọ̀rọ̀ क़लम the farmer"
+    segmenter = train_sentencepiece(iter([normalise(text)] * 5), 100)
+    save_for_export(segmenter, Path())
+    exported = sentencepiece.SentencePieceProcessor(model_file="sentencepiece.model")
+    odd = [
+        unicodedata.normalize("NFD", text),
+        "\ufeff the\u00a0far\u00admer\u200b\t\u3000café ",
+        "Viê\u0323t Vie\u0302\u0323t \u0958लम",
+    ]
+    for line in (text, *odd):
+        assert exported.encode(line, out_type=str) == segmenter.split(normalise(line), "en")
