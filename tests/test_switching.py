@@ -73,9 +73,11 @@ def switch(monkeypatch):
 
     def switch(line, language="en", room=99, copies=4000, **settings):
         ids = VOCABULARY.encode(line, language)
-        switcher = Switcher(Substitution(**settings), Editor(VOCABULARY, room, made), language)
+        switcher = Switcher(
+            Editor(VOCABULARY, room, made), {0: (Substitution(**settings), language)}
+        )
         plain = Side.plain(np.array(ids * copies), np.full(copies, len(ids)))
-        side = switcher(plain, np.random.default_rng(0))
+        side = switcher(plain, np.zeros(copies, dtype=int), np.random.default_rng(0))
         tokens, lengths, flags = side.shown, side.lengths, side.switched
         marked = [
             VOCABULARY.tokens[i] + "*" * bool(flag) for i, flag in zip(tokens, flags, strict=True)

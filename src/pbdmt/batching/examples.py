@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -19,6 +20,7 @@ from pbdmt.hardware import send
 from pbdmt.networks.masked_lm import Text
 from pbdmt.networks.packing import Layout, Packed
 from pbdmt.networks.stored import Model
+from pbdmt.study.recipes import Substitution
 from pbdmt.study.specs import Dataset
 
 
@@ -98,13 +100,12 @@ class Examples:
                 model.source, room, Lexicon.load(inputs[name], model.source) if name else None
             )
         )
-        self.switchers = {  # a language that no dictionary has is left as it is
-            number: Switcher(data.switching, editor, data.languages[0])
-            for number, data in enumerate(datasets)
-            if data.switching
-            and (editor := self.editor(data.switching.lexicon)).lexicon
-            and data.languages[0] in editor.lexicon.languages
-        }
+        by_lexicon: dict[str, dict[int, tuple[Substitution, str]]] = {}
+        for number, data in enumerate(datasets):
+            if data.switching:
+                switched = by_lexicon.setdefault(data.switching.lexicon, {})
+                switched[number] = data.switching, data.languages[0]
+        self.switchers = [Switcher(self.editor(name), own) for name, own in by_lexicon.items()]
         self.noisy = any(data.noise for data in datasets)
 
     def __len__(self) -> int:
@@ -161,26 +162,52 @@ class Examples:
             gaps,
         )
 
+    def _read(self, side: int, lines: dict[int, Integers]) -> tuple[Side, dict[int, Integers]]:
+        """One side of these lines of each dataset, and its tokens' places in each store."""
+        stores = {n: self.stores[n][side] for n in lines if side < len(self.stores[n])}
+        starts, ends = (
+            np.concatenate(
+                [stores[n].offsets[own + k] if n in stores else 0 * own for n, own in lines.items()]
+            )
+            for k in (0, 1)
+        )
+        lengths = ends - starts  # a single sentence's target has none
+        last_lines = np.cumsum([len(own) for own in lines.values()]) - 1
+        bounds = [0, *lengths.cumsum()[last_lines].tolist()]
+        everywhere = spans(starts, lengths)
+        places = {n: everywhere[a:b] for n, (a, b) in zip(lines, pairwise(bounds), strict=True)}
+        tokens = [store.tokens[places[n]] for n, store in stores.items()] or [everywhere]
+        return Side.plain(np.concatenate(tokens).astype(np.int64), lengths), places
+
+    def _noised(
+        self, x: Side, y: Side, present: Integers, firsts: Integers, random: np.random.Generator
+    ) -> tuple[Side, Side]:
+        """`firsts` is the first sentence of each dataset that is `present`."""
+        parts = []
+        for owner, *sides in zip(present, x.cut(firsts[1:]), y.cut(firsts[1:]), strict=True):
+            data, (source, target) = self.datasets[owner], sides
+            if data.noise:
+                editor = self.editor(data.lexicon)
+                source, target = noised(data.noise, editor, source, target, data.languages, random)
+            parts.append((source, target))
+        x, y = map(Side.joined, zip(*parts, strict=True))
+        return x, y
+
     def batch(self, numbers: Integers, seed: Sequence[int] = (0,)) -> Batch:
         """These examples, in ascending order. `seed` decides their noise."""
         numbers, random = np.sort(numbers), np.random.default_rng(seed)
         owners = self._owners(numbers)
-        origins, parts = [], []
-        for owner in np.unique(owners).tolist():
-            stores, lines = self.stores[owner], numbers[owners == owner] - self.starts[owner]
-            data, places, sides = self.datasets[owner], [], []
-            for store in stores:
-                places.append(spans(store.offsets[lines], lengths := store.lengths(lines)))
-                sides.append(Side.plain(store.tokens[places[-1]].astype(np.int64), lengths))
-            x, y, *_ = *sides, Side.plain(lines[:0], np.zeros_like(lines))
-            if owner in self.switchers:
-                x = self.switchers[owner](x, random)
-            if data.noise:
-                x, y = noised(data.noise, self.editor(data.lexicon), x, y, data.languages, random)
-            origins.append((owner, places))
-            parts.append((x, y))
-        x, y = map(Side.joined, zip(*parts, strict=True))
-        return self._batch(x, y, [self.datasets[owner].languages for owner in owners], origins)
+        present, firsts = np.unique(owners, return_index=True)
+        own_lines = np.split(numbers - self.starts[owners], firsts[1:])
+        lines = dict(zip(present.tolist(), own_lines, strict=True))
+        x, source_places = self._read(0, lines)
+        y, target_places = self._read(1, lines)
+        for switch in self.switchers:
+            x = switch(x, owners, random)
+        if self.noisy:
+            x, y = self._noised(x, y, present, firsts, random)
+        origins = [(n, [source_places[n], target_places[n]]) for n in lines]
+        return self._batch(x, y, [self.datasets[n].languages for n in owners.tolist()], origins)
 
     def heaviest(self, tokens: int) -> Batch:
         """A made-up batch that needs at least the memory of any real one within this budget."""

@@ -40,6 +40,15 @@ class Side:
         columns = zip(*([getattr(s, f.name) for f in fields(cls)] for s in sides), strict=True)
         return cls(*map(np.concatenate, columns))
 
+    def cut(self, sentences: Integers) -> list["Side"]:
+        """Into parts, before each of these sentences."""
+        tokens = self.lengths.cumsum()[sentences - 1]
+        columns = (
+            np.split(getattr(self, f.name), sentences if f.name == "lengths" else tokens)
+            for f in fields(self)
+        )
+        return [Side(*part) for part in zip(*columns, strict=True)]
+
     @cached_property
     def sentences(self) -> Integers:
         """Each token's sentence."""
@@ -112,6 +121,13 @@ class Editor:
             nodes = self.lexicon.look_up(side.tokens, sizes, self.lexicon.languages.index(language))
         return Split(starts, sizes, side.sentences[starts], nodes)
 
+    def split_mixed(self, side: Side, languages: Integers) -> Split:
+        """The same, given each sentence's language by its number in the lexicon."""
+        assert self.lexicon
+        starts, sizes = self.words.find(side.tokens)
+        nodes = self.lexicon.look_up(side.tokens, sizes, languages[side.sentences])
+        return Split(starts, sizes, side.sentences[starts], nodes)
+
     def hide(self, side: Side, chosen: Flags, random: Generator) -> Side:
         """As in BERT, 80% of the chosen tokens become a mask, 10% any token, and 10% stay."""
         draws, others = (
@@ -140,4 +156,5 @@ class Editor:
         tokens[put_in] = shown[put_in] = self.lexicon.tokens[places[put_in]]
         lengths = np.bincount(words.sentences, sizes).astype(np.int64)
         scored = side.scored[kept] & ~put_in
-        return Side(tokens, lengths, shown, scored, put_in, side.clean_positions[kept]), chosen
+        switched = put_in | side.switched[kept]
+        return Side(tokens, lengths, shown, scored, switched, side.clean_positions[kept]), chosen

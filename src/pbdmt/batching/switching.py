@@ -1,49 +1,129 @@
-"""Dictionary substitution: mRASP's RAS and mRASP2's aligned augmentation, as a batch is built."""
+"""Dictionary substitution: mRASP's RAS and mRASP2's aligned augmentation, as a batch is built.
+
+A batch may have sentences of a hundred datasets, so all are switched together. Only the random
+numbers are drawn dataset by dataset.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
 
 from pbdmt.batching.side import Editor, Side
+from pbdmt.corpus.lexicon import Lexicon
 from pbdmt.corpus.token_store import Integers
 from pbdmt.study.recipes import Substitution
 
+MOST_STEPS = 3
+ANY = -1
+"""In place of the language to translate into."""
+
+
+class _Rule:
+    """How one dataset is switched."""
+
+    def __init__(self, settings: Substitution, language: str, lexicon: Lexicon) -> None:
+        self.settings = settings
+        self.language = lexicon.languages.index(language)
+        first, after = lexicon.first_node[self.language : self.language + 2]
+        size = lexicon.first_node[-1]
+        own_edges = slice(*lexicon.edges.searchsorted([first * size, after * size]))
+        self.partners = np.unique(lexicon.language_of(lexicon.edges[own_edges] % size))
+        # A language's words are numbered by falling frequency.
+        self.first_too_rare = first + settings.commonest if settings.commonest else after
+        odds = 0.5 ** np.arange(settings.depth)  # 4:2:1 for walks of 1, 2 and 3 entries
+        self.cumulative_odds = odds.cumsum() / odds.sum()
+
+
+class _Draws(NamedTuple):
+    """What chance decides, for each sentence and for each word."""
+
+    into: Integers  # [B]
+    touched: NDArray[np.bool_]  # [B]
+    chosen: NDArray[np.bool_]  # [W]
+    further_steps: Integers  # [W]
+    choices: NDArray[np.float64]  # [MOST_STEPS, W], uniform; each picks among translations
+
 
 class Switcher:
-    def __init__(self, settings: Substitution, editor: Editor, language: str) -> None:
-        lexicon = editor.lexicon
-        assert lexicon
-        self.settings, self.editor, self.lexicon, self.language = (
-            settings,
-            editor,
-            lexicon,
-            language,
-        )
-        number = lexicon.languages.index(language)
-        self.own = lexicon.first_node[number : number + 2]
-        size = lexicon.first_node[-1]
-        reached = lexicon.edges[slice(*lexicon.edges.searchsorted(self.own * size))] % size
-        self.partners = np.unique(lexicon.language_of(reached))
+    def __init__(self, editor: Editor, datasets: Mapping[int, tuple[Substitution, str]]) -> None:
+        """`datasets` has the settings and the source's language of each, by its number."""
+        assert editor.lexicon
+        self.editor = editor
+        self.lexicon = editor.lexicon
+        self.rules = {  # a language that no dictionary has is left as it is
+            number: _Rule(settings, language, self.lexicon)
+            for number, (settings, language) in datasets.items()
+            if language in self.lexicon.languages
+        }
 
-    def _translations(
-        self, nodes: Integers, sentences: Integers, random: np.random.Generator
+    def _draw(self, owners: Integers, word_owners: Integers, random: Generator) -> _Draws:
+        draws = _Draws(
+            into=np.full(len(owners), ANY),
+            touched=np.zeros(len(owners), dtype=bool),
+            chosen=np.zeros(len(word_owners), dtype=bool),
+            further_steps=np.zeros(len(word_owners), dtype=np.int64),
+            choices=np.zeros((MOST_STEPS, len(word_owners))),
+        )
+        present = np.array(sorted(self.rules.keys() & set(owners.tolist())), dtype=np.int64)
+        sentence_runs = zip(
+            *(owners.searchsorted(present + n).tolist() for n in (0, 1)), strict=True
+        )
+        word_runs = zip(
+            *(word_owners.searchsorted(present + n).tolist() for n in (0, 1)), strict=True
+        )
+        for owner, (a, b), (c, d) in zip(present.tolist(), sentence_runs, word_runs, strict=True):
+            rule = self.rules[owner]
+            depth = rule.settings.depth
+            if rule.settings.one_language:
+                draws.into[a:b] = rule.partners[random.integers(len(rule.partners), size=b - a)]
+            uniform = random.random((depth + 2, d - c))
+            draws.further_steps[c:d] = rule.cumulative_odds.searchsorted(uniform[0], side="right")
+            draws.choices[:depth, c:d] = uniform[1:-1]
+            draws.chosen[c:d] = uniform[-1] < rule.settings.rate
+            draws.touched[a:b] = random.random(b - a) < rule.settings.sentences
+        return draws
+
+    def _walk(
+        self, nodes: Integers, into: Integers, further_steps: Integers, choices: NDArray[np.float64]
     ) -> Integers:
-        """A walk of 1 to `depth` entries, with odds 4:2:1. It counts as far as it stays foreign."""
-        into = None
-        if self.settings.one_language:
-            into = random.choice(self.partners, sentences[-1] + 1)[sentences]
-        odds = 0.5 ** np.arange(self.settings.depth)
-        further = random.choice(len(odds), len(nodes), p=odds / odds.sum())
-        found = here = self.lexicon.translate(nodes, random, into)
-        for step in range(1, self.settings.depth):
-            here = self.lexicon.translate(here, random, into)
-            foreign = (here >= 0) & ((here < self.own[0]) | (here >= self.own[1]))
-            found = np.where(foreign & (further >= step), here, found)
+        """From each word along the dictionaries' entries. It counts as far as it stays foreign."""
+        lexicon = self.lexicon
+        first = np.where(into == ANY, 0, lexicon.first_node[into])
+        after = np.where(into == ANY, lexicon.first_node[-1], lexicon.first_node[into + 1])
+        own_language = lexicon.language_of(nodes)
+        here = lexicon.pick(nodes, choices[0], first, after)
+        found = here.copy()
+        for step in range(1, MOST_STEPS):
+            going = np.flatnonzero(further_steps >= step)
+            here[going] = lexicon.pick(
+                here[going], choices[step, going], first[going], after[going]
+            )
+            is_foreign = (here[going] >= 0) & (
+                lexicon.language_of(here[going]) != own_language[going]
+            )
+            found[going[is_foreign]] = here[going[is_foreign]]
         return found
 
-    def __call__(self, side: Side, random: np.random.Generator) -> Side:
-        settings, words = self.settings, self.editor.split(side, self.language)
-        new = self._translations(words.nodes, words.sentences, random)
-        chosen = random.random(len(new)) < settings.rate
-        chosen &= (random.random(len(side.lengths)) < settings.sentences)[words.sentences]
-        if settings.commonest:
-            chosen &= words.nodes < self.own[0] + settings.commonest
-        return self.editor.switch(side, words, np.where(chosen, new, -1))[0]
+    def __call__(self, side: Side, owners: Integers, random: Generator) -> Side:
+        """`owners` [B] is each sentence's dataset, in ascending order."""
+        languages = np.zeros(owners[-1] + 1, dtype=np.int64)
+        first_too_rare = np.zeros_like(languages)
+        for owner, rule in self.rules.items():
+            if owner < len(languages):
+                languages[owner], first_too_rare[owner] = rule.language, rule.first_too_rare
+        words = self.editor.split_mixed(side, languages[owners])
+        word_owners = owners[words.sentences]
+        draws = self._draw(owners, word_owners, random)
+        in_dictionary = (words.nodes >= 0) & (words.nodes < first_too_rare[word_owners])
+        chosen = draws.chosen & draws.touched[words.sentences] & in_dictionary
+        new = np.full(len(chosen), -1)
+        new[chosen] = self._walk(
+            words.nodes[chosen],
+            draws.into[words.sentences[chosen]],
+            draws.further_steps[chosen],
+            draws.choices[:, chosen],
+        )
+        return self.editor.switch(side, words, new)[0]

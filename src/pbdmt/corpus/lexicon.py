@@ -82,8 +82,8 @@ class Lexicon:
         vocabulary.require(header["vocabulary"], folder)
         return cls(header["languages"], **load_file(folder / "lexicon.safetensors"))
 
-    def look_up(self, tokens: Integers, lengths: Integers, language: int) -> Integers:
-        """Each word's number, or -1."""
+    def look_up(self, tokens: Integers, lengths: Integers, language: Integers | int) -> Integers:
+        """Each word's number, or -1. `language` is one for all, or each token's."""
         keys = word_keys(tokens, lengths, language)
         places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
         return np.where(self.keys[places] == keys, self.nodes[places], -1)
@@ -98,15 +98,22 @@ class Lexicon:
         owners = np.repeat(np.arange(len(nodes)), high - low)
         return owners, self.edges[spans(low, high - low)] % size
 
-    def translate(
-        self, nodes: Integers, random: np.random.Generator, into: Integers | None = None
+    def pick(
+        self,
+        nodes: Integers,
+        draws: NDArray[np.float64],
+        first: Integers | int,
+        after: Integers | int,
     ) -> Integers:
-        """One of each word's translations, `into` its given language or any; else -1."""
+        """By uniform draws, one of each word's translations in a range of numbers; else -1."""
         size = self.first_node[-1]
-        bounds = (0, size) if into is None else (self.first_node[into], self.first_node[into + 1])
-        low, high = (self.edges.searchsorted(nodes * size + bound) for bound in bounds)
-        chosen = low + (random.random(len(nodes)) * (high - low)).astype(np.int64)
+        low, high = (self.edges.searchsorted(nodes * size + bound) for bound in (first, after))
+        chosen = low + (draws * (high - low)).astype(np.int64)
         return np.where(high > low, self.edges[chosen.clip(max=len(self.edges) - 1)] % size, -1)
+
+    def translate(self, nodes: Integers, random: np.random.Generator) -> Integers:
+        """One of each word's translations into any language; else -1."""
+        return self.pick(nodes, random.random(len(nodes)), 0, self.first_node[-1])
 
 
 def _spellings(paths: list[Path], vocabulary: Vocabulary, language: str) -> dict[str, list[_Word]]:
