@@ -5,7 +5,7 @@ CONDA ?= $(firstword $(shell command -v micromamba || command -v mamba || comman
 PBDMT_FAIRSEQ_ENV ?= $(CURDIR)/.fairseq
 export PBDMT_FAIRSEQ_ENV
 
-.PHONY: install demo test test-slow test-long test-slurm lint format docs fairseq bench bench-quality
+.PHONY: install demo test test-slow test-long test-slurm lint format docs fairseq bench bench-quality gpu-report
 
 install: .venv/.installed
 
@@ -56,3 +56,7 @@ bench: install fairseq
 
 bench-quality: install fairseq
 	$(BIN)/python -m benchmarks time_to_quality
+
+# Where there is no network, PYTHON must have the dependencies already, and nothing is installed.
+gpu-report:
+	PYTHONPATH="$(CURDIR)/src" $(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m benchmarks.gpu_report

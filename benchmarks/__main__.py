@@ -21,6 +21,7 @@ QUICK = [
     decoding.decode_ctranslate2,
     losses.sparse_teacher,
     losses.loss_memory,
+    gpu.batch_building,
     *([gpu.gpu] if torch.cuda.is_available() else []),
 ]
 ALL = {measure.__name__: measure for measure in [*QUICK, quality.time_to_quality, scale.data_scale]}

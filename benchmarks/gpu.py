@@ -1,87 +1,138 @@
-"""The paper's models on one GPU, with random text: tokens/s, MFU and peak memory."""
+"""The paper's models on one GPU, with real batch building: tokens/s, MFU and peak memory."""
 
 import tempfile
 import time
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from benchmarks.bench import Figures, spread
+from benchmarks.random_text import all_inputs_from, write_random_text
+from pbdmt.batching.examples import Examples
 from pbdmt.batching.feed import feed
-from pbdmt.batching.order import Cursor
-from pbdmt.corpus.segmenters import Spaces
-from pbdmt.corpus.vocabulary import EOS, MASK, SPECIALS, Vocabulary
-from pbdmt.files import write_json
+from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.hardware import best_device, describe_run, peak_flops
-from pbdmt.study.costs import RELEASED_ENTRIES, SENTENCE_TOKENS, flops_per_token
+from pbdmt.study.costs import RELEASED_ENTRIES, flops_per_token
 from pbdmt.study.plan import Plan
 from pbdmt.study.specs import ModelSpec
+from pbdmt.training.execution import Execution
 from pbdmt.training.team import Team
 from pbdmt.training.trainer import Trainer, initial_model
 from pbdmt.workflow.project import Project
 
-MODELS = {"LM": "lm", "Big": "mrasp-parent", "PBD-MT": "pbd-mt"}
-PAIRS, MICRO_BATCHES, UPDATES = 100_000, 8, 6
+MODELS = {"LM": "lm", "Big": "mrasp-parent", "mRASP2": "mrasp2", "PBD-MT": "pbd-mt"}
+"""mRASP2 and PBD-MT are both Big12, and differ only in the PBD losses."""
 
 
-def _random_text(folder: Path) -> None:
-    """A vocabulary and a token store in one folder."""
-    reserved = [*SPECIALS, MASK, "<lang:de>", "<lang:en>"]
-    vocabulary = Vocabulary(
-        [*reserved, *map(str, range(RELEASED_ENTRIES - len(reserved)))], Spaces()
-    )
-    vocabulary.save(folder)
-    random = np.random.default_rng(0)
-    typical = random.gamma(4, SENTENCE_TOKENS / 4, PAIRS)
-    for code in ("de", "en"):
-        ends = (typical * random.uniform(0.9, 1.1, PAIRS)).clip(2, 250).astype("<i8").cumsum()
-        tokens = random.integers(len(reserved), len(vocabulary), ends[-1], dtype="<u2")
-        tokens[ends - 1] = EOS
-        tokens.tofile(folder / f"{code}.tokens")
-        np.r_[0, ends].tofile(folder / f"{code}.offsets")
-    side = {"type": "<u2", "vocabulary": vocabulary.hash}
-    write_json(folder / "tokens.json", {"languages": {"de": side, "en": side}})
+@dataclass(frozen=True)
+class Size:
+    entries: int
+    micro_batches: int
+    updates: int
+    changes: dict[str, dict[str, object]]
 
 
-def _on_random_text(plan: Plan, name: str) -> ModelSpec:
+PAPERS = Size(RELEASED_ENTRIES, micro_batches=8, updates=6, changes={})
+SMALL = Size(
+    4000,
+    micro_batches=1,
+    updates=100,
+    changes={
+        "network": {"layers": {"encoder": 3}, "width": 128, "feed_forward": 384, "heads": 4},
+        "training": {"batch_tokens": 2048, "optimiser": "muon"},
+    },
+)
+"""About `multi30k`'s."""
+TINY = Size(
+    300,
+    micro_batches=1,
+    updates=2,
+    changes={
+        "network": {"layers": {"encoder": 3}, "width": 16, "feed_forward": 16, "heads": 2},
+        "training": {"batch_tokens": 256},
+    },
+)
+"""To try the report itself, on a CPU."""
+
+
+def _sized(plan: Plan, name: str, size: Size) -> ModelSpec:
     spec = plan.specs[name]
     assert isinstance(spec, ModelSpec)
-    update = {"update_tokens": MICRO_BATCHES * spec.training.batch_tokens}
-    return spec.but({"data": [{"tokens": "text", "languages": ["en", "de"]}], "training": update})
+    spec = spec.but(size.changes)
+    if spec.translates and size.changes:
+        spec = spec.but({"network": {"layers": {"decoder": spec.network.layers["encoder"]}}})
+    return spec.but(
+        {"training": {"update_tokens": size.micro_batches * spec.training.batch_tokens}}
+    )
 
 
-def _measure(trainer: Trainer, flops: float) -> Figures:
+@contextmanager
+def _inputs(plan: Plan, size: Size) -> Iterator[Path]:
+    """A folder that serves as every input, the teacher included."""
+    teacher = _sized(plan, "lm", size)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_random_text(folder, teacher.languages, size.entries)
+        initial_model(teacher, all_inputs_from(folder, teacher)).save(folder)
+        yield folder
+
+
+def _measure(trainer: Trainer, updates: int, flops: float | None) -> Figures:
     device, speeds = trainer.team.device, []
-    with closing(feed(trainer.examples, trainer.spec, 1, Cursor())) as updates:
-        for step, (batches, _) in enumerate(islice(updates, 1 + UPDATES)):
+    with closing(feed(trainer.examples, trainer.spec, 1, Cursor())) as batches:
+        for step in range(1 + updates):  # the first compiles, and is not counted
             start = time.perf_counter()
-            tokens = trainer.update(step, batches, rate=1e-5).tokens
+            update = trainer.update(step, next(batches)[0], rate=1e-5)
             torch.get_device_module(device).synchronize()
-            speeds.append(tokens / (time.perf_counter() - start))
+            speeds.append(update.tokens / (time.perf_counter() - start))
     speed, peak = spread(speeds[1:]), peak_flops(device)
     return {
         "tokens_per_second": speed,
-        "tflops": speed["median"] * flops / 1e12,
-        "mfu": peak and speed["median"] * flops / peak,
+        "tflops": flops and speed["median"] * flops / 1e12,
+        "mfu": flops and peak and speed["median"] * flops / peak,
         "precision": describe_run(device, trainer.product_type, 0)["precision"],
+        "last_losses": update.losses,  # every way of running starts from the same weights
     }
 
 
-def gpu() -> Figures:
-    """`ratio` is Big's MFU, for which the aim is 0.3."""
+def models(labels: Sequence[str], how: Execution, size: Size = PAPERS) -> Figures:
     plan, device, found = Project.load({"study": "paper"}).plan, best_device(), {}
-    with tempfile.TemporaryDirectory() as scratch:
-        _random_text(folder := Path(scratch))
-        inputs = dict.fromkeys(("text", "multilingual.vocabulary", "lm"), folder)
-        initial_model(_on_random_text(plan, "lm"), inputs).save(folder)
-        for label, name in MODELS.items():
-            torch.cuda.reset_peak_memory_stats()
-            spec = _on_random_text(plan, name)
-            found[label] = _measure(
-                Trainer(spec, inputs, Team(device)), flops_per_token(plan, spec)
-            )
-            found[label]["peak_gigabytes"] = torch.cuda.max_memory_allocated() / 1e9
+    with _inputs(plan, size) as folder:
+        for label in labels:
+            if device.type == "cuda":
+                torch.cuda.reset_peak_memory_stats()
+            spec = _sized(plan, MODELS[label], size)
+            flops = flops_per_token(plan, spec) if size is PAPERS else None
+            trainer = Trainer(spec, all_inputs_from(folder, spec), Team(device), how)
+            found[label] = _measure(trainer, size.updates, flops)
+            del trainer
+            if device.type == "cuda":
+                found[label]["peak_gigabytes"] = torch.cuda.max_memory_allocated() / 1e9
+    return found
+
+
+def gpu() -> Figures:
+    """`ratio` is Big's MFU."""
+    found = models(list(MODELS), Execution())
     return {"ratio": found["Big"]["mfu"], **found, "gpu": torch.cuda.get_device_name()}
+
+
+def batch_building() -> Figures:
+    """CPU time for one of the paper's micro-batches, with its 88 datasets and substitution."""
+    plan = Project.load({"study": "paper"}).plan
+    size = Size(RELEASED_ENTRIES, 1, 0, {"network": TINY.changes["network"]})
+    with _inputs(plan, size) as folder:
+        spec = _sized(plan, "mrasp2", size)
+        inputs = all_inputs_from(folder, spec)
+        examples = Examples(spec.data, inputs, initial_model(spec, inputs))
+        order = shuffled(examples, spec.training.batch_tokens, 1, Cursor(), spec.sampling)
+        milliseconds = []
+        for numbers, _ in islice(order, 100):
+            start = time.process_time()
+            examples.batch(numbers)
+            milliseconds.append(1e3 * (time.process_time() - start))
+    return {"milliseconds": spread(milliseconds), "datasets": len(spec.data)}

@@ -22,6 +22,8 @@ ENTRY = f"{RESULTS}/store/{{entry}}"
 ENVIRONMENT = "../envs/pbdmt.yaml"
 # Small models gain little from threads, so jobs run side by side. --set-threads overrides this.
 TORCH_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)
+if project.run.jobs_per_gpu > 1:
+    TORCH_THREADS = 1  # or too few jobs would run at once to fill a GPU
 # Inside a Slurm job, another attempt would only use up the minutes that are left.
 RETRIES = project.run.cluster.retries * workflow.is_main_process if project.run.cluster else None
 # Snakemake skips a rule without outputs if its benchmark exists. With a new name, it always runs.

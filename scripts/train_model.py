@@ -12,6 +12,7 @@ with store_job(snakemake) as job:
     how = Execution(
         compile=run.compile,
         recompute=run.recompute,
+        fast_paths=run.fast_paths,
         stop_at=slurm.time_to_stop(project, snakemake.resources.get("runtime")),
         flops_per_token=flops_per_token(project.plan, job.spec),
         scratch=run.cluster and run.cluster.scratch,
@@ -22,7 +23,7 @@ with store_job(snakemake) as job:
         "curves": job.beside("tensorboard"),
     }
     task = Task(spec=job.spec, inputs=job.inputs, how=how, **places)
-    run_training(task, project.placement(job.spec.processes), job.threads)
+    run_training(task, project.placement(job.spec.processes), job.threads, job.gpu_share)
     if not job.folder.exists():
         if was_asked_to_stop():
             raise PbdmtError("training was stopped. The same command goes on from there.")

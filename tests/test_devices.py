@@ -4,8 +4,9 @@ import os
 import subprocess
 import sys
 import time
-from functools import partial
+from contextlib import ExitStack
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -15,11 +16,11 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.batching.order import every_batch
-from pbdmt.files import read_json
+from pbdmt.files import claim, read_json
 from pbdmt.hardware import own_gpus
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Moment
-from pbdmt.study.placement import Placement
+from pbdmt.study.placement import FastPath, Placement
 from pbdmt.training import loop
 from pbdmt.training.check import check
 from pbdmt.training.execution import Execution
@@ -38,8 +39,9 @@ NEVER_WAIT = [
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU and `-m gpu`")
 
 
-def trainer_on(device, whole, name, **changes):
-    return Trainer(whole.plan.specs[name].but(changes), whole.store, Team(torch.device(device)))
+def trainer_on(device, whole, name, how=None, **changes):
+    spec = whole.plan.specs[name].but(changes)
+    return Trainer(spec, whole.store, Team(torch.device(device)), how)
 
 
 def some(examples):
@@ -62,25 +64,15 @@ def test_a_pass_reads_nothing_back_from_the_device(whole, name):
         gradients(trainer_on("meta", whole, "cbbgca-en-qaa"))
 
 
-@pytest.mark.parametrize(
-    "how",
-    [Execution(recompute=True), pytest.param(Execution(compile=True), marks=pytest.mark.slow)],
-)
-def test_recomputing_and_compiling_change_no_gradient(whole, how, monkeypatch):
-    graphs, calls = [], []
-    monkeypatch.setattr(
-        torch,
-        "compile",
-        partial(torch.compile, backend=lambda graph, _: graphs.append(graph) or graph),
-    )
-    changes = {"network": {"dropout": 0.1 * how.recompute}}
-    plain, other = (trainer_on("cpu", whole, "pbd-mt", **changes) for _ in range(2))
-    how.prepare(other.model.network)
+def test_recomputing_changes_no_gradient(whole):
+    calls = []
+    plain = trainer_on("cpu", whole, "pbd-mt")
+    other = trainer_on("cpu", whole, "pbd-mt", Execution(recompute=True))
     other.model.network.decoder.layers[0].self_attention.register_forward_hook(
         lambda *_: calls.append(1)
     )
     torch.testing.assert_close(gradients(other), gradients(plain))
-    assert (len(calls), bool(graphs)) == (1 + how.recompute, how.compile)
+    assert len(calls) == 2
 
 
 def test_fp16_with_scaling_gives_the_gradient_and_an_overflow_halves_the_scale(whole, monkeypatch):
@@ -156,6 +148,38 @@ def test_jobs_share_out_the_gpus_and_wait_for_them(monkeypatch):
             assert (count, os.environ["CUDA_VISIBLE_DEVICES"], waits[0] > 0) == (3, "4,5,7", True)
 
 
+SHARER = """
+import pathlib, sys
+from pbdmt.files import claim
+with claim(pathlib.Path("locks"), ["a", "b"], 1, float(sys.argv[1])) as mine:
+    print(*mine, flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_small_jobs_share_the_gpus_in_turn_and_a_large_one_waits_for_a_whole_one(monkeypatch):
+    with ExitStack() as stack:
+        sharers, taken = [], []
+        for _ in range(4):
+            command = [sys.executable, "-c", SHARER, "0.5"]
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            sharers.append(stack.enter_context(subprocess.Popen(command, **pipes)))
+            taken.append(sharers[-1].stdout.readline().strip())
+        assert taken == [b"a", b"b", b"a", b"b"]
+        leaving = [sharers[0], sharers[1], sharers[3]]
+        monkeypatch.setattr(time, "sleep", lambda _: leaving.pop(0).communicate())
+        with claim(Path("locks"), ["a", "b"], 1) as mine:
+            assert (mine, leaving) == (["b"], [])
+
+
+def test_only_jobs_of_small_models_share_a_gpu():
+    assert tiny.project().gpu_share(tiny.PBD) == 1
+    large_teacher = {"network": {"width": 2048}}
+    project = tiny.project({"jobs_per_gpu": 8}, language_model=large_teacher)
+    names = tiny.TRANSFORMER, "ablation.pbd-mt.en-qaa.seed1", tiny.LM, tiny.PBD
+    assert list(map(project.gpu_share, names)) == [1 / 8, 1 / 8, 1, 1]
+
+
 def test_the_log_shows_mfu_where_the_peak_is_known():
     assert Speed(1e9, 4e14).describe(1e5) == "100000 tokens/s, MFU 25%"
     assert Speed(1e6, None).describe(1e4) == "10000 tokens/s, 10 GFLOP/s"
@@ -203,15 +227,17 @@ def test_a_gpu_computes_what_a_cpu_does(whole, name):
         ("fp16", Execution(), 0.03),
         ("fp32", Execution(recompute=True), 1e-3),
         ("fp32", Execution(compile=True), 1e-3),
+        *(("fp16", Execution(fast_paths=[path]), 0.03) for path in get_args(FastPath)),
+        ("fp16", Execution(compile=True, fast_paths=get_args(FastPath)), 0.03),
     ],
-    ids=["bf16", "fp16", "recompute", "compile"],
+    ids=["bf16", "fp16", "recompute", "compile", *get_args(FastPath), "all"],
 )
 def test_each_way_of_running_on_a_gpu_gives_the_gradient(whole, precision, how, error):
-    ours, plain = (
-        trainer_on(device, whole, "pbd-mt", network={"dropout": 0.0}, training={"precision": p})
-        for device, p in (("cuda", precision), ("cpu", "fp32"))
+    still = {"dropout": 0.0}
+    ours = trainer_on(
+        "cuda", whole, "pbd-mt", how, network=still, training={"precision": precision}
     )
-    how.prepare(ours.model.network)
+    plain = trainer_on("cpu", whole, "pbd-mt", network=still, training={"precision": "fp32"})
     wanted = gradients(plain)
     assert (gradients(ours, 64.0).cpu() - wanted).norm() < error * wanted.norm()
 

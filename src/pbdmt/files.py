@@ -7,9 +7,9 @@ import os
 import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pbdmt.errors import PbdmtError
 
@@ -69,26 +69,46 @@ def try_lock(path: Path) -> Iterator[bool]:
         yield held
 
 
+SLOTS = 16
+"""The parts of a thing that processes share. Each is one byte of its lock file."""
+
+
+def _take(file: IO[str], slots: int) -> bool:
+    for start in range(0, SLOTS, slots):
+        with suppress(BlockingIOError, PermissionError):
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, slots, start)
+            return True
+    return False
+
+
 @contextmanager
-def claim(folder: Path, names: Sequence[str], count: int) -> Iterator[list[str]]:
-    """Wait for `count` of these things, which processes share by locks in a folder.
+def claim(
+    folder: Path, names: Sequence[str], count: int, share: float = 1.0
+) -> Iterator[list[str]]:
+    """Wait for a share of `count` of these things, which processes share by locks in a folder.
 
     One process gathers at a time, so none starves and no two hold half of what each needs.
     """
     folder.mkdir(parents=True, exist_ok=True)
     mine: list[str] = []
     with ExitStack() as held:
-        with (folder / "queue").open("a") as queue:
+        locks = {
+            name: held.enter_context((folder / f"{name.replace('/', '-')}.lock").open("a"))
+            for name in names
+        }
+        with (folder / "queue").open("a+") as queue:
             fcntl.lockf(queue, fcntl.LOCK_EX)
-            while len(mine) < count:
-                for name in (name for name in names if name not in mine and len(mine) < count):
-                    with ExitStack() as attempt:
-                        if attempt.enter_context(
-                            try_lock(folder / f"{name.replace('/', '-')}.lock")
-                        ):
-                            mine.append(name)
-                            held.enter_context(attempt.pop_all())
-                time.sleep(0.5 * (len(mine) < count))
+            # Its size counts the claims so far, so that sharers take the things in turn.
+            turn = queue.tell() % len(names) if share < 1 else 0
+            queue.write(".")
+            while True:
+                for name in [*names[turn:], *names[:turn]]:
+                    wanted = len(mine) < count and name not in mine
+                    if wanted and _take(locks[name], round(share * SLOTS)):
+                        mine.append(name)
+                if len(mine) == count:
+                    break
+                time.sleep(0.5)
         yield sorted(mine)
 
 

@@ -67,10 +67,11 @@ def without_autocast(device: torch.device) -> AbstractContextManager[Any]:
 
 
 @contextmanager
-def own_gpus(wanted: int | None) -> Iterator[int]:
+def own_gpus(wanted: int | None, share: float = 1.0) -> Iterator[int]:
     """Wait for GPUs that no other job of this user has, and hide the rest. Yields their number.
 
     It must come before anything else touches CUDA. `wanted` is cut to what there is; None is all.
+    A job that wants one may take only a `share` of it, and leave the rest to other such jobs.
     """
     if not (present := torch.cuda.device_count()):
         yield 0
@@ -79,15 +80,15 @@ def own_gpus(wanted: int | None) -> Iterator[int]:
     count = min(wanted or present, present)
     # Each Slurm job numbers its GPUs from 0.
     folder = Path("/tmp", f"pbdmt-gpus-{os.getuid()}-{os.environ.get('SLURM_JOB_ID', 'local')}")
-    with claim(folder, names[:present], count) as mine:
+    with claim(folder, names[:present], count, share if count == 1 else 1.0) as mine:
         os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(mine)
         yield count
 
 
 @contextmanager
-def one_device(threads: int) -> Iterator[None]:
+def one_device(threads: int, share: float = 1.0) -> Iterator[None]:
     """The setting of a job that needs torch, and at most one GPU."""
-    with own_gpus(1):
+    with own_gpus(1, share):
         tune_process(threads)
         yield
 

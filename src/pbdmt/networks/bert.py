@@ -30,5 +30,5 @@ class Bert(nn.Module):
         if self.languages is not None:
             embedded = embedded + F.embedding(text.languages, self.languages)
         x = self.encoder.inputs(embedded, text.positions)
-        output: Tensor = self.encoder(x, text.layout, text.layout.keys).output
+        output: Tensor = self.encoder(x, text.layout, "all").output
         return output

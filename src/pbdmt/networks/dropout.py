@@ -29,6 +29,6 @@ def _keep(x: Tensor, rate: float) -> Tensor:
 def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
     if not training or rate == 0:
         return x
-    if x.device.type != "cpu":
+    if x.device.type != "cpu" or torch.compiler.is_compiling():
         return F.dropout(x, rate)
     return (x * _keep(x, rate)).mul_(1 / (1 - rate))

@@ -47,7 +47,7 @@ class EncoderDecoder(nn.Module):
     def encode(self, source: Packed) -> Encoded:
         embedded = F.embedding(source.tokens, self.embedding("source"))
         x = self.encoder.inputs(embedded, source.layout.positions)
-        encoded: Encoded = self.encoder(x, source.layout, source.layout.keys)
+        encoded: Encoded = self.encoder(x, source.layout, "all")
         return encoded
 
     def decode(self, target: Packed, source: Encoded) -> Encoded:
@@ -55,9 +55,7 @@ class EncoderDecoder(nn.Module):
         layout = target.layout
         shifted = torch.where(layout.positions == 0, EOS, target.tokens.roll(1))
         x = self.decoder.inputs(F.embedding(shifted, self.embedding("target")), layout.positions)
-        width = layout.real.shape[1]
-        earlier = torch.ones(width, width, dtype=torch.bool, device=x.device).tril()
-        decoded: Encoded = self.decoder(x, layout, earlier, source)
+        decoded: Encoded = self.decoder(x, layout, "earlier", source)
         return decoded
 
     def fill(self, target: Packed, source: Encoded) -> Encoded:
@@ -65,7 +63,7 @@ class EncoderDecoder(nn.Module):
         stack = getattr(self, "masked_decoder", self.decoder)
         embedded = F.embedding(target.tokens, self.embedding("target"))
         x = stack.inputs(embedded, target.layout.positions)
-        filled: Encoded = stack(x, target.layout, target.layout.keys, source)
+        filled: Encoded = stack(x, target.layout, "all", source)
         return filled
 
     def lengths(self, source: Encoded) -> tuple[Tensor, Tensor]:
@@ -90,5 +88,5 @@ class EncoderDecoder(nn.Module):
     def spell(self, copies: Tensor, slots: Layout, source: Encoded) -> Encoded:
         """Each slot's state, from which CTC reads a token or a blank."""
         x = self.decoder.inputs(copies, slots.positions)
-        spelt: Encoded = self.decoder(x, slots, slots.keys, source)
+        spelt: Encoded = self.decoder(x, slots, "all", source)
         return spelt

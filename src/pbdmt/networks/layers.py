@@ -8,24 +8,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from pbdmt.networks.attention import Visible, attend, attend_packed, mask_of
 from pbdmt.networks.dropout import dropout
 from pbdmt.networks.packing import Layout
 from pbdmt.networks.products import Linear
 from pbdmt.study.recipes import Network
-
-
-def attend(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None, rate: float = 0.0) -> Tensor:
-    """softmax(q k' / sqrt(d)) v over grids [B, H, T, d], where `visible` allows."""
-    if q.device.type != "cpu":
-        # The memory-efficient kernel takes any mask, so the teacher's is as fast as a causal one.
-        return F.scaled_dot_product_attention(q, k, v, visible, dropout_p=rate)
-    # At sentence lengths this beats the CPU's fused kernel, tenfold in bf16. Scores are
-    # [key, query], because a softmax down columns vectorises and one along short rows does not.
-    # That softmax is five times as fast in fp32 as in bf16.
-    scores = (k @ q.mT).to(torch.promote_types(q.dtype, torch.float32))
-    hidden = 0.0 if visible is None else torch.where(visible.mT, 0.0, -math.inf)
-    weights = scores.mul_(q.shape[-1] ** -0.5).add_(hidden).softmax(-2).to(v.dtype)
-    return dropout(weights, rate, training=True).mT @ v
 
 
 def linear(inputs: int, outputs: int, fused: int = 1, gain: float = 1.0) -> Linear:
@@ -73,24 +60,41 @@ class Block(nn.Module):
         x = x + dropout(update, self.network.dropout, self.training)
         return x if self.network.norm == "pre" else self.norm(x)
 
+
+class Attention(Block):
+    packed = False
+    """Attend over the tokens as they lie, in 16-bit passes without a mask of their own."""
+
+    def takes_packed(self, projected: Tensor) -> bool:
+        return self.packed and projected.dtype.itemsize == 2
+
+    def as_heads(self, projected: Tensor, parts: int) -> tuple[Tensor, ...]:
+        """[N, parts * D] to `parts` of [N, H, d]."""
+        return projected.unflatten(1, (parts, self.network.heads, -1)).unbind(1)
+
     @property
     def attention_dropout(self) -> float:
         return self.network.attention_dropout if self.training else 0.0
 
 
-class SelfAttention(Block):
+class SelfAttention(Attention):
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.qkv = linear(network.width, network.width, fused=3, gain=2**-0.5)
         self.out = linear(network.width, network.width)
 
-    def forward(self, x: Tensor, layout: Layout, visible: Tensor) -> Tensor:
-        q, k, v = layout.split_heads(self.qkv(self.enter(x)), 3, self.network.heads)
-        mixed = attend(q, k, v, visible, self.attention_dropout)
-        return self.leave(x, self.out(layout.merge_heads(mixed)))
+    def forward(self, x: Tensor, layout: Layout, visible: Visible) -> Tensor:
+        qkv, rate = self.qkv(self.enter(x)), self.attention_dropout
+        if self.takes_packed(qkv) and isinstance(visible, str):
+            q, k, v = self.as_heads(qkv, 3)
+            mixed = attend_packed(q, k, v, layout, layout, visible == "earlier", rate)
+        else:
+            q, k, v = layout.split_heads(qkv, 3, self.network.heads)
+            mixed = layout.merge_heads(attend(q, k, v, mask_of(visible, layout), rate))
+        return self.leave(x, self.out(mixed))
 
 
-class CrossAttention(Block):
+class CrossAttention(Attention):
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.q = linear(network.width, network.width, gain=2**-0.5)
@@ -101,10 +105,16 @@ class CrossAttention(Block):
         return source.layout.split_heads(self.kv(source.output), 2, self.network.heads)
 
     def forward(self, x: Tensor, layout: Layout, source: Encoded) -> Tensor:
-        (q,) = layout.split_heads(self.q(self.enter(x)), 1, self.network.heads)
-        k, v = self.keys_and_values(source)
-        mixed = attend(q, k, v, source.layout.keys, self.attention_dropout)
-        return self.leave(x, self.out(layout.merge_heads(mixed)))
+        queries, rate = self.q(self.enter(x)), self.attention_dropout
+        if self.takes_packed(queries):
+            (q,) = self.as_heads(queries, 1)
+            k, v = self.as_heads(self.kv(source.output), 2)
+            mixed = attend_packed(q, k, v, layout, source.layout, False, rate)
+        else:
+            (q,) = layout.split_heads(queries, 1, self.network.heads)
+            k, v = self.keys_and_values(source)
+            mixed = layout.merge_heads(attend(q, k, v, source.layout.keys, rate))
+        return self.leave(x, self.out(mixed))
 
 
 class FeedForward(Block):
@@ -142,7 +152,9 @@ class Layer(nn.Module):
         self.feed_forward = FeedForward(network)
         self.adapter = Adapter(network.width, network.adapters) if network.adapters else None
 
-    def forward(self, x: Tensor, layout: Layout, visible: Tensor, source: Encoded | None) -> Tensor:
+    def forward(
+        self, x: Tensor, layout: Layout, visible: Visible, source: Encoded | None
+    ) -> Tensor:
         x = self.self_attention(x, layout, visible)
         if self.cross_attention is not None:
             x = self.cross_attention(x, layout, source)
@@ -183,7 +195,7 @@ class Stack(nn.Module):
         return dropout(x, self.network.dropout, self.training)
 
     def forward(
-        self, x: Tensor, layout: Layout, visible: Tensor, source: Encoded | None = None
+        self, x: Tensor, layout: Layout, visible: Visible, source: Encoded | None = None
     ) -> Encoded:
         layers = []
         for layer in self.layers:

@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pbdmt.hardware import send
+from pbdmt.networks.attention import Visible
 from pbdmt.networks.layers import Stack, embedding_table, linear
 from pbdmt.networks.packing import Layout, Packed, select
 from pbdmt.study.recipes import Network
@@ -67,7 +68,7 @@ class MaskedLM(nn.Module):
         table: Tensor = self.embeddings["shared"]
         return table
 
-    def _encode(self, text: Text, visible: Tensor) -> Tensor:
+    def _encode(self, text: Text, visible: Visible) -> Tensor:
         embedded = F.embedding(text.tokens, self.embedding)
         embedded = embedded + F.embedding(text.languages, self.languages)
         x = self.encoder.inputs(embedded, text.positions)
@@ -111,4 +112,4 @@ class MaskedLM(nn.Module):
 
     def one_pass(self, text: Text) -> Tensor:
         """Section 2.1.4: h^Omega [N, D] everywhere, with no mask. P_Omega = softmax(h E')."""
-        return F.gelu(self.omega(self._encode(text, text.layout.keys)))
+        return F.gelu(self.omega(self._encode(text, "all")))

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from pbdmt.hardware import send
@@ -49,6 +50,8 @@ class Layout:
         self.lengths = lengths  # [B]
         self.real = send(real, device)  # [B, T]
         self.sentences, self.positions = send(sentences, device), send(positions, device)  # [N]
+        # Where each sentence starts among the rows, and where the last one ends. [B + 1]
+        self.offsets = send(F.pad(lengths.cumsum(0), (1, 0)).int(), device)
         self._padding = send((~real).nonzero(), device)  # [B * T - N, 2]
         self._maps: dict[tuple[int, int], tuple[Tensor, Tensor, Tensor]] = {}
 
@@ -57,7 +60,7 @@ class Layout:
         """The same on the CPU, for choices that decide the shapes of tensors."""
         return Layout(self.lengths)
 
-    @cached_property
+    @property
     def keys(self) -> Tensor:
         """Which positions may be attended to. [B, 1, 1, T]"""
         return self.real[:, None, None, :]
@@ -96,6 +99,8 @@ class Layout:
         Padding cells repeat row 0. They are masked as keys and dropped as queries, so they
         neither affect a result nor receive a gradient.
         """
+        if torch.compiler.is_compiling():  # it fuses the plain way, and would trip on the maps
+            return self.grid(x).unflatten(2, (parts, heads, -1)).permute(2, 0, 3, 1, 4).unbind()
         row, cell, _ = self._map(parts, heads)
         size, width = self.real.shape
         grid = _gather(x.reshape(len(cell), -1), row, cell, None)
@@ -105,6 +110,8 @@ class Layout:
 
     def merge_heads(self, grid: Tensor) -> Tensor:
         """[B, heads, T, D / heads] to [N, D]."""
+        if torch.compiler.is_compiling():
+            return self.rows(grid.transpose(1, 2)).flatten(1)
         row, cell, padding = self._map(1, grid.shape[1])
         x = _gather(grid.reshape(len(row), -1), cell, row, padding)
         return x.view(len(self.positions), -1)

@@ -12,6 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from pbdmt.networks.cached_weights import stand_in
+
 ROW_MULTIPLE = 64
 
 
@@ -56,7 +58,15 @@ _padded_linear: Callable[..., Tensor] = _PaddedLinear.apply
 
 
 class Linear(nn.Linear):
+    weight_copy: Tensor | None = None
+    """In 16 bits, where a `WeightCache` keeps one."""
+
     def forward(self, input: Tensor) -> Tensor:
-        if input.is_cpu and input.ndim == 2 and torch.is_autocast_enabled("cpu"):
-            return _padded_linear(input, self.weight, self.bias, torch.get_autocast_dtype("cpu"))
-        return F.linear(input, self.weight, self.bias)
+        if not torch.is_autocast_enabled("cpu" if input.is_cpu else "cuda"):
+            return F.linear(input, self.weight, self.bias)
+        weight = (
+            self.weight if self.weight_copy is None else stand_in(self.weight, self.weight_copy)
+        )
+        if input.is_cpu and input.ndim == 2 and not torch.compiler.is_compiling():
+            return _padded_linear(input, weight, self.bias, torch.get_autocast_dtype("cpu"))
+        return F.linear(input, weight, self.bias)

@@ -1,8 +1,10 @@
 """From a model spec's objectives to loss functions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import assert_never
+
+from torch import nn
 
 from pbdmt.files import Inputs, read_json
 from pbdmt.networks.stored import Model
@@ -26,10 +28,13 @@ from pbdmt.study import objectives as kinds
 
 
 def loss_functions(
-    objectives: Mapping[str, kinds.Objective], inputs: Inputs, model: Model
+    objectives: Mapping[str, kinds.Objective],
+    inputs: Inputs,
+    model: Model,
+    prepare: Callable[[nn.Module], object] = lambda network: None,
 ) -> dict[str, LossFunction]:
-    """In the spec's order, so the first is the main objective."""
-    opened = cache(partial(open_teacher, model))  # so that two losses share one pass
+    """In the spec's order, so the first is the main objective. `prepare` gets each teacher."""
+    opened = cache(partial(open_teacher, model, prepare))  # so that two losses share one pass
 
     def lm(loss: kinds.BidirectionalDistillation) -> Teacher:
         reading = Reading(loss.alone, loss.monolingual, loss.switched_words)
@@ -37,7 +42,7 @@ def loss_functions(
 
     def bilingual(name: str) -> BilingualTeacher:
         bleu = read_json(inputs[name] / "metrics.json")["dev"].get("bleu", float("inf"))
-        return BilingualTeacher(load_teacher(inputs[name], model), bleu)
+        return BilingualTeacher(load_teacher(inputs[name], model, prepare), bleu)
 
     def build(settings: kinds.Objective) -> LossFunction:
         match settings:
@@ -55,7 +60,7 @@ def loss_functions(
                 teachers = {d: bilingual(name) for d, name in settings.teachers.items()}
                 return partial(multi_distillation_loss, settings, teachers)
             case kinds.ConfidenceDistillation():
-                teacher = load_teacher(inputs[settings.teacher], model)
+                teacher = load_teacher(inputs[settings.teacher], model, prepare)
                 return partial(confidence_distillation_loss, settings, teacher)
             case kinds.ConditionalMasking():
                 return partial(conditional_masking_loss, settings)

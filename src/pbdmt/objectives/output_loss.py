@@ -9,7 +9,10 @@ weights the same way at every token, 0.9 to 0.8984, and it would no longer sum t
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -17,10 +20,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pbdmt.hardware import without_autocast
+from pbdmt.networks.cached_weights import in_type
 from pbdmt.networks.products import padded
 
 CHUNK_LOGITS = {"cpu": 2**21, "cuda": 2**26}
 """Logits held at once: a CPU wants them in cache, a GPU wants few large kernels."""
+FUSED_CHUNKS = 4
+"""The fused loss has no temporaries, so it takes this many at once, and rewrites dE less often."""
 MIN_CHUNK_ROWS = 256
 """With fewer rows, reading E and updating dE for every chunk would take most of the time."""
 ALIGNMENT = {"cpu": 1, "cuda": 8}
@@ -64,7 +70,7 @@ class _Logits:
     def __init__(self, states: Tensor, embedding: Tensor, dtype: torch.dtype) -> None:
         rounds_rows = states.is_cpu and dtype.itemsize == 2
         self.h = padded(states, dtype) if rounds_rows else states.to(dtype)
-        self.e = embedding.to(dtype)
+        self.e = in_type(embedding, dtype)
         self.size = len(embedding)
         if padding := -self.size % ALIGNMENT["cpu" if embedding.is_cpu else "cuda"]:
             self.e = F.pad(self.e, (0, 0, 0, padding))
@@ -93,6 +99,44 @@ def _softmax_loss(z: Tensor, teacher_z: Tensor | None) -> tuple[Tensor, Tensor]:
         p.sub_(q)
         losses -= q.mul_(z).sum(-1)
     return losses, p
+
+
+def _plain_softmax_loss(z: Tensor, teacher_z: Tensor | None) -> tuple[Tensor, Tensor]:
+    """The same, for the compiler. It makes one kernel of this, with fp32 only in its registers."""
+    exact = z.float()
+    losses, gradient = exact.logsumexp(-1), exact.softmax(-1)
+    if teacher_z is not None:
+        q = teacher_z.float().softmax(-1)
+        losses, gradient = losses - (q * exact).sum(-1), gradient - q
+    return losses, gradient.to(z.dtype)
+
+
+@cache
+def _compiled_softmax_loss() -> Callable[[Tensor, Tensor | None], tuple[Tensor, Tensor]]:
+    return torch.compile(_plain_softmax_loss, dynamic=True, fullgraph=True)
+
+
+_fused = ContextVar("fused", default=False)
+
+
+@contextmanager
+def fused_loss(enabled: bool) -> Iterator[None]:
+    """Within this, losses take larger chunks, one kernel for each, and add to dE in place."""
+    token = _fused.set(enabled)
+    try:
+        yield
+    finally:
+        _fused.reset(token)
+
+
+def _add_product(total: Tensor, a: Tensor, b: Tensor) -> None:
+    """total += a b, where the sum over chunks stays in fp32 even if the factors are not."""
+    if total.dtype == a.dtype:
+        total.addmm_(a, b)
+    elif _fused.get() and not total.is_cpu:
+        torch.addmm(total, a, b, out_dtype=total.dtype, out=total)
+    else:
+        total += a @ b
 
 
 def _product_type(like: Tensor) -> torch.dtype:
@@ -127,17 +171,16 @@ class _Chunked(torch.autograd.Function):
         d_states = embedding.new_empty(h.shape) if learning and ctx.needs_input_grad[0] else None
         d_embedding = torch.zeros_like(embedding) if learning and ctx.needs_input_grad[1] else None
         losses = embedding.new_empty(len(h))
-        size = chunk_rows(e)
+        size = chunk_rows(e) * (FUSED_CHUNKS if _fused.get() else 1)
+        softmax_loss = _compiled_softmax_loss() if _fused.get() else _softmax_loss
         with without_autocast(h.device):
             for start in range(0, len(h), size):
                 rows = slice(start, start + size)
-                losses[rows], d_z = _softmax_loss(z[rows], teacher[rows] if teacher else None)
+                losses[rows], d_z = softmax_loss(z[rows], teacher[rows] if teacher else None)
                 if d_states is not None:
                     d_states[rows] = d_z @ e
-                if d_embedding is not None and d_embedding.dtype == dtype:
-                    d_embedding.addmm_(d_z.T[: z.size], h[rows])
-                elif d_embedding is not None:
-                    d_embedding += (d_z.T @ h[rows])[: z.size]  # the sum over chunks stays in fp32
+                if d_embedding is not None:
+                    _add_product(d_embedding, d_z.T[: z.size], h[rows])
                 del d_z
             total = losses[: len(states)].sum()
             if d_states is not None:

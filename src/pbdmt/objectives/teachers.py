@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from pbdmt.batching.examples import Batch
 from pbdmt.corpus.vocabulary import MASK
@@ -65,7 +65,7 @@ class ExactTeacher:
     @torch.no_grad()
     def __call__(self, batch: Batch) -> tuple[Softmax | Partial, Softmax | Partial]:
         text, source_rows, target_rows, maskable = self.reading(batch, self.languages)
-        e = self.lm.embedding.detach()
+        e = self.lm.embedding  # no gradient flows into a target
         if text is None:
             return _at_rows(e[:0], e, source_rows), _at_rows(e[:0], e, target_rows)
         h, state_rows = self.states(text, maskable)
@@ -137,20 +137,25 @@ def _require_vocabulary(student: Model, vocabulary: str, folder: Path) -> None:
         own.require(vocabulary, f"the teacher {folder}")
 
 
-def load_teacher(folder: Path, student: Model) -> Model:
+def load_teacher(folder: Path, student: Model, prepare: Callable[[nn.Module], object]) -> Model:
     """Any model that teaches, on its student's device."""
     model = Model.load(folder, student.device)
     _require_vocabulary(student, model.source.hash, folder)
+    prepare(model.network)
     return model
 
 
 def open_teacher(
-    student: Model, folder: Path, mask_ratio: float | None, reading: Reading
+    student: Model,
+    prepare: Callable[[nn.Module], object],
+    folder: Path,
+    mask_ratio: float | None,
+    reading: Reading,
 ) -> Teacher:
     if (folder / CACHE_FILE).exists():
         _require_vocabulary(student, read_json(folder / CACHE_FILE)["vocabulary"], folder)
         return CachedTeacher(folder)
-    model = load_teacher(folder, student)
+    model = load_teacher(folder, student, prepare)
     if mask_ratio:
         return PartialTeacher(model, mask_ratio, reading)
     return ExactTeacher(model, reading)

@@ -75,6 +75,13 @@ def parameters(plan: Plan | Known, model: ModelSpec) -> int:
     )
 
 
+def is_small(plan: Plan | Known, model: ModelSpec) -> bool:
+    """It leaves most of a GPU idle, and of its memory free."""
+    training = model.training
+    fits = parameters(plan, model) <= 10_000_000 and training.batch_tokens <= 4096
+    return fits and training.micro_batches == 1
+
+
 def _stack(net: Network, stack: str) -> float:
     """One token's forward pass. A decoder's counts the keys and values of one source token."""
     d, attentions = net.width, 1 if stack == "encoder" else 2

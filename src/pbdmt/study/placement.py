@@ -1,11 +1,14 @@
 """Where jobs run: the site's settings, and how many GPUs a model gets."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from pbdmt.study.base import Settings
+
+FastPath = Literal["packed_attention", "fused_loss", "cached_weights"]
+"""Faster ways to the same result on a GPU. docs/speed.md says what each does."""
 
 
 class Cluster(Settings):

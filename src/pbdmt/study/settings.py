@@ -23,7 +23,7 @@ from pbdmt.study.base import (
     one_or_many,
 )
 from pbdmt.study.noises import DualMasking, Infilling, SpanMasking, SpanSwitching
-from pbdmt.study.placement import Cluster
+from pbdmt.study.placement import Cluster, FastPath
 from pbdmt.study.recipes import (
     Cleaning,
     Decoding,
@@ -282,7 +282,11 @@ class Run(Settings):
     gpus: PositiveInt | None = None
     """The most GPUs for one model. By default, all of one machine. It changes no result."""
     compile: bool = False
-    """Fuse the layers' small operations with `torch.compile`. It can pay on a GPU only."""
+    """Compile each layer whole, with `torch.compile`. It can pay on a GPU only."""
+    fast_paths: Annotated[tuple[FastPath, ...], one_or_many] = ()
+    """Any of `packed_attention`, `fused_loss` and `cached_weights`. None has yet run on a GPU."""
+    jobs_per_gpu: Literal[1, 2, 4, 8, 16] = 1
+    """Without Slurm, how many jobs of small models share one GPU."""
     recompute: bool = False
     """Activation checkpointing: much less memory for about a third more time."""
     cluster: Cluster | None = None

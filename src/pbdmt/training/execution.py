@@ -7,11 +7,14 @@ import time
 from pathlib import Path
 
 import torch
+import torch.fx.experimental._config
 from torch import nn
 
 from pbdmt.files import Inputs, atomic, claim
-from pbdmt.networks.layers import Block, FeedForward, Stack
+from pbdmt.networks.cached_weights import WeightCache
+from pbdmt.networks.layers import Attention, Layer, Stack
 from pbdmt.study.base import Settings
+from pbdmt.study.placement import FastPath
 
 _asked_to_stop = threading.Event()
 
@@ -32,9 +35,19 @@ def was_asked_to_stop() -> bool:
     return _asked_to_stop.is_set()
 
 
+def _compile(layer: Layer) -> None:
+    """Layers of a kind share one graph, which serves every shape of batch."""
+    # Two sizes that are equal in the first batch would be taken to be equal in all.
+    torch.fx.experimental._config.use_duck_shape = False
+    # Encoder, decoder and teacher, each in training and in validation, are graphs of one function.
+    torch._dynamo.config.recompile_limit = 64
+    layer.compile(dynamic=True, fullgraph=True)
+
+
 class Execution(Settings):
     compile: bool = False
     recompute: bool = False
+    fast_paths: tuple[FastPath, ...] = ()
     stop_at: float | None = None
     """The time, in seconds since the epoch, after which to save and stop."""
     flops_per_token: float | None = None
@@ -43,15 +56,19 @@ class Execution(Settings):
     def must_stop(self) -> bool:
         return _asked_to_stop.is_set() or bool(self.stop_at and time.time() > self.stop_at)
 
-    def prepare(self, network: nn.Module) -> None:
+    def prepare(self, network: nn.Module, product_type: torch.dtype) -> WeightCache | None:
+        """Set up a student or a teacher. A student's cache must be refreshed for each update."""
+        on_cpu = next(network.parameters()).is_cpu
         for module in network.modules():
             if isinstance(module, Stack):
                 module.recompute = self.recompute
-            # These are chains of small operations on [N, D]. Attention is a fused kernel already,
-            # and its layout would make the compiler start again for every batch.
-            if self.compile and isinstance(module, Block):
-                for name in ("forward",) if isinstance(module, FeedForward) else ("enter", "leave"):
-                    setattr(module, name, torch.compile(getattr(module, name), dynamic=True))
+            if isinstance(module, Attention):
+                module.packed = "packed_attention" in self.fast_paths and not on_cpu
+            if isinstance(module, Layer) and self.compile:
+                _compile(module)
+        if "cached_weights" in self.fast_paths and product_type != torch.float32:
+            return WeightCache(network, product_type)
+        return None
 
     def staged(self, inputs: Inputs) -> Inputs:
         """With token stores on the node's own disk: a network's is slow to read at random."""

@@ -20,10 +20,10 @@ def require_gpus(placement: Placement, visible: int) -> None:
         )
 
 
-def run_training(task: Task, placement: Placement, threads: int) -> None:
+def run_training(task: Task, placement: Placement, threads: int, share: float = 1.0) -> None:
     if (note := task.resume / DIVERGED).exists():
         raise PbdmtError(f"{note.read_text().strip()} To try again as it is, delete {note}.")
-    with own_gpus(placement.per_node) as gpus:
+    with own_gpus(placement.per_node, share) as gpus:
         require_gpus(placement, gpus)
         stop_on_signals()
         task = task.model_copy(update={"threads": max(1, threads // max(1, gpus))})

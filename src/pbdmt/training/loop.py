@@ -183,8 +183,7 @@ def _train(
     spec = best_trial(asked, inputs).settings.but({"seed": asked.seed}) if asked.trials else asked
     if spec.lengthen_for_monolingual:
         spec = _lengthened(spec, inputs)
-    trainer = Trainer(spec, inputs, team)
-    how.prepare(trainer.model.network)
+    trainer = Trainer(spec, inputs, team, how)
     progress, steps = _restore(trainer, state), spec.own_steps
     if steps:
         trainer.rehearse()

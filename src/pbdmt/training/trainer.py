@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,9 @@ from pbdmt.hardware import autocast, matmul_type, send
 from pbdmt.networks.stored import SEARCHES, Model, ModelConfig
 from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward, Loss, LossFunction, Moment
+from pbdmt.objectives.output_loss import fused_loss
 from pbdmt.study.specs import ModelSpec
+from pbdmt.training.execution import Execution
 from pbdmt.training.optimiser import Optimiser
 from pbdmt.training.team import Team
 from pbdmt.training.transfer import copy_parts, freeze
@@ -72,8 +74,11 @@ class _Objectives(nn.Module):
 
 
 class Trainer:
-    def __init__(self, spec: ModelSpec, inputs: Inputs, team: Team) -> None:
+    def __init__(
+        self, spec: ModelSpec, inputs: Inputs, team: Team, how: Execution | None = None
+    ) -> None:
         self.spec, self.team = spec, team
+        self.how = how or Execution()
         if team.size > spec.training.micro_batches:
             raise PbdmtError(
                 f"{team.size} processes cannot share an update of {spec.training.micro_batches} "
@@ -82,8 +87,10 @@ class Trainer:
         self.model = initial_model(spec, inputs)
         self.model.network.to(team.device)
         self.examples = Examples(spec.data, inputs, self.model)
-        self.objectives = loss_functions(spec.objectives, inputs, self.model)
         self.product_type = matmul_type(spec.training.precision, team.device)
+        prepare = partial(self.how.prepare, product_type=self.product_type)
+        self._weight_cache = prepare(self.model.network)
+        self.objectives = loss_functions(spec.objectives, inputs, self.model, prepare)
         self.optimiser = Optimiser(self.model.network, spec.training, self.product_type)
         self._alone = _Objectives(self.model, self.objectives)
 
@@ -109,7 +116,8 @@ class Trainer:
         """Add a micro-batch's gradients. With most objectives this never waits for a GPU."""
         losses: dict[str, Loss] = {}
         self.model.network.train()
-        with autocast(self.team.device, self.product_type):
+        is_fused = "fused_loss" in self.how.fast_paths
+        with autocast(self.team.device, self.product_type), fused_loss(is_fused):
             total = module(batch, moment, losses)
         (total * scale).backward()
         return losses
@@ -130,6 +138,8 @@ class Trainer:
     ) -> Update:
         """`batches` are this process's. `scale` keeps small fp16 gradients from vanishing."""
         team, module = self.team, self._together
+        if self._weight_cache:
+            self._weight_cache.refresh()
         totals, sizes, counts = (
             torch.zeros(len(self.objectives), device=team.device),
             Counter[str](),

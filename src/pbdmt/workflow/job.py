@@ -70,6 +70,10 @@ class Job:
     def folder(self) -> Path:
         return self.project.store[self.name]
 
+    @property
+    def gpu_share(self) -> float:
+        return self.project.gpu_share(self.name)
+
     def beside(self, place: str) -> Path:
         """A folder under the same key that is not the rule's output, and so outlives a failure."""
         return self.project.results / place / self.folder.name

@@ -15,6 +15,7 @@ from pbdmt.evaluation.runs import translation_path
 from pbdmt.experiments.planning import plan_run
 from pbdmt.files import write_text
 from pbdmt.study.base import sides
+from pbdmt.study.costs import is_small
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.placement import Placement, place
 from pbdmt.study.plan import Plan, table_inputs
@@ -81,6 +82,15 @@ class Project:
     def placement(self, micro_batches: int | None) -> Placement:
         """Without `micro_batches`, the most that any job may get."""
         return place(micro_batches or sys.maxsize, self.run.gpus, self.run.cluster)
+
+    def gpu_share(self, name: str) -> float:
+        """The part of a GPU that a job takes: all, unless every model that it holds is small."""
+        if self.run.jobs_per_gpu == 1 or self.run.cluster:
+            return 1.0
+        held = [self.plan.specs[own] for own in (name, *self.plan.inputs(name))]
+        models = [spec for spec in held if spec.stage.endswith("_model")]
+        small = all(isinstance(spec, ModelSpec) and is_small(self.plan, spec) for spec in models)
+        return 1 / self.run.jobs_per_gpu if small else 1.0
 
     @property
     def recorded(self) -> Path:

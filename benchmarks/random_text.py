@@ -1,0 +1,67 @@
+"""Random text in the shape of the paper's: its 88 datasets, their languages, and dictionaries."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from pbdmt.corpus.lexicon import word_keys
+from pbdmt.corpus.segmenters import Spaces
+from pbdmt.corpus.vocabulary import EOS, MASK, SPECIALS, Vocabulary
+from pbdmt.files import Inputs, write_json
+from pbdmt.study.costs import SENTENCE_TOKENS
+from pbdmt.study.keys import references
+from pbdmt.study.specs import ModelSpec
+
+SENTENCES = 20_000
+"""In each language."""
+
+
+def _write_text(folder: Path, vocabulary: Vocabulary, languages: Sequence[str]) -> None:
+    """Words follow Zipf's law, and a sentence's length is about that of its translations."""
+    random = np.random.default_rng(0)
+    typical = random.gamma(4, SENTENCE_TOKENS / 4, SENTENCES)
+    for code in languages:
+        ends = (typical * random.uniform(0.9, 1.1, SENTENCES)).clip(2, 250).astype("<i8").cumsum()
+        ranks = len(vocabulary.text_ids) ** random.random(ends[-1])
+        tokens = vocabulary.text_ids[ranks.astype(int) - 1].astype("<u2")
+        tokens[ends - 1] = EOS
+        tokens.tofile(folder / f"{code}.tokens")
+        np.r_[0, ends].tofile(folder / f"{code}.offsets")
+    side = {"type": "<u2", "vocabulary": vocabulary.hash}
+    write_json(folder / "tokens.json", {"languages": dict.fromkeys(languages, side)})
+
+
+def _write_lexicon(folder: Path, vocabulary: Vocabulary, languages: Sequence[str]) -> None:
+    """The commoner half of the tokens are words of each language, linked through English."""
+    words = vocabulary.text_ids[: len(vocabulary.text_ids) // 2]
+    tokens = np.tile(words, len(languages))
+    nodes = np.arange(len(tokens))
+    keys = word_keys(tokens, np.ones_like(tokens), nodes // len(words))
+    english = languages.index("en") * len(words) + nodes % len(words)
+    foreign, english = nodes[nodes != english], english[nodes != english]
+    arrays = {
+        "keys": np.sort(keys),
+        "nodes": keys.argsort(),
+        "first_node": len(words) * np.arange(len(languages) + 1),
+        "tokens": tokens,
+        "offsets": np.arange(len(tokens) + 1),
+        "edges": np.sort(np.r_[foreign * len(nodes) + english, english * len(nodes) + foreign]),
+    }
+    save_file(arrays, folder / "lexicon.safetensors")
+    write_json(folder / "lexicon.json", {"languages": languages, "vocabulary": vocabulary.hash})
+
+
+def write_random_text(folder: Path, languages: Sequence[str], entries: int) -> None:
+    """A vocabulary, a token store and a lexicon, in one folder."""
+    reserved = [*SPECIALS, MASK, *(f"<lang:{code}>" for code in languages)]
+    words = (f"w{number}" for number in range(entries - len(reserved)))
+    vocabulary = Vocabulary([*reserved, *words], Spaces())
+    vocabulary.save(folder)
+    _write_text(folder, vocabulary, languages)
+    _write_lexicon(folder, vocabulary, languages)
+
+
+def all_inputs_from(folder: Path, spec: ModelSpec) -> Inputs:
+    return dict.fromkeys(references(spec), folder)
