@@ -1,6 +1,6 @@
-# The trial on real text behind the default of `distillation.monolingual`.
+# The trials on real text behind `distillation.monolingual` and `distillation.switched_words`.
 extends: multi30k
-description: What a teacher should say of monolingual examples, scored on the development set alone.
+description: What a teacher should say of monolingual examples and switched words, scored on the development set alone.
 
 tables:
   supervised:
@@ -14,6 +14,12 @@ tables:
       <<: &trials
         mRASP2: {seeds: 1}
         PBD-MT: {seeds: 1}
+        Switched words untaught:
+          like: PBD-MT
+          with: {objectives: {encoder_pbd: &untaught {switched_words: false}, decoder_pbd: *untaught}}
+        No encoder loss:
+          like: PBD-MT
+          with: {objectives: {encoder_pbd: null}}
         Monolingual, decoder:
           like: PBD-MT
           with: {objectives: {encoder_pbd: &decoder {monolingual: decoder}, decoder_pbd: *decoder}}
