@@ -19,11 +19,13 @@ from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.files import Inputs, read_json, write_json
 from pbdmt.hardware import matmul_type
 from pbdmt.interop.fairseq_tools import Fairseq, binarise, training_options
+from pbdmt.networks.products import product
 from pbdmt.study.specs import ModelSpec
 from pbdmt.training.team import Team
 from pbdmt.training.trainer import Trainer
 
 CPU = torch.device("cpu")
+ONEDNN_FLOPS = {torch.ops.mkldnn._linear_pointwise: lambda x, w, *_, **__: 2 * x[0] * x[1] * w[0]}
 BASE = {
     "layers": {"encoder": 6, "decoder": 6},
     "width": 512,
@@ -41,7 +43,7 @@ class Stepper:
         self.order = shuffled(
             self.trainer.examples, spec.training.batch_tokens, spec.seed, Cursor()
         )
-        with FlopCounterMode(display=False) as counter:
+        with FlopCounterMode(display=False, custom_mapping=ONEDNN_FLOPS) as counter:
             tokens = self._run(1)
         self.flops_per_token = counter.get_total_flops() / tokens
 
@@ -85,10 +87,10 @@ def _fairseq_speed(peer: Fairseq, data: Path, spec: ModelSpec, steps: int) -> fl
 
 def matmul_peak(dtype: torch.dtype) -> float:
     """The best of several large products, in FLOP/s."""
-    a, out, best = torch.randn(1024, 1024).to(dtype), torch.empty(1024, 1024, dtype=dtype), 0.0
+    a, best = torch.randn(1024, 1024).to(dtype), 0.0
     for _ in range(20):
         start = time.perf_counter()
-        torch.mm(a, a.T, out=out)
+        product(a, a.T)
         best = max(best, 2 * 1024**3 / (time.perf_counter() - start))
     return best
 

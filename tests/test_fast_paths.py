@@ -10,7 +10,10 @@ import tiny
 import torch
 import torch.nn.functional as F
 
+from pbdmt import Translator
+from pbdmt.decoding import incremental
 from pbdmt.files import read_json
+from pbdmt.networks import products
 from pbdmt.networks.layers import Attention
 from pbdmt.objectives import output_loss
 from pbdmt.objectives.base import Moment
@@ -100,6 +103,22 @@ def test_the_fused_loss_gives_the_plain_ones_gradient(built, monkeypatch, precis
     assert len(calls) == 3
     assert (found - wanted)[1:].norm() < (1e-5 if precision == "fp32" else 0.02) * wanted[1:].norm()
     assert found[0].item() == pytest.approx(wanted[0].item(), rel=1e-3)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_cpus_padded_products_give_the_plain_ones_gradient(built, monkeypatch, precision):
+    monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 1)
+    monkeypatch.setattr(products, "_mkl_is_slow", lambda: True)
+    with torch.profiler.profile() as profile:
+        found = gradient(trainer(built, precision=precision))
+    assert "_PaddedLinear" in {event.key for event in profile.key_averages()}
+    translation = Translator.load(built.store[tiny.PBD]).translate(["The dog waits."])
+    for module in (products, output_loss, incremental):
+        monkeypatch.setattr(module, "takes_onednn", lambda *_: False)
+    wanted = gradient(trainer(built, precision=precision))
+    assert (found - wanted)[1:].norm() < (1e-5 if precision == "fp32" else 0.02) * wanted[1:].norm()
+    assert found[0].item() == pytest.approx(wanted[0].item(), rel=1e-3)
+    assert Translator.load(built.store[tiny.PBD]).translate(["The dog waits."]) == translation
 
 
 def test_cached_weights_follow_the_updates(built):

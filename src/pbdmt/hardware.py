@@ -100,9 +100,9 @@ def tune_process(threads: int | None = None) -> None:
     # torch prefers cuDNN's attention on new GPUs. It plans anew for each shape, and batches differ.
     torch.backends.cuda.enable_cudnn_sdp(False)
     # In bf16 on a CPU, oneDNN compiles a kernel for each shape. These caches hold all that a run
-    # meets, since networks/products.py keeps the shapes few.
+    # meets, since networks/products.py keeps the shapes few. Larger ones fragment the heap.
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "4096")
+        os.environ.setdefault(cache, "512")
     # glibc hands large blocks back to the kernel, so each fresh tensor would cost page faults.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         trim_threshold, mmap_threshold = -1, -3

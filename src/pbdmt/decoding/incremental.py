@@ -11,6 +11,7 @@ from torch import Tensor
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.layers import Layer
 from pbdmt.networks.packing import Packed
+from pbdmt.networks.products import padded, product, takes_onednn
 
 
 class _Cache:
@@ -87,5 +88,7 @@ class IncrementalDecoder:
             mixed = F.scaled_dot_product_attention(q, k, v, self.source_visible)
             x = cross.leave(x, cross.out(mixed.transpose(1, 2).reshape(count, -1)))
             x = layer.finish(x)
-        logits: Tensor = decoder.output_norm(x) @ self.output
-        return logits
+        h = decoder.output_norm(x)
+        if takes_onednn(h, self.output.shape[1], h.dtype):
+            h = padded(h, h.dtype)
+        return product(h, self.output)[:count]

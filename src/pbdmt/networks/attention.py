@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from pbdmt.hardware import without_autocast
 from pbdmt.networks.dropout import dropout
 from pbdmt.networks.packing import Layout
 
@@ -28,12 +29,14 @@ def attend(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, rate: float = 0.0) -> 
     if q.device.type != "cpu":
         # The memory-efficient kernel takes any mask, so the teacher's is as fast as a causal one.
         return F.scaled_dot_product_attention(q, k, v, mask, dropout_p=rate)
-    # At sentence lengths this beats the CPU's fused kernel, tenfold in bf16. Scores are
-    # [key, query], because a softmax down columns vectorises and one along short rows does not.
-    # That softmax is five times as fast in fp32 as in bf16.
-    scores = (k @ q.mT).to(torch.promote_types(q.dtype, torch.float32))
-    scores.mul_(q.shape[-1] ** -0.5).add_(torch.where(mask.mT, 0.0, -math.inf))
-    return dropout(scores.softmax(-2).to(v.dtype), rate, training=True).mT @ v
+    # At sentence lengths this beats the CPU's fused kernel. It is in fp32, since in 16 bits each
+    # of a run's thousands of shapes would need kernels of its own. Scores are [key, query], because
+    # a softmax down columns vectorises and one along short rows does not.
+    dtype = q.dtype
+    q, k, v = (x.to(torch.promote_types(dtype, torch.float32)) for x in (q, k, v))
+    with without_autocast(q.device):
+        scores = (k @ q.mT).mul_(q.shape[-1] ** -0.5).add_(torch.where(mask.mT, 0.0, -math.inf))
+        return (dropout(scores.softmax(-2), rate, training=True).mT @ v).to(dtype)
 
 
 def attend_packed(

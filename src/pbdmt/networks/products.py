@@ -1,11 +1,13 @@
-"""Matrix products over a batch's tokens, in shapes that a CPU has seen before.
+"""Matrix products over a batch's tokens, as a CPU does them fastest.
 
-In 16 bits oneDNN compiles a kernel for each new shape, which takes longer than a small model's
+In 16 bits that is through oneDNN, and on AMD's CPUs with AVX-512 in fp32 too, where MKL reaches
+half its speed. oneDNN compiles a kernel for each new shape, which takes longer than a small model's
 product itself, and nearly every batch has a new number of tokens. So rows of zeros round that
 number up.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import torch
@@ -15,6 +17,40 @@ from torch import Tensor, nn
 from pbdmt.networks.cached_weights import stand_in
 
 ROW_MULTIPLE = 64
+FEWEST_MULTIPLICATIONS = 2**22
+"""A smaller product in fp32 gains nothing from oneDNN."""
+
+
+@cache
+def _mkl_is_slow() -> bool:
+    found = torch.cpu.get_capabilities()
+    is_amd = "AMD" in found.get("cpu_name", "")
+    return is_amd and bool(found.get("avx512_f")) and torch.backends.mkldnn.is_available()
+
+
+def takes_onednn(x: Tensor, columns: int, dtype: torch.dtype) -> bool:
+    """Whether x [N, D] times a matrix of so many columns does, in this type."""
+    if not x.is_cpu or x.ndim != 2 or torch.compiler.is_compiling():
+        return False
+    if dtype == torch.float32:
+        return x.numel() * columns >= FEWEST_MULTIPLICATIONS and _mkl_is_slow()
+    return dtype.itemsize == 2
+
+
+def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+    """a b + bias, with no gradient. In 16 bits torch takes oneDNN by itself."""
+    if a.dtype == torch.float32 and takes_onednn(a, b.shape[1], a.dtype):
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(a, b.T, bias, "none", [], "")
+        return result
+    return a @ b if bias is None else torch.addmm(bias, a, b)
+
+
+def product_type(weight: Tensor) -> torch.dtype:
+    """Autocast's, or else the weight's own."""
+    kind = weight.device.type
+    if kind != "meta" and torch.is_autocast_enabled(kind):
+        return torch.get_autocast_dtype(kind)
+    return weight.dtype
 
 
 def padded(x: Tensor, dtype: torch.dtype) -> Tensor:
@@ -27,7 +63,7 @@ def padded(x: Tensor, dtype: torch.dtype) -> Tensor:
 
 def _transposed_product(a: Tensor, b: Tensor) -> Tensor:
     """a' b. oneDNN copies the factor that is transposed, so that should be the smaller one."""
-    return a.T @ b if a.numel() <= b.numel() else (b.T @ a).T
+    return product(a.T, b) if a.numel() <= b.numel() else product(b.T, a).T
 
 
 class _PaddedLinear(torch.autograd.Function):
@@ -40,7 +76,7 @@ class _PaddedLinear(torch.autograd.Function):
         weight = weight.to(dtype)
         ctx.save_for_backward(x, weight)
         # Unlike a slice, this is no view, so an activation may work on it in place.
-        return F.linear(x, weight, bias.to(dtype)).resize_(rows, len(weight))
+        return product(x, weight.T, bias.to(dtype)).resize_(rows, len(weight))
 
     @staticmethod
     def backward(ctx: Any, d_y: Tensor) -> tuple[Tensor | None, ...]:
@@ -48,7 +84,7 @@ class _PaddedLinear(torch.autograd.Function):
         rows = len(d_y)
         d_y = padded(d_y, x.dtype)
         wants_x, wants_weight, wants_bias, _ = ctx.needs_input_grad
-        d_x = (d_y @ weight)[:rows] if wants_x else None
+        d_x = product(d_y, weight)[:rows] if wants_x else None
         d_weight = _transposed_product(d_y, x) if wants_weight else None
         d_bias = d_y.sum(0) if wants_bias else None
         return d_x, d_weight, d_bias, None
@@ -62,11 +98,10 @@ class Linear(nn.Linear):
     """In 16 bits, where a `WeightCache` keeps one."""
 
     def forward(self, input: Tensor) -> Tensor:
-        if not torch.is_autocast_enabled("cpu" if input.is_cpu else "cuda"):
-            return F.linear(input, self.weight, self.bias)
-        weight = (
-            self.weight if self.weight_copy is None else stand_in(self.weight, self.weight_copy)
-        )
-        if input.is_cpu and input.ndim == 2 and not torch.compiler.is_compiling():
-            return _padded_linear(input, weight, self.bias, torch.get_autocast_dtype("cpu"))
+        dtype = product_type(self.weight)
+        weight: Tensor = self.weight
+        if self.weight_copy is not None and self.weight_copy.dtype == dtype:
+            weight = stand_in(weight, self.weight_copy)
+        if takes_onednn(input, self.out_features, dtype):
+            return _padded_linear(input, weight, self.bias, dtype)
         return F.linear(input, weight, self.bias)

@@ -21,7 +21,7 @@ from torch import Tensor
 
 from pbdmt.hardware import without_autocast
 from pbdmt.networks.cached_weights import in_type
-from pbdmt.networks.products import padded
+from pbdmt.networks.products import padded, product, product_type, takes_onednn
 
 CHUNK_LOGITS = {"cpu": 2**21, "cuda": 2**26}
 """Logits held at once: a CPU wants them in cache, a GPU wants few large kernels."""
@@ -67,8 +67,9 @@ class _Logits:
     H's new rows are zero, so they add nothing to dE. E's new entries get no probability.
     """
 
-    def __init__(self, states: Tensor, embedding: Tensor, dtype: torch.dtype) -> None:
-        rounds_rows = states.is_cpu and dtype.itemsize == 2
+    def __init__(
+        self, states: Tensor, embedding: Tensor, dtype: torch.dtype, rounds_rows: bool
+    ) -> None:
         self.h = padded(states, dtype) if rounds_rows else states.to(dtype)
         self.e = in_type(embedding, dtype)
         self.size = len(embedding)
@@ -76,7 +77,7 @@ class _Logits:
             self.e = F.pad(self.e, (0, 0, 0, padding))
 
     def __getitem__(self, rows: slice) -> Tensor:
-        logits = self.h[rows] @ self.e.T
+        logits = product(self.h[rows], self.e.T)
         if len(self.e) > self.size:
             logits[:, self.size :].fill_(torch.finfo(logits.dtype).min)  # 0 * -inf would be NaN
         return logits
@@ -130,22 +131,15 @@ def fused_loss(enabled: bool) -> Iterator[None]:
 
 
 def _add_product(total: Tensor, a: Tensor, b: Tensor) -> None:
-    """total += a b, where the sum over chunks stays in fp32 even if the factors are not."""
-    if total.dtype == a.dtype:
-        total.addmm_(a, b)
-    elif _fused.get() and not total.is_cpu:
-        torch.addmm(total, a, b, out_dtype=total.dtype, out=total)
+    """total += a' b, where the sum over chunks stays in fp32 even if the factors are not."""
+    if takes_onednn(a, b.shape[1], a.dtype):
+        total += product(a.T, b)
+    elif total.dtype == a.dtype:
+        total.addmm_(a.T, b)
+    elif _fused.get():
+        torch.addmm(total, a.T, b, out_dtype=total.dtype, out=total)
     else:
-        total += a @ b
-
-
-def _product_type(like: Tensor) -> torch.dtype:
-    kind = like.device.type
-    return (
-        torch.get_autocast_dtype(kind)
-        if kind != "meta" and torch.is_autocast_enabled(kind)
-        else like.dtype
-    )
+        total += a.T @ b
 
 
 def _chunk_size(like: Tensor) -> int:
@@ -163,9 +157,12 @@ class _Chunked(torch.autograd.Function):
     def forward(
         ctx: Any, states: Tensor, embedding: Tensor, q: Sparse | Softmax, learning: bool
     ) -> Tensor:
-        dtype = _product_type(embedding)
-        z = _Logits(states, embedding, dtype)
-        teacher = _Logits(q.states, q.embedding, dtype) if isinstance(q, Softmax) else None
+        dtype = product_type(embedding)
+        rounds_rows = takes_onednn(states, len(embedding), dtype)
+        z = _Logits(states, embedding, dtype, rounds_rows)
+        teacher = (
+            _Logits(q.states, q.embedding, dtype, rounds_rows) if isinstance(q, Softmax) else None
+        )
         h, e = z.h, z.e
         # The gradients have the weights' type, so that scaling them later rounds no loss's weight.
         d_states = embedding.new_empty(h.shape) if learning and ctx.needs_input_grad[0] else None
@@ -178,9 +175,9 @@ class _Chunked(torch.autograd.Function):
                 rows = slice(start, start + size)
                 losses[rows], d_z = softmax_loss(z[rows], teacher[rows] if teacher else None)
                 if d_states is not None:
-                    d_states[rows] = d_z @ e
+                    d_states[rows] = product(d_z, e)
                 if d_embedding is not None:
-                    _add_product(d_embedding, d_z.T[: z.size], h[rows])
+                    _add_product(d_embedding, d_z[:, : z.size], h[rows])
                 del d_z
             total = losses[: len(states)].sum()
             if d_states is not None:
