@@ -228,6 +228,17 @@ def test_a_table_for_each_language_gives_its_text_and_not_its_ids():
         read("a", "b")
 
 
+def test_blank_last_lines_and_an_old_macs_line_ends_do_not_unalign_two_files():
+    Path("a").write_text("\r".join(ENGLISH) + "\r")
+    write("b", [*GERMAN, "", " "])
+    assert read("a", "b")[0] == list(read_aligned([Path("a"), Path("b")])) == PAIRS
+
+
+def test_a_table_that_states_one_language_of_two_is_refused():
+    with pytest.raises(PbdmtError, match="states the language of only one column"):
+        pairs(tsv([("src_lang", "tgt_lang", "tgt"), *(("en", "de", de) for de in GERMAN)]))
+
+
 def test_an_unquoted_comma_that_spills_only_an_empty_cell_is_skipped():
     Path("c").write_text(
         "id,en,de,note\n1,No, thanks.,Nein danke.,\n2,Go.,Geh.,\n3,Hi.,Hallo.,ok\n"

@@ -1,18 +1,20 @@
-"""Lines of text. Only LF ends a line: CR, U+2028 and their kind are content."""
+"""Lines of text. Where a file has any LF, only that ends a line: CR and U+2028 are content."""
 
 import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TypeVar, cast
 
-from pbdmt.corpus.streams import lines_of, recoded, unpacked
+from pbdmt.corpus.streams import lines_of, recoded, unpacked, without_lone_returns
 from pbdmt.errors import PbdmtError
 
 T = TypeVar("T")
+Line = TypeVar("Line", bound=Sequence[str])
+"""A text, or one with its document's name."""
 
 # Joiners (U+200C, U+200D) are spelling in Persian and Indic scripts, so they stay.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
@@ -22,7 +24,7 @@ def read_lines(path: Path, *, lenient: bool = False) -> Iterator[str]:
     """The lines of a plain or compressed file, or of a pipe: UTF-8, or as its first bytes say."""
     with path.open("rb") as file:
         stream = recoded(unpacked(file, path, path.stat().st_size), path)
-        yield from lines_of(stream, path, lenient=lenient)
+        yield from lines_of(without_lone_returns(stream), path, lenient=lenient)
 
 
 def stored_lines(path: Path) -> Iterator[str]:
@@ -31,16 +33,23 @@ def stored_lines(path: Path) -> Iterator[str]:
         yield from read_lines(part)
 
 
-def aligned(sides: Sequence[tuple[object, Iterator[T]]]) -> Iterator[tuple[T, ...]]:
-    """Line i of every named side, together. Unequal sides are an error."""
+def aligned(sides: Sequence[tuple[object, Iterator[Line]]]) -> Iterator[tuple[Line, ...]]:
+    """Line i of every named side, together. Unequal sides are an error, but for blank last lines."""
     for done, row in enumerate(zip_longest(*(lines for _, lines in sides))):
         if None in row:
-            sizes = [
-                f"{name} has {done + (line is not None) + sum(1 for _ in rest)} lines"
-                for (name, rest), line in zip(sides, row, strict=True)
-            ]
-            raise PbdmtError(f"{', but '.join(sizes)}. Line i must be the same sentence in each.")
-        yield cast(tuple[T, ...], row)
+            sizes, has_text = [], False
+            for (name, rest), first in zip(sides, row, strict=True):
+                size = done
+                for line in chain([first], rest) if first is not None else ():
+                    size += 1
+                    has_text = has_text or bool("".join(line).strip())
+                sizes.append(f"{name} has {size} lines")
+            if has_text:
+                raise PbdmtError(
+                    f"{', but '.join(sizes)}. Line i must be the same sentence in each."
+                )
+            return
+        yield cast(tuple[Line, ...], row)
 
 
 def read_aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:

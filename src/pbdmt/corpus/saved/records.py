@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from unicodedata import normalize
 
 from pbdmt.corpus.archives import Place
 from pbdmt.corpus.languages import scripts_of, tag_of
@@ -95,7 +96,10 @@ def by_stated_language(units: Iterable[Unit], reading: Reading) -> Iterator[Unit
         if (names := tuple(unit)) not in known:
             known[names] = {} if reading.hints.columns else language_columns(names)
         if len(stated := known[names]) >= len(reading.languages):
-            yield {unit[label]: unit[text] for label, text in stated.items()}
+            yield {
+                normalize("NFKC", unit[label]).strip(" ."): unit[text]
+                for label, text in stated.items()
+            }
         else:
             yield {name: text for name, text in unit.items() if not is_counter(name, [text])}
 

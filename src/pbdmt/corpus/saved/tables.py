@@ -17,6 +17,7 @@ from pbdmt.corpus.saved.columns import (
 from pbdmt.corpus.saved.reading import Reading
 from pbdmt.corpus.saved.records import by_stated_language, language_columns, named
 from pbdmt.corpus.text import flat
+from pbdmt.errors import listed
 
 
 def _filled(rows: Iterator[Row], place: Place, reading: Reading) -> Iterator[Row]:
@@ -67,6 +68,13 @@ def picked(rows: Iterator[Row], place: Place, reading: Reading) -> Iterator[tupl
         units = (dict(zip(header.cells, map(flat, row.cells), strict=False)) for row in body)
         yield from named(by_stated_language(units, reading), place, reading)
         return
+    if (
+        not reading.hints.columns
+        and language_columns(sample[0].cells)
+        and not find_header(sample, reading)
+    ):
+        cause = f"it states the language of only one column: {listed(sample[0].cells)}"
+        raise reading.unclear(place, cause, "columns", "NAME,NAME")
     header, columns = layout(sample, place, reading)
     for row in _body(sample, rest, header, max(columns) + 1, reading):
         yield tuple(flat(row.cells[n]) for n in columns)
