@@ -34,7 +34,7 @@ def stored_lines(path: Path) -> Iterator[str]:
 
 
 def aligned(sides: Sequence[tuple[object, Iterator[Line]]]) -> Iterator[tuple[Line, ...]]:
-    """Line i of every named side, together. Unequal sides are an error, but for blank last lines."""
+    """Line i of every named side, together. Only blank last lines may make sides unequal."""
     for done, row in enumerate(zip_longest(*(lines for _, lines in sides))):
         if None in row:
             sizes, has_text = [], False

@@ -70,7 +70,7 @@ class Attention(Block):
 
     def as_heads(self, projected: Tensor, parts: int) -> tuple[Tensor, ...]:
         """[N, parts * D] to `parts` of [N, H, d]."""
-        return projected.unflatten(1, (parts, self.network.heads, -1)).unbind(1)
+        return torch.unflatten(projected, 1, (parts, self.network.heads, -1)).unbind(1)
 
     @property
     def attention_dropout(self) -> float:

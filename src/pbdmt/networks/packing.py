@@ -100,7 +100,8 @@ class Layout:
         neither affect a result nor receive a gradient.
         """
         if torch.compiler.is_compiling():  # it fuses the plain way, and would trip on the maps
-            return self.grid(x).unflatten(2, (parts, heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+            cells = torch.unflatten(self.grid(x), 2, (parts, heads, -1))
+            return cells.permute(2, 0, 3, 1, 4).unbind()
         row, cell, _ = self._map(parts, heads)
         size, width = self.real.shape
         grid = _gather(x.reshape(len(cell), -1), row, cell, None)
