@@ -229,7 +229,7 @@ def test_the_report_shows_all_trials_and_a_claim_for_each_control(made):
     assert (len(controls.results.findings), len(by_size.results.findings)) == (7, 4)
     text, page = markdown(controls), (own.results / "report.html").read_text()
     assert text.count("learning_rate 0.00") == page.count("learning_rate 0.00") == 4
-    assert (text.count("not tuned"), text.count(" yes |")) == (6, 1)
+    assert (text.count("not tuned"), text.count(" yes |")) == (7, 1)
     seconds = read_json(own.store[model_of(own.plan, "Transformer")] / "provenance.json")["seconds"]
     assert controls.minutes("Transformer") == {"cpu": seconds / 60}
     assert "figure-gain_by_size" in page

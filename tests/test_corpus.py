@@ -128,7 +128,7 @@ def test_held_out_sentences_go_by_content_on_either_side(held_out):
 def test_overlap_is_reported(held_out, left):
     store = tiny.build(own_project(PLANTED, test=TEST, held_out=held_out), "ablation.overlap")
     found = read_json(store["ablation.overlap"] / "overlap.json")
-    assert found["test_sets"]["test"] == {"lines": 2, "in_training": left}
+    assert found["test_sets"]["test"] == {"lines": 2, "in_training": left, "leaked": [1] * left}
 
 
 def test_deduplication_equals_a_set():

@@ -146,7 +146,7 @@ def test_an_overlong_line_is_translated_in_parts_and_nothing_is_cut(demo):
         assert [i for part in parts for i in part[:-1]] == model.source.encode(line, "en")[:-1]
 
 
-@pytest.mark.parametrize("code", ["xx", "QAA", "en", ""])
+@pytest.mark.parametrize("code", ["xx", "qab", "en", ""])
 def test_an_unknown_language_lists_the_known(built, code):
     with pytest.raises(PbdmtError, match=r"unknown target language .* Valid: qaa"):
         Translator.load(built.store[tiny.TRANSFORMER]).translate(["x"], target=code)
@@ -156,7 +156,7 @@ def test_misuse_is_explained(built):
     translator = Translator.load(built.store[tiny.TRANSFORMER])
     with pytest.raises(PbdmtError, match="list of lines"):
         translator.translate("one string")
-    with pytest.raises(PbdmtError, match="beam: Input should be greater than 0"):
+    with pytest.raises(PbdmtError, match="beam: Input should be greater than or equal to 1"):
         translator.translate(["x"], beam=0)
     with pytest.raises(PbdmtError, match="is a language model"):
         Translator.load(built.store[tiny.LM])

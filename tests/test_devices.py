@@ -90,7 +90,7 @@ def test_fp16_with_scaling_gives_the_gradient_and_an_overflow_halves_the_scale(w
     )
     monkeypatch.setattr(loop, "STEPS_BETWEEN_RAISES", 4)
     loop.train(half.spec, whole.store, Path("out"), Path("resume"), Path("curves"))
-    assert scales == [64, 64, 32, 32, 64, 64]
+    assert scales == [64, 64, 32, 32, 64, 64, 64, 64, 128]
     assert read_json(Path("out/metrics.json"))["skipped_steps"] == 1
 
 

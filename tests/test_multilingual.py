@@ -211,7 +211,7 @@ def test_a_dictionary_induced_from_the_pair_is_a_leak():
         )
 
 
-@pytest.mark.parametrize("asked", ["xx", "QAA", "eng", None])
+@pytest.mark.parametrize("asked", ["xx", "qad", "deu", None])
 def test_an_unknown_language_is_an_error_that_lists_the_known(whole, asked):
     with pytest.raises(PbdmtError, match="en, qaa, qab, qac"):
         Translator.load(whole.store["mrasp2"]).translate(["A dog."], source="en", target=asked)

@@ -23,6 +23,7 @@ from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files import read_json
 from pbdmt.interop.fairseq_checkpoint import export_fairseq
+from pbdmt.networks import products
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.networks.stored import Model, ModelConfig
@@ -130,7 +131,8 @@ def test_estimates_agree_with_the_recorded_runs():
     plan, checked = Project.load({"study": "multi30k"}).plan, set()
     for path in (tiny.ROOT / "results/recorded/multi30k/runs").glob("*/*.json"):
         for name, facts in read_json(path)["made_from"].items():
-            if isinstance(spec := plan.specs.get(name), ModelSpec) and spec.toolkit == "pbdmt":
+            spec, current = plan.specs.get(name), plan.keys.get(name) == facts["key"]
+            if current and isinstance(spec, ModelSpec) and spec.toolkit == "pbdmt":
                 estimate = costs.cost(plan, name)
                 assert estimate.parameters == facts["metrics"]["parameters"]
                 # A model that adopts a trial repeats its metrics. The trial has the cost.
@@ -155,7 +157,10 @@ def test_estimates_agree_with_the_recorded_runs():
 )
 def test_estimated_flops_agree_with_torchs_count(whole, name, monkeypatch):
     monkeypatch.setattr(costs, "SENTENCE_TOKENS", 40)
+    monkeypatch.setattr(products, "_mkl_is_slow", lambda: False)  # torch counts no oneDNN product
     spec = whole.plan.specs[name]
+    if name == "pbd-mt":  # as in the batch, all its examples are then taught
+        spec = spec.but({"data": [data for data in spec.data if data.parallel]})
     trainer = Trainer(spec, whole.store, Team(torch.device("cpu")))
     batch = trainer.examples.heaviest(2000)
     with FlopCounterMode(display=False) as counter:

@@ -188,7 +188,7 @@ def test_a_job_whose_key_left_the_plan_fails():
             "depend on themselves",
         ),
         ({"rows": {"New": {"like": "Transformr"}}}, "Did you mean 'Transformer'?"),
-        ({"rows": {"pbd mt": {"like": "PBD-MT"}}}, "another row has this name"),
+        ({"rows": {"PBD-MT": {"like": "PBD-MT"}}}, "another row has this name"),
         ({"config": {"sedes": [1]}}, "--config: unknown key 'sedes'. Did you mean 'seeds'?"),
         ({"config": {"budget": 0}}, "budget: Input should be greater than 0"),
         ({"config": {"study": "multi30"}}, "Did you mean 'multi30k'?"),

@@ -203,7 +203,7 @@ def test_right_to_left_reverses_the_target_alone_and_turns_it_back(made, monkeyp
     assert target == [tag, 22, 21, 20, EOS, tag, EOS, tag, 23, EOS]
     written = model.target.encode("A dog sees.", "en")[-2::-1]
     monkeypatch.setattr(translator, "beam_search", lambda *_: [written])
-    assert Translator(model).translate(["x"]) == ["A dog sees."]
+    assert Translator(model).translate(["a"]) == ["A dog sees."]
 
 
 def test_what_cannot_translate_or_be_exported_says_so(made):
@@ -256,7 +256,7 @@ def test_the_tables_are_scored_and_drawn(made):
     shutil.copytree(made.folder, ".", dirs_exist_ok=True)
     own = project()
     tables = {scored.table.name: scored for scored in assemble(own)}
-    for name, rows in (("cemat_bt", 5), ("cemat_nat", 4), ("pretraining", 10)):
+    for name, rows in (("cemat_bt", 5), ("cemat_nat", 4), ("pretraining", 11)):
         assert len(tables[name].runs) == rows
         assert len(tables[name].results.findings) == len(tables[name].table.claims)
     assert [f.published_delta for f in tables["cemat_nat"].results.findings] == pytest.approx(

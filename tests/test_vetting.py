@@ -237,6 +237,8 @@ def test_blank_last_lines_and_an_old_macs_line_ends_do_not_unalign_two_files():
 def test_a_table_that_states_one_language_of_two_is_refused():
     with pytest.raises(PbdmtError, match="states the language of only one column"):
         pairs(tsv([("src_lang", "tgt_lang", "tgt"), *(("en", "de", de) for de in GERMAN)]))
+    with pytest.raises(PbdmtError, match="--columns"):
+        pairs(tsv(("en", "de", *row) for row in PAIRS))
 
 
 def test_an_unquoted_comma_that_spills_only_an_empty_cell_is_skipped():

@@ -107,9 +107,20 @@ def chosen(names: Sequence[str], place: Place, reading: Reading) -> list[int]:
     return columns
 
 
+def _is_label(row: Row, column: int, rows: Sequence[Row]) -> bool:
+    """This cell names a language, but so do most below it: each row states its own."""
+    below = [r.cells[column].strip() for r in rows if r.line > row.line and len(r.cells) > column]
+    codes = sum(
+        cell == row.cells[column].strip() or bool(re.fullmatch("[a-z]{2,3}", cell))
+        for cell in below
+    )
+    return len(row.cells) > 2 and row.cells[column].strip() in below and 2 * codes > len(below)
+
+
 def find_header(rows: Sequence[Row], reading: Reading) -> Row | None:
     for row in rows[:HEADER_WITHIN]:
-        if all(matches(_names(row, rows, reading), reading)):
+        found = matches(_names(row, rows, reading), reading)
+        if all(found) and not _is_label(row, found[0][0], rows):
             return row
     return None
 
