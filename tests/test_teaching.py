@@ -143,7 +143,7 @@ def test_a_monolingual_token_learns_the_row_of_the_clean_word_that_it_stands_for
 
 
 @pytest.mark.parametrize("switched_words", [True, False])
-def test_which_tokens_are_taught_by_default(whole, switched_words):
+def test_which_tokens_are_taught(whole, switched_words):
     teacher = Model.load(whole.store["lm"])
     _, examples = load(whole, "pbd-mt")
     batch = examples.batch(np.arange(0, len(examples), 7), (1,))
@@ -154,6 +154,12 @@ def test_which_tokens_are_taught_by_default(whole, switched_words):
     assert (in_pair & batch.switched).any()
     assert torch.equal(source.chosen, in_pair if switched_words else in_pair & ~batch.switched)
     assert torch.equal(target.chosen, is_pair[batch.target.layout.sentences])
+
+
+@pytest.mark.parametrize("study", ["demo", "multi30k", "paper"])
+def test_studies_teach_neither_monolingual_examples_nor_switched_words(study):
+    loss = Project.load({"study": study}).plan.specs["pbd-mt"].objectives["encoder_pbd"]
+    assert (loss.monolingual, loss.switched_words) == ("none", False)
 
 
 def test_a_batch_without_pairs_has_no_pbd_loss(whole):

@@ -3,6 +3,8 @@ extends: demo
 description: What a teacher should say of monolingual examples and switched words, scored on the development set alone.
 seeds: [1, 2, 3]
 
+distillation: {switched_words: true}
+
 tables:
   unsupervised:
     test: {en-qac: village_dev, qac-en: village_dev}

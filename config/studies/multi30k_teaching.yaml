@@ -2,6 +2,8 @@
 extends: multi30k
 description: What a teacher should say of monolingual examples and switched words, scored on the development set alone.
 
+distillation: {switched_words: true}
+
 tables:
   supervised:
     test: {en-de: &dev multi30k_val, de-en: *dev, en-cs: *dev, cs-en: *dev}

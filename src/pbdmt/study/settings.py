@@ -91,7 +91,7 @@ class LanguageModelSettings(Settings):
 
 
 class DistillationSettings(Settings):
-    """The two PBD losses. The defaults are the paper's."""
+    """The two PBD losses. The defaults are the paper's, where it has any."""
 
     layer: int = -3
     """The layer whose output is distilled: 1 is the first, -1 the last."""
@@ -101,7 +101,7 @@ class DistillationSettings(Settings):
     """The factor on each loss."""
     monolingual: Literal["none", "decoder", "both"] = "none"
     """Which stacks are taught on monolingual examples. The teacher reads the clean sentence."""
-    switched_words: bool = True
+    switched_words: bool = False
     """Teach the encoder at the words that a dictionary put in, too."""
     cache: TeacherCache | None = None
     """Run the teacher once and keep a sparse copy of its outputs. Without it the loss is exact."""

@@ -49,7 +49,10 @@ def _check_learned(
 
 
 def with_teacher_inputs(model: ModelSpec, specs: Mapping[str, Spec]) -> ModelSpec:
-    """Fill in `alone` of each PBD loss. It stays empty, and out of the key, for learned pairs."""
+    """Fill in `alone` of each PBD loss, and reset what its data leaves without effect.
+
+    For plain pairs that the teacher learned, all then stay at their defaults, and out of the key.
+    """
     objectives = dict(model.objectives)
     for name, loss in model.objectives.items():
         if not isinstance(loss, BidirectionalDistillation):
@@ -65,6 +68,10 @@ def with_teacher_inputs(model: ModelSpec, specs: Mapping[str, Spec]) -> ModelSpe
                 raise PbdmtError(f"the cache {loss.teacher} can hold only pairs that it learned.")
             for data in model.data:
                 _check_learned(data, loss, teacher, data in alone)
-        directions = sorted({"-".join(data.languages) for data in alone})
-        objectives[name] = loss.model_copy(update={"alone": tuple(directions)})
+        filled: dict[str, object] = {"alone": tuple(sorted({"-".join(d.languages) for d in alone}))}
+        if not any(data.switching for data in model.data):
+            filled["switched_words"] = True
+        if all(data.parallel for data in model.data):
+            filled["monolingual"] = "none"
+        objectives[name] = loss.model_copy(update=filled)
     return model.model_copy(update={"objectives": objectives})

@@ -108,13 +108,11 @@ def chosen(names: Sequence[str], place: Place, reading: Reading) -> list[int]:
 
 
 def _is_label(row: Row, column: int, rows: Sequence[Row]) -> bool:
-    """This cell names a language, but so do most below it: each row states its own."""
-    below = [r.cells[column].strip() for r in rows if r.line > row.line and len(r.cells) > column]
-    codes = sum(
-        cell == row.cells[column].strip() or bool(re.fullmatch("[a-z]{2,3}", cell))
-        for cell in below
-    )
-    return len(row.cells) > 2 and row.cells[column].strip() in below and 2 * codes > len(below)
+    """This cell names a language, but so do most in its column: each row states its own."""
+    name = row.cells[column].strip()
+    others = [r.cells[column].strip() for r in rows if r is not row and len(r.cells) > column]
+    codes = sum(cell == name or bool(re.fullmatch("[a-z]{2,3}", cell)) for cell in others)
+    return len(row.cells) > 2 and name in others and 2 * codes > len(others)
 
 
 def find_header(rows: Sequence[Row], reading: Reading) -> Row | None:
