@@ -61,6 +61,7 @@ tables:
     test: {qaa-qab: *test, qab-qaa: *test}
   unsupervised:
     test: {en-qac: *test, qac-en: *test}
+    seed_spread: 4.5  # as measured in demo_teaching
   nat:
     directions:
       en-qaa: {train: village_train, dev: village_dev, test: *test}
