@@ -22,6 +22,9 @@ tables:
         No encoder loss:
           like: PBD-MT
           with: {objectives: {encoder_pbd: null}}
+        No decoder loss:
+          like: PBD-MT
+          with: {objectives: {decoder_pbd: null}}
         Monolingual, decoder:
           like: PBD-MT
           with: {objectives: {encoder_pbd: &decoder {monolingual: decoder}, decoder_pbd: *decoder}}
