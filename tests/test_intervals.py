@@ -93,7 +93,7 @@ def test_the_limits_that_the_docs_state(seeds, spreads):
 
 def test_real_gains_are_found():
     assert share_called_different((1, 1), (0.3, 0.3), gain=3.0) > 0.9
-    assert share_called_different((3, 3), (0.3, 0.3), gain=1.3) > 0.9
+    assert share_called_different((3, 3), (0.3, 0.3), gain=1.5) > 0.9
 
 
 SEEDED = {

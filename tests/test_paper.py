@@ -250,7 +250,7 @@ def small_paper(study="paper", **more):
         "multilingual": {
             "translator": {"network": SMALL, **short},
             "bilingual": short,
-            "parent": {"network": SMALL},
+            "parent": {"network": SMALL, **short},
         },
         "tables": {
             "supervised": only("supervised", "test", "en-ro"),
@@ -281,8 +281,14 @@ def small_paper(study="paper", **more):
     return project
 
 
+@pytest.fixture
+def any_language(monkeypatch):
+    """The stand-ins are nonsense, which the check of a corpus's languages rightly refuses."""
+    monkeypatch.setattr("pbdmt.corpus.vetting.mismatch", lambda rows, languages: None)
+
+
 @pytest.mark.slow
-def test_the_paper_study_runs_to_its_report_from_stand_ins():
+def test_the_paper_study_runs_to_its_report_from_stand_ins(any_language):
     """Snakemake runs each new kind of job. The hundreds like them run in this process."""
     project = small_paper()
     assert "sources answer" in tiny.snakemake("check_sources", config=["mirror=mirror"])
@@ -326,7 +332,7 @@ def test_the_paper_study_runs_to_its_report_from_stand_ins():
 
 
 @pytest.mark.slow
-def test_the_raw_alternative_trains_from_stand_ins():
+def test_the_raw_alternative_trains_from_stand_ins(any_language):
     project = small_paper("paper_raw", multilingual={"vocabulary": {"size": 70}})
     assert not any(
         spec.listing for spec in project.plan.specs.values() if isinstance(spec, DownloadSpec)
