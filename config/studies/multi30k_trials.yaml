@@ -22,6 +22,8 @@ tables:
     dev: multi30k_val
     test: multi30k_val
     rows:
+      Multi-300k: null
+      CBBGCA: null
       PBD-MT w/o encoder loss: null
       PBD-MT w/o decoder loss: null
       Transformer, half the rate:
