@@ -39,6 +39,8 @@ class Partial(NamedTuple):
 Teacher = Callable[[Batch], tuple[Softmax | Sparse | Partial, Softmax | Sparse | Partial]]
 """P_Omega at the source's tokens and at the target's."""
 
+AS_PAIRS = Reading()
+
 
 def _at_rows(h: Tensor, embedding: Tensor, rows: Tensor) -> Softmax | Partial:
     """The distributions of these rows of h, for the tokens that have one."""
@@ -50,12 +52,12 @@ def _at_rows(h: Tensor, embedding: Tensor, rows: Tensor) -> Softmax | Partial:
 class ExactTeacher:
     """Section 2.1.4: one pass with no mask gives a distribution for every token."""
 
-    def __init__(self, model: Model, reading: Reading | None = None) -> None:
+    def __init__(self, model: Model, reading: Reading = AS_PAIRS) -> None:
         lm = model.network.eval()
         assert isinstance(lm, MaskedLM | Bert)
         self.lm = lm
         self.languages = model.config.languages
-        self.reading = reading or Reading()
+        self.reading = reading
 
     def states(self, text: Text, maskable: Tensor) -> tuple[Tensor, Tensor]:
         """States [M, D], and for each of the text's tokens its row there, or UNTAUGHT."""
@@ -79,7 +81,7 @@ class ExactTeacher:
 class PartialTeacher(ExactTeacher):
     """Section 3.5.2: without self-distillation, a pass gives distributions only at its masks."""
 
-    def __init__(self, model: Model, mask_ratio: float, reading: Reading | None = None) -> None:
+    def __init__(self, model: Model, mask_ratio: float, reading: Reading = AS_PAIRS) -> None:
         super().__init__(model, reading)
         self.mask_ratio = mask_ratio
         self.mask_id = model.source.special(MASK)
