@@ -20,7 +20,7 @@ from pbdmt.study.costs import RELEASED_ENTRIES, flops_per_token
 from pbdmt.study.plan import Plan
 from pbdmt.study.specs import ModelSpec
 from pbdmt.training.execution import Execution
-from pbdmt.training.team import Team
+from pbdmt.training.process_group import ProcessGroup
 from pbdmt.training.trainer import Trainer, initial_model
 from pbdmt.workflow.project import Project
 
@@ -62,10 +62,12 @@ TINY = Size(
 def _sized(plan: Plan, name: str, size: Size) -> ModelSpec:
     spec = plan.specs[name]
     assert isinstance(spec, ModelSpec)
-    spec = spec.but(size.changes)
+    spec = spec.with_changes(size.changes)
     if spec.translates and size.changes:
-        spec = spec.but({"network": {"layers": {"decoder": spec.network.layers["encoder"]}}})
-    return spec.but(
+        spec = spec.with_changes(
+            {"network": {"layers": {"decoder": spec.network.layers["encoder"]}}}
+        )
+    return spec.with_changes(
         {"training": {"update_tokens": size.micro_batches * spec.training.batch_tokens}}
     )
 
@@ -82,7 +84,7 @@ def _inputs(plan: Plan, size: Size) -> Iterator[Path]:
 
 
 def _measure(trainer: Trainer, updates: int, flops: float | None) -> Figures:
-    device, speeds = trainer.team.device, []
+    device, speeds = trainer.group.device, []
     with closing(feed(trainer.examples, trainer.spec, 1, Cursor())) as batches:
         for step in range(1 + updates):  # the first compiles, and is not counted
             start = time.perf_counter()
@@ -107,7 +109,7 @@ def models(labels: Sequence[str], how: Execution, size: Size = PAPERS) -> Figure
                 torch.cuda.reset_peak_memory_stats()
             spec = _sized(plan, MODELS[label], size)
             flops = flops_per_token(plan, spec) if size is PAPERS else None
-            trainer = Trainer(spec, all_inputs_from(folder, spec), Team(device), how)
+            trainer = Trainer(spec, all_inputs_from(folder, spec), ProcessGroup(device), how)
             found[label] = _measure(trainer, size.updates, flops)
             del trainer
             if device.type == "cuda":

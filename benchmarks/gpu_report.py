@@ -56,7 +56,7 @@ def parts(on_gpu: bool) -> list[Part]:
         "--tb=line",
         "-m",
         "gpu",
-        "tests/test_devices.py",
+        "tests/training/test_devices.py",
     ]
     return [
         Part("plain", _benchmark(large, plain, *gpu.MODELS), 90),

@@ -46,10 +46,10 @@ def _run(spec: Any, store: dict[str, Path], name: str) -> Figures:
 
     from pbdmt.batching.feed import feed
     from pbdmt.batching.order import Cursor
-    from pbdmt.training.team import Team
+    from pbdmt.training.process_group import ProcessGroup
     from pbdmt.training.trainer import Trainer
 
-    trainer = Trainer(spec, store, Team(torch.device("cpu")))
+    trainer = Trainer(spec, store, ProcessGroup(torch.device("cpu")))
     trainer.update(1, next(feed(trainer.examples, spec, 1, Cursor(3, 5, 7)))[0], 1e-3)
     # Without mapped pages, which the kernel can drop at any time.
     return {"seconds": time.process_time() - start, "megabytes": kilobytes("RssAnon") / 1024}

@@ -21,7 +21,7 @@ from pbdmt.hardware import matmul_type
 from pbdmt.interop.fairseq_tools import Fairseq, binarise, training_options
 from pbdmt.networks.products import product
 from pbdmt.study.specs import ModelSpec
-from pbdmt.training.team import Team
+from pbdmt.training.process_group import ProcessGroup
 from pbdmt.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -39,7 +39,7 @@ class Stepper:
     """Our trainer, warmed up. Each call goes on with batches it has not seen."""
 
     def __init__(self, spec: ModelSpec, inputs: Inputs) -> None:
-        self.trainer = Trainer(spec, inputs, Team(CPU))
+        self.trainer = Trainer(spec, inputs, ProcessGroup(CPU))
         self.order = shuffled(
             self.trainer.examples, spec.training.batch_tokens, spec.seed, Cursor()
         )
@@ -64,7 +64,7 @@ class Stepper:
 def _fairseq_speed(peer: Fairseq, data: Path, spec: ModelSpec, steps: int) -> float:
     """From fairseq's own log, leaving out its start and its first update."""
     options = training_options(
-        spec.but({"training": {"steps": steps + 2, "warmup": 1, "learning_rate": 1e-4}})
+        spec.with_changes({"training": {"steps": steps + 2, "warmup": 1, "learning_rate": 1e-4}})
     )
     printed = peer.run(
         "train",
@@ -103,8 +103,11 @@ def _against_fairseq(spec: ModelSpec, inputs: Inputs, peer: Fairseq, steps: int)
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "data")
         binarise(peer, spec, inputs, dict.fromkeys(spec.data[0].languages, vocabulary), data)
-        adam = spec.but({"training": {"optimiser": "adamw"}})
-        ours = {p: Stepper(adam.but({"training": {"precision": p}}), inputs) for p in precisions}
+        adam = spec.with_changes({"training": {"optimiser": "adamw"}})
+        ours = {
+            p: Stepper(adam.with_changes({"training": {"precision": p}}), inputs)
+            for p in precisions
+        }
         contestants: dict[str, Callable[[], float]] = {
             f"pbdmt {p}": partial(ours[p].speed, steps) for p in precisions
         }
@@ -156,7 +159,7 @@ def train_base() -> Figures:
             {"languages": {c: {**s, "vocabulary": large.hash} for c, s in sides.items()}},
         )
         inputs = {**store, spec.vocabularies["source"]: folder, spec.data[0].tokens: folder}
-        base = spec.but({"network": BASE, "training": {"batch_tokens": 1024}})
+        base = spec.with_changes({"network": BASE, "training": {"batch_tokens": 1024}})
         return _against_fairseq(base, inputs, fairseq(trained(), threads=2), steps=2)
 
 

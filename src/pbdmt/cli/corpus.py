@@ -52,10 +52,10 @@ def corpus(
     trust: Trust = False,
 ) -> None:
     """Print a corpus's pairs as TSV, as a study reads them. Counts go to standard error."""
-    from pbdmt.corpus.archives import Place
+    from pbdmt.corpus.archives import InputFile
+    from pbdmt.corpus.formats.files import saved_rows
+    from pbdmt.corpus.formats.reading import Reading
     from pbdmt.corpus.languages import parse_pair
-    from pbdmt.corpus.saved.files import saved_rows
-    from pbdmt.corpus.saved.reading import Reading
 
     hints = hints_of(
         encoding, columns, members, format=kind, delimiter=delimiter, quotes=quotes, skip=skip
@@ -69,7 +69,7 @@ def corpus(
                     copy = stack.enter_context(tempfile.NamedTemporaryFile())
                     shutil.copyfileobj(file, copy)
                     copy.flush()
-                places.append(Place(path if file.seekable() else Path(copy.name), str(path)))
+                places.append(InputFile(path if file.seekable() else Path(copy.name), str(path)))
         for row in saved_rows(places, reading):
             sys.stdout.buffer.write("\t".join(row).encode() + b"\n")
             count, halves = count + 1, halves + (not all(row))

@@ -15,7 +15,7 @@ from pbdmt.errors import PbdmtError, listed
 
 
 @dataclass(frozen=True)
-class Place:
+class InputFile:
     """A file, or one member of it. It can be opened again and again."""
 
     path: Path
@@ -74,7 +74,7 @@ class Place:
             start = stream.peek()
         return start.startswith(b"PK\3\4") or start[257:263] in (b"ustar\0", b"ustar ")
 
-    def members(self, pattern: str = "*") -> list["Place"]:
+    def members(self, pattern: str = "*") -> list["InputFile"]:
         """Those that match, in order of name."""
         names = []
         with self._guarded():

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, iterparse
 
-from pbdmt.corpus.archives import Place
+from pbdmt.corpus.archives import InputFile
 from pbdmt.corpus.streams import MAX_LINE_BYTES, UndecodableError, blocks_of, in_utf8, stream_of
 from pbdmt.corpus.text import flat
 from pbdmt.errors import PbdmtError
@@ -73,7 +73,7 @@ def _without_controls(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _elements(
-    place: Place, wanted: set[str], encoding: str | None
+    place: InputFile, wanted: set[str], encoding: str | None
 ) -> Iterator[tuple[Element, dict[str, str]]]:
     """Each whole element of these tags, with its ancestors' attributes.
 
@@ -144,7 +144,7 @@ def _sentence(text: str, name: object) -> str:
     return flat(text)
 
 
-def tmx_units(place: Place, encoding: str | None = None) -> Iterator[Unit]:
+def tmx_units(place: InputFile, encoding: str | None = None) -> Iterator[Unit]:
     for element, _ in _elements(place, {"tu"}, encoding):
         unit: Unit = {}
         for variant in element.iter("tuv"):
@@ -155,7 +155,7 @@ def tmx_units(place: Place, encoding: str | None = None) -> Iterator[Unit]:
         yield unit
 
 
-def xliff_units(place: Place, encoding: str | None = None) -> Iterator[Unit]:
+def xliff_units(place: InputFile, encoding: str | None = None) -> Iterator[Unit]:
     """Version 1's `trans-unit`s, or version 2's `segment`s. Suggestions are left out."""
     for element, outer in _elements(place, {"trans-unit", "segment"}, encoding):
         unit: Unit = {}
@@ -166,7 +166,7 @@ def xliff_units(place: Place, encoding: str | None = None) -> Iterator[Unit]:
         yield unit
 
 
-def wmt_units(place: Place, encoding: str | None = None) -> Iterator[Unit]:
+def wmt_units(place: InputFile, encoding: str | None = None) -> Iterator[Unit]:
     """A language's first reference goes by its code, and each also as `code:translator`."""
     for document, _ in _elements(place, {"doc"}, encoding):
         units: dict[str | None, Unit] = {}

@@ -8,15 +8,15 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
-from pbdmt.corpus.archives import Place
+from pbdmt.corpus.archives import InputFile
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.download import local_file, origin
 from pbdmt.corpus.fairseq_data import binarised_lines
-from pbdmt.corpus.formats import extracted
-from pbdmt.corpus.saved.delimited import is_table
-from pbdmt.corpus.saved.files import saved_rows
-from pbdmt.corpus.saved.reading import Reading
-from pbdmt.corpus.saved.signatures import format_of
+from pbdmt.corpus.formats.delimited import is_table
+from pbdmt.corpus.formats.files import saved_rows
+from pbdmt.corpus.formats.reading import Reading
+from pbdmt.corpus.formats.signatures import format_of
+from pbdmt.corpus.formats.stated import extracted
 from pbdmt.corpus.text import aligned, normalise, read_lines, text_file, write_aligned
 from pbdmt.corpus.vetting import Row, Vetting
 from pbdmt.errors import PbdmtError, listed
@@ -74,7 +74,7 @@ def _saved(saved: Saved, spec: CorpusSpec, inputs: Inputs) -> tuple[Iterator[Row
         evaluated=spec.evaluated and not spec.lines,
     )
     places = [
-        Place(local_file(file, inputs), name)
+        InputFile(local_file(file, inputs), name)
         for file, name in zip(saved.files, saved.names, strict=True)
     ]
     columns = [saved.languages.index(code) for code in spec.files]
@@ -89,7 +89,7 @@ def _saved(saved: Saved, spec: CorpusSpec, inputs: Inputs) -> tuple[Iterator[Row
 def _require_plain_text(file: AnyText, inputs: Inputs) -> None:
     """Or its markup would be taken for sentences."""
     if isinstance(file, Source | Ref):
-        place = Place(path := local_file(file, inputs), str(path))
+        place = InputFile(path := local_file(file, inputs), str(path))
         plain = Reading(("en",), Hints())
         if kind := format_of(place) or ("a table" if is_table(place, plain, 0) else None):
             raise PbdmtError(

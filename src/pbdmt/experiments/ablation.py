@@ -19,16 +19,18 @@ def _two_decoders(specs: Specs, data: Bitext) -> ModelSpec:
     settings = specs.study.translator
     filling = ConditionalMasking(label_smoothing=settings.label_smoothing, weight=0.3 / 0.7)
     layers = {"masked_decoder": settings.network.layers.get("decoder", 1)}
-    return transformer(specs.study, data, masking=filling).but({"network": {"layers": layers}})
+    return transformer(specs.study, data, masking=filling).with_changes(
+        {"network": {"layers": layers}}
+    )
 
 
 def _cbbgca(specs: Specs, data: Bitext) -> ModelSpec:
     """Two thirds of the schedule as Multi-300k; then its frozen masked decoder teaches."""
-    first_stage = _two_decoders(specs, data).but({"training": {"stage": (0, 2 / 3)}})
+    first_stage = _two_decoders(specs, data).with_changes({"training": {"stage": (0, 2 / 3)}})
     first = specs.add(f"cbbgca-first-stage-{data.direction}", first_stage)
     smoothing = specs.study.translator.label_smoothing
     loss = ConfidenceDistillation(teacher=first, label_smoothing=smoothing)
-    return transformer(specs.study, data, translation=loss).but(
+    return transformer(specs.study, data, translation=loss).with_changes(
         {"initialise": [Transfer(model=first)], "training": {"stage": (2 / 3, 1)}}
     )
 

@@ -82,7 +82,7 @@ def adaptation(specs: Specs, settings: AdaptationTable) -> Table:
 
     # Whatever the parent's decoder was, the child's writes one token after another.
     shape = {"decoder_input": "shifted", "encoder_head": False, "layers": {"masked_decoder": 1}}
-    network = parent.network.but(shape).but({"layers": {"masked_decoder": None}})
+    network = parent.network.with_changes(shape).with_changes({"layers": {"masked_decoder": None}})
     stretched = (parent.network.decoder_input, network.positions) == ("upsampled", "learned")
     start = Transfer(
         model=specs.add("parent", parent),
@@ -95,7 +95,7 @@ def adaptation(specs: Specs, settings: AdaptationTable) -> Table:
         vocabularies=vocabularies,
         language_tags=parent.language_tags,
         data=(dataset(text),),
-        dev=(dataset(dev).but({"text": dev}),),
+        dev=(dataset(dev).with_changes({"text": dev}),),
         initialise=(start,),
     )
     models = {

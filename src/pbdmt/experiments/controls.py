@@ -58,12 +58,14 @@ class _Systems:
     def taught_at_masks(self, name: str, lm: ModelSpec, ratio: float) -> ModelSpec:
         """Masks are drawn afresh for every batch, so no cache can serve."""
         losses = both_pbd(self.specs.study, self.add(name, lm))
-        return adding(self.plain(), {k: v.but({"mask_ratio": ratio}) for k, v in losses.items()})
+        return adding(
+            self.plain(), {k: v.with_changes({"mask_ratio": ratio}) for k, v in losses.items()}
+        )
 
 
 def _ordinary(lm: ModelSpec, ratio: float) -> ModelSpec:
     """The same size, schedule and share of masks, with BERT's loss."""
-    bert = lm.but({"network": {"self_distilling": False, "language_embeddings": True}})
+    bert = lm.with_changes({"network": {"self_distilling": False, "language_embeddings": True}})
     return having(bert, objectives={"masking": Masking(mask_ratio=ratio)})
 
 
@@ -86,7 +88,7 @@ def controls(specs: Specs, settings: ControlsTable) -> Table:
     ordinary = _ordinary(lm, mask_ratio)
     models = {
         PLAIN: plain,
-        LONGER: plain.but({"training": {"steps": round(ratio * plain.training.steps)}}),
+        LONGER: plain.with_changes({"training": {"steps": round(ratio * plain.training.steps)}}),
         REAL: adding(
             plain, {f"{s}_tokens": RealTokens(stack=s, **middle) for s in ("encoder", "decoder")}
         ),

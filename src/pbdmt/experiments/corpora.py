@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from pbdmt.corpus.demo.languages import LANGUAGES
-from pbdmt.corpus.saved.names import any_backwards
+from pbdmt.corpus.formats.names import any_backwards
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.files import remembered_sha256
 from pbdmt.study.base import Ref, Source

@@ -8,10 +8,10 @@ from pbdmt.study.tables import Table
 
 def fairseq_check(specs: Specs, settings: BilingualTable) -> Table:
     data = specs.bitext("fairseq_check", settings)
-    ours = transformer(specs.study, data).but(
+    ours = transformer(specs.study, data).with_changes(
         {"training": {"optimiser": "adamw", "select": "last", "average": 1}}
     )
-    theirs = ours.but({"toolkit": "fairseq"})
+    theirs = ours.with_changes({"toolkit": "fairseq"})
     return Table(
         name="fairseq_check",
         title="Our Transformer against fairseq's",

@@ -29,7 +29,8 @@ def global_distillation(specs: Specs, settings: GlobalDistillationTable) -> Tabl
     rows = [row("Transformer", "transformer", model())]
     for ratio in ratios:
         losses = {
-            k: loss.but({"mask_ratio": ratio}) for k, loss in both_pbd(specs.study, lm).items()
+            k: loss.with_changes({"mask_ratio": ratio})
+            for k, loss in both_pbd(specs.study, lm).items()
         }
         rows.append(row(partial_system(ratio), f"partial-{100 * ratio:g}", model(**losses)))
     speeds = ProbeSpec(

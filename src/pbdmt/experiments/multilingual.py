@@ -19,11 +19,11 @@ M_TRANSFORMER, MRASP, MRASP2, PBD_MT = "m-Transformer", "mRASP", "mRASP2", "PBD-
 
 def changed(model: ModelSpec, changes: Changes, key: str) -> ModelSpec:
     with at(key):
-        return model.but(dict(changes))
+        return model.with_changes(dict(changes))
 
 
 def having(model: ModelSpec, **fields: Any) -> ModelSpec:
-    """Whole fields replaced, where `but` would merge them."""
+    """Whole fields replaced, where `with_changes` would merge them."""
     return model.model_copy(update=fields)
 
 
@@ -138,7 +138,7 @@ class Multilingual:
         elif self._has_unified_tables and with_equal_passes(parent) != parent:
             # It is those tables' model, but stops when the other parents do.
             with at(f"models.{name}"):
-                parent = parent.but(self.study.models.get(name, {}))
+                parent = parent.with_changes(self.study.models.get(name, {}))
             name += "-parent"
         reference = self.specs.add(name, self.at_parents_size(parent))
         return having(model, initialise=(Transfer(model=reference, parts=("*", *parts)),))

@@ -43,7 +43,7 @@ def teacher_and_student(
 def mask_predict(plain: ModelSpec) -> ModelSpec:
     filling = ConditionalMasking(label_smoothing=smoothing_of(plain))
     return having(
-        plain.but({"network": {"decoder_input": "masked"}}),
+        plain.with_changes({"network": {"decoder_input": "masked"}}),
         objectives={"translation": filling, "length": LengthPrediction()},
     )
 
@@ -53,7 +53,9 @@ def _students(
 ) -> dict[str, tuple[str, ModelSpec]]:
     study, masked = systems.study, mask_predict(plain)
     ctc = having(
-        plain.but({"network": {"decoder_input": "upsampled", "upsampling": settings.upsampling}}),
+        plain.with_changes(
+            {"network": {"decoder_input": "upsampled", "upsampling": settings.upsampling}}
+        ),
         objectives={"translation": Ctc(glancing=settings.glancing)},
     )
     # Slots are not token positions, and there are more of them.

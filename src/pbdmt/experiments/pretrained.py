@@ -44,7 +44,9 @@ class Pretrained(Multilingual):
 
         def sources(texts: dict[str, Ref]) -> tuple[Dataset, ...]:
             pairs = (self._noised(text, sides(d), noise) for d, text in texts.items())
-            return tuple(data.but({"languages": [data.languages[0]] * 2}) for data in pairs)
+            return tuple(
+                data.with_changes({"languages": [data.languages[0]] * 2}) for data in pairs
+            )
 
         sentences = [self._noised(text, (c, c), noise) for c, text in self.data.monolingual.items()]
         return having(
@@ -64,7 +66,7 @@ class Pretrained(Multilingual):
         **switches: bool,
     ) -> ModelSpec:
         settings = self.settings.pretraining
-        noise, texts = settings.cemat.but(switches), list[tuple[tuple[str, str], Ref]]()
+        noise, texts = settings.cemat.with_changes(switches), list[tuple[tuple[str, str], Ref]]()
         texts += [(sides(d), text) for d, text in self.data.parallel.items()] * pairs
         texts += [((c, c), text) for c, text in self.data.monolingual.items()] * sentences
         if not texts:
@@ -74,7 +76,9 @@ class Pretrained(Multilingual):
             label_smoothing=smoothing_of(self._base()),
         )
         return having(
-            self._base().but({"network": {"decoder_input": "masked", "encoder_head": True}}),
+            self._base().with_changes(
+                {"network": {"decoder_input": "masked", "encoder_head": True}}
+            ),
             data=tuple(self._noised(text, languages, noise) for languages, text in texts),
             dev=tuple(self._noised(text, sides(d), noise) for d, text in self.data.dev.items()),
             sampling=self.settings.sampling,
@@ -87,9 +91,9 @@ class Pretrained(Multilingual):
         layers = {"encoder": max(model.network.layers.values()), "decoder": None}
         shape = {"layers": layers, "self_distilling": False, "language_embeddings": True}
         return having(
-            model.but({"network": shape}),
+            model.with_changes({"network": shape}),
             data=self.data.pairs(switched=False) + self.data.sentences(),
-            dev=tuple(data.but({"text": None}) for data in model.dev),
+            dev=tuple(data.with_changes({"text": None}) for data in model.dev),
             sampling=self.settings.sampling,
             objectives={"masking": Masking(mask_ratio=self.settings.pretraining.xlm_mask_ratio)},
         )
@@ -111,7 +115,7 @@ class Pretrained(Multilingual):
         if system == PBD_MT:
             return self.started_from(PBD_MT, adding(model, both_pbd(self.study, self.teacher())))
         if system == ADAPTERS:
-            adapted = model.but(
+            adapted = model.with_changes(
                 {"network": {"adapters": settings.adapter_width}, "freeze": ["*", "!*.adapter.*"]}
             )
             adapted = changed(adapted, settings.adapters, "multilingual.pretraining.adapters")

@@ -33,7 +33,7 @@ def supervised(specs: Specs, settings: MultilingualTable) -> Table:
         half = {stack: (layers + 1) // 2 for stack, layers in model.network.layers.items()}
         deep[direction] = specs.add(f"transformer-12-{direction}", model)
         shallow[direction] = specs.add(
-            f"transformer-6-{direction}", model.but({"network": {"layers": half}})
+            f"transformer-6-{direction}", model.with_changes({"network": {"layers": half}})
         )
     plain = systems.m_transformer()
     loss = MultiDistillation(teachers=deep, label_smoothing=smoothing_of(plain))

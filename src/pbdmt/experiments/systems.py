@@ -44,7 +44,7 @@ def language_model(
         network=settings.network,
         vocabularies={"source": vocabulary, "target": vocabulary},
         data=tuple(data),
-        dev=tuple(pairs.but({"text": None}) for pairs in dev),
+        dev=tuple(pairs.with_changes({"text": None}) for pairs in dev),
         objectives={"masking": masking},
         training=settings.training,
     )

@@ -152,7 +152,7 @@ class Transfers:
     ) -> ModelSpec:
         settings = self.specs.study.translator
         model = ModelSpec(
-            network=settings.network.but({"share_embeddings": False, "tie_output": True}),
+            network=settings.network.with_changes({"share_embeddings": False, "tie_output": True}),
             vocabularies={"source": vocabularies[SOURCE], "target": vocabularies[TARGET]},
             data=tuple(data),
             dev=tuple(dev),
@@ -178,7 +178,10 @@ class Transfers:
         data = [
             self.dataset(pair.text, way, pair.first, both_ways) for way in ways if pair.first != 0
         ]
-        dev = [self.dataset(pair.dev, way, None, both_ways).but({"text": pair.dev}) for way in ways]
+        dev = [
+            self.dataset(pair.dev, way, None, both_ways).with_changes({"text": pair.dev})
+            for way in ways
+        ]
         model = changed(
             self._base(vocabularies, data, dev), getattr(self.settings, role), f"transfer.{role}"
         )
@@ -193,7 +196,7 @@ class Transfers:
             for part in (0, 1)
         )
         shape = {"layers": {"decoder": None}, "self_distilling": False}
-        model = self._base([vocabulary] * 2, data, dev).but(
+        model = self._base([vocabulary] * 2, data, dev).with_changes(
             {"network": shape, "training": {"select": "last", "average": 1}}
         )
         model = having(model, objectives={"masking": Masking()}, language_tags=tagged)

@@ -59,7 +59,9 @@ def triangular_transfer(
         )
         frozen = _pivot_side(model, side, settings.frozen_layers)
         frozen += [EMBEDDINGS[1 - side]] * settings.freeze_outer_embeddings
-        parents.append(t.add(f"triangular-{pair.direction}", model.but({"freeze": frozen})))
+        parents.append(
+            t.add(f"triangular-{pair.direction}", model.with_changes({"freeze": frozen}))
+        )
     halves = Transfer(model=parents[0], parts=ENCODER), Transfer(model=parents[1], parts=DECODER)
     return t.translator("child", x_y, [x.vocabulary, y.vocabulary], *halves)
 

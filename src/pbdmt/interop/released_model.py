@@ -23,4 +23,4 @@ def import_model(spec: ReleasedModelSpec, inputs: Inputs, out: Path) -> None:
         "directions": spec.directions,
         "languages": vocabulary.languages,
     }
-    replace(model, config=model.config.but(tagged)).save(out)
+    replace(model, config=model.config.with_changes(tagged)).save(out)

@@ -24,7 +24,7 @@ class Loss(NamedTuple):
     """Events that the user should hear of. The model's metrics sum them."""
 
 
-class Moment(NamedTuple):
+class TrainingProgress(NamedTuple):
     """How far training has come. It follows from the resume state, so objectives keep none."""
 
     done: float = 0.0
@@ -39,7 +39,7 @@ class Forward:
 
     model: Model
     batch: Batch
-    moment: Moment = field(default_factory=Moment)
+    progress: TrainingProgress = field(default_factory=TrainingProgress)
     _answers: dict[Hashable, Any] = field(default_factory=dict)
 
     @property

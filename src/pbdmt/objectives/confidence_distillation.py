@@ -26,7 +26,7 @@ def confidence_distillation_loss(
         cmlm = teacher.translator
         states = cmlm.fill(masked, cmlm.encode(forward.batch.source)).output
         q = Softmax(states[unsure], cmlm.embedding("output").detach())
-    alpha, s = 1 - forward.moment.done, settings.label_smoothing
+    alpha, s = 1 - forward.progress.done, settings.label_smoothing
     # alpha * KL(q || p) differs from this cross-entropy by a constant.
     taught = alpha * soft_cross_entropy(h[unsure], e, q)
     taught = taught + (1 - alpha) * cross_entropy(h[unsure], e, y.tokens[unsure], s)

@@ -43,7 +43,7 @@ def multi_distillation_loss(
         direction, count = "-".join(languages), len(list(run))
         x, y = (side.part(sentence, sentence + count) for side in (batch.source, batch.target))
         rows, teacher = slice(row, row + len(y.tokens)), teachers.get(direction)
-        if teacher and _teaching(settings, teacher, forward.moment.dev.get(f"bleu.{direction}")):
+        if teacher and _teaching(settings, teacher, forward.progress.dev.get(f"bleu.{direction}")):
             with torch.no_grad():
                 network = teacher.model.translator
                 states = network.decode(y, network.encode(x)).output

@@ -18,7 +18,7 @@ from matplotlib.textpath import TextToPath
 
 from pbdmt.evaluation.results import CLAIM_METRIC
 from pbdmt.reporting.figures import BLUE, ORANGE, blank
-from pbdmt.reporting.scripts import fonts_for, runs_right_to_left
+from pbdmt.reporting.fonts import fonts_for, runs_right_to_left
 from pbdmt.reporting.tables import ScoredTable
 from pbdmt.study.tables import GLOBAL, pairs_of, partial_system
 

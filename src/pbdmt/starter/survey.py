@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from pbdmt.corpus.archives import Place
+from pbdmt.corpus.archives import InputFile
 from pbdmt.corpus.clean import fault_of
-from pbdmt.corpus.saved.files import saved_rows
-from pbdmt.corpus.saved.reading import Reading
+from pbdmt.corpus.formats.files import saved_rows
+from pbdmt.corpus.formats.reading import Reading
 from pbdmt.corpus.text import content, digest, normalise
 from pbdmt.errors import PbdmtError
 from pbdmt.study.reading import Hints
@@ -64,7 +64,7 @@ class Survey:
                 raise PbdmtError(
                     f"there is no file {path}. A study reads it again, so a pipe will not do."
                 )
-        return saved_rows([Place(path, str(path)) for path in self.given.files], self.reading)
+        return saved_rows([InputFile(path, str(path)) for path in self.given.files], self.reading)
 
 
 def reading_of(given: Given, hints: Hints, *, trusted: bool, on_command_line: bool) -> Reading:
@@ -77,7 +77,7 @@ def survey(given: Given, hints: Hints, trusted: bool) -> Survey:
     hints = hints if len(given.languages) == 2 else Hints(encoding=hints.encoding)
     reading = partial(reading_of, given, trusted=trusted, on_command_line=True)
     try:
-        found = Survey(given, reading(hints.but({"encoding": ()})))
+        found = Survey(given, reading(hints.with_changes({"encoding": ()})))
         if not hints.encoding or not found.reading.vetting.counts["undecodable"]:
             return found
     except PbdmtError:

@@ -65,7 +65,7 @@ class Settings(BaseModel):
                 problem = f"{first['msg']}, not {first['input']!r}."
             raise PbdmtError(f"{key}: {problem}" if key else problem) from None
 
-    def but(self, changes: Mapping[str, Any]) -> Self:
+    def with_changes(self, changes: Mapping[str, Any]) -> Self:
         """A validated copy with nested changes."""
         return self.parse(merged(self.model_dump(by_alias=True), changes))
 

@@ -202,7 +202,7 @@ def _check_fairseq(model: ModelSpec) -> None:
 
 def _as_model(name: str, specs: Mapping[str, Spec]) -> ModelSpec:
     if isinstance(mapped := specs.get(name), MappedEmbeddingSpec):
-        return _as_model(mapped.model, specs).but(
+        return _as_model(mapped.model, specs).with_changes(
             {"vocabularies": {mapped.side: mapped.vocabulary}}
         )
     if isinstance(outside := specs.get(name), OutsideModelSpec):  # all that decides its shapes

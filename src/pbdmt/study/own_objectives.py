@@ -63,7 +63,7 @@ def _located(objective: OwnObjective, folder: Path) -> OwnObjective:
     functions = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
     if objective.function not in functions:
         raise unknown(f"function in {path.name}:", objective.function, functions)
-    return objective.but({"file": _source(path), "imports": _imports(path, folder)})
+    return objective.with_changes({"file": _source(path), "imports": _imports(path, folder)})
 
 
 def with_file_hashes(model: ModelSpec, folder: Path) -> ModelSpec:

@@ -107,7 +107,7 @@ class _Planner:
     def _override(self, name: str) -> None:
         if name in self.study.models and isinstance(self.specs[name], ModelSpec):
             with at(f"models.{name}"):
-                self.specs[name] = self.model(name).but(self.study.models[name])
+                self.specs[name] = self.model(name).with_changes(self.study.models[name])
 
     def _new_row(self, system: str, like: Row, settings: RowSettings, taken: set[str]) -> Row:
         """`taken` are the slugs of the table's other rows."""
@@ -120,7 +120,7 @@ class _Planner:
             if "seed" in settings.changes:
                 raise PbdmtError("a row's seeds go under `seeds`, beside `with`.")
             with at("with"):
-                model = model.but(settings.changes)
+                model = model.with_changes(settings.changes)
             # Several directions, or several tables, may ask for the same new model.
             if name in self.specs and self.added.get(name) != model:
                 name = marked_slug(system) + suffix  # Transformer+ is not the Transformer
@@ -139,7 +139,7 @@ class _Planner:
         for number, (label, changes) in enumerate(candidates(values), 1):
             if changes.keys() & {"seed", "dev", "trials"}:
                 raise PbdmtError("trials share their seed and their development set.")
-            model = base.but(changes)
+            model = base.with_changes(changes)
             own = next((n for n, s in self.specs.items() if s == model), f"{name}.trial{number}")
             if model.toolkit != "pbdmt":
                 raise PbdmtError("only our own trainer can be tuned. Add a row for each value.")
@@ -223,7 +223,9 @@ class _Planner:
                     update={"training": spec.training.scaled(self.run.budget), "trials": trials}
                 )
             elif isinstance(spec, MappedEmbeddingSpec):
-                self.specs[name] = spec.but({"steps": max(1, round(spec.steps * self.run.budget))})
+                self.specs[name] = spec.with_changes(
+                    {"steps": max(1, round(spec.steps * self.run.budget))}
+                )
             elif isinstance(spec, TranslatedCorpusSpec):
                 with at(name):
                     model = self.model(spec.hop.model)

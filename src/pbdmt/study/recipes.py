@@ -145,12 +145,12 @@ class Training(Settings):
 
     def lengthened(self, monolingual_share: float) -> "Training":
         """As many passes over the pairs as before, when this share of the examples are not."""
-        return self.but({"steps": round(self.steps / (1 - monolingual_share))})
+        return self.with_changes({"steps": round(self.steps / (1 - monolingual_share))})
 
     def scaled(self, budget: float) -> "Training":
         """This schedule, shortened to a share of its length."""
         steps, warmup = max(1, round(self.steps * budget)), round(self.warmup * budget)
-        return self.but({"steps": steps, "warmup": warmup})
+        return self.with_changes({"steps": steps, "warmup": warmup})
 
 
 class Decoding(Settings):

@@ -18,7 +18,7 @@ from pbdmt.hardware import autocast, describe_run, matmul_type, own_gpus
 from pbdmt.study.placement import Placement
 from pbdmt.training.job import require_gpus
 from pbdmt.training.launch import torchrun
-from pbdmt.training.team import Team, joined
+from pbdmt.training.process_group import ProcessGroup, joined
 
 MEGABYTES = 64
 _SECOND_LOCKER = (
@@ -26,14 +26,17 @@ _SECOND_LOCKER = (
 )
 
 
-def _device(team: Team) -> str:
-    dtype, ones = matmul_type("auto", team.device), torch.ones(256, 256, device=team.device)
-    with autocast(team.device, dtype):
+def _device(group: ProcessGroup) -> str:
+    dtype, ones = (
+        matmul_type("auto", group.device),
+        torch.ones(256, 256, device=group.device),
+    )
+    with autocast(group.device, dtype):
         product = (ones @ ones).float()
-    if not bool((team.sum(product) == 256 * team.size).all()):
-        raise PbdmtError(f"a product summed over {team.size} processes came out wrong.")
-    made = describe_run(team.device, dtype, 0)
-    return f"{made['hardware']}, {made['precision']}; a sum over {team.size} processes is right"
+    if not bool((group.sum(product) == 256 * group.size).all()):
+        raise PbdmtError(f"a product summed over {group.size} processes came out wrong.")
+    made = describe_run(group.device, dtype, 0)
+    return f"{made['hardware']}, {made['precision']}; a sum over {group.size} processes is right"
 
 
 def _disk(folder: Path) -> str:

@@ -17,15 +17,15 @@ from pbdmt.corpus.token_store import Sentences
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, atomic, remove, write_json, write_text
 from pbdmt.hardware import describe_run, peak_flops
-from pbdmt.objectives.base import Moment
+from pbdmt.objectives.base import TrainingProgress
 from pbdmt.provenance import Stopwatch
 from pbdmt.study.recipes import Training
 from pbdmt.study.specs import DIVERGED, ModelSpec
 from pbdmt.training.execution import Execution, was_asked_to_stop
 from pbdmt.training.journal import Journal, Speed
 from pbdmt.training.optimiser import learning_rate
+from pbdmt.training.process_group import ProcessGroup, joined
 from pbdmt.training.resume import Progress, ResumeState
-from pbdmt.training.team import Team, joined
 from pbdmt.training.trainer import Trainer, Update
 from pbdmt.training.tuning import adopt_trial, best_trial, note_trials
 from pbdmt.training.validation import Validator
@@ -75,33 +75,35 @@ def _count_skipped(progress: Progress, norm: float) -> None:
 def _restore(trainer: Trainer, state: ResumeState) -> Progress:
     """The leader reads the checkpoint, which knows nothing of the number of processes."""
     progress, live = Progress(), trainer.tensors()
-    if trainer.team.leads and (found := state.load()):
+    if trainer.group.leads and (found := state.load()):
         tensors, progress = found
         for name, tensor in live.items():
             tensor.copy_(tensors[name])
         log.info("resuming after step %d", progress.step)
-    trainer.team.copy_leaders(live.values())
-    return trainer.team.leaders(progress)
+    trainer.group.copy_leaders(live.values())
+    return trainer.group.leaders(progress)
 
 
 def _updates(
     trainer: Trainer, progress: Progress, how: Execution
 ) -> Iterator[tuple[Update, float, bool]]:
     """What every process does. Yields each update, its rate, and whether it must be the last."""
-    spec, team, steps = trainer.spec, trainer.team, trainer.spec.own_steps
+    spec, group, steps = trainer.spec, trainer.group, trainer.spec.own_steps
     start = progress.step + 1, Cursor(*progress.cursor)
-    with closing(feed(trainer.examples, spec, *start, team.rank, team.size)) as batches:
+    with closing(feed(trainer.examples, spec, *start, group.rank, group.size)) as batches:
         for step in range(progress.step + 1, steps + 1):
             rate = learning_rate(spec.training, spec.training.earlier_steps + step)
-            dev = team.leaders(progress.validations[-1] if progress.validations else {})
+            dev = group.leaders(progress.validations[-1] if progress.validations else {})
             scale = progress.loss_scale if trainer.product_type == torch.float16 else 1.0
             own, progress.cursor = next(batches)
-            update = trainer.update(step, own, rate, Moment((step - 1) / steps, dev), scale)
+            update = trainer.update(
+                step, own, rate, TrainingProgress((step - 1) / steps, dev), scale
+            )
             progress.step, progress.tokens = step, progress.tokens + update.tokens
             progress.counts = {k: progress.counts.get(k, 0) + n for k, n in update.counts.items()}
             _count_skipped(progress, update.gradient_norm)
             late = how.must_stop() and not progress.skipped_in_a_row
-            yield update, rate, (stop := team.leaders(late))
+            yield update, rate, (stop := group.leaders(late))
             if stop:
                 return
 
@@ -114,8 +116,8 @@ def _lead(
     journal: Journal,
     how: Execution,
 ) -> None:
-    settings, team = trainer.spec.training, trainer.team
-    watch = Stopwatch(team.device.type != "cpu", progress.seconds, team.size)
+    settings, group = trainer.spec.training, trainer.group
+    watch = Stopwatch(group.device.type != "cpu", progress.seconds, group.size)
     validating, saved_at = validation_steps(settings), time.monotonic()
     for update, rate, stopping in _updates(trainer, progress, how):
         journal.step(progress, update.losses, rate, update.gradient_norm)
@@ -157,7 +159,7 @@ def _store(
         "validations": progress.validations,
     }
     run = describe_run(model.device, trainer.product_type, progress.seconds)
-    made = {**run, "processes": trainer.team.size, "settings": trainer.spec.model_dump()}
+    made = {**run, "processes": trainer.group.size, "settings": trainer.spec.model_dump()}
     model.save(folder)
     write_json(folder / "metrics.json", metrics)
     write_json(folder / "provenance.json", made)
@@ -174,28 +176,32 @@ def _lengthened(spec: ModelSpec, inputs: Inputs) -> ModelSpec:
 def _train(
     asked: ModelSpec,
     inputs: Inputs,
-    team: Team,
+    group: ProcessGroup,
     out: Path,
     state: ResumeState,
     curves: Path,
     how: Execution,
 ) -> None:
-    spec = best_trial(asked, inputs).settings.but({"seed": asked.seed}) if asked.trials else asked
+    spec = (
+        best_trial(asked, inputs).settings.with_changes({"seed": asked.seed})
+        if asked.trials
+        else asked
+    )
     if spec.lengthen_for_monolingual:
         spec = _lengthened(spec, inputs)
-    trainer = Trainer(spec, inputs, team, how)
+    trainer = Trainer(spec, inputs, group, how)
     progress, steps = _restore(trainer, state), spec.own_steps
     if steps:
         trainer.rehearse()
-    if not team.leads:
+    if not group.leads:
         deque(_updates(trainer, progress, how), maxlen=0)
         return
     main = next(iter(trainer.objectives.values()))
     validate = Validator(trainer.model, spec.dev, inputs, main, spec.training.batch_tokens)
     if progress.step == 0:
         remove(curves)
-    peak = peak_flops(team.device)
-    speed = Speed(how.flops_per_token, peak and peak * team.size)
+    peak = peak_flops(group.device)
+    speed = Speed(how.flops_per_token, peak and peak * group.size)
     with closing(Journal(state.steps_log, curves, progress, steps, speed)) as journal:
         _lead(trainer, progress, validate, state, journal, how)
     if progress.step < steps:
@@ -225,9 +231,9 @@ def train(
         adopt_trial(spec, inputs, out)
         return
     state, how = ResumeState(resume), how or Execution()
-    with joined() as team, state.locked() if team.leads else nullcontext():
+    with joined() as group, state.locked() if group.leads else nullcontext():
         try:
-            _train(spec, how.staged(inputs), team, out, state, curves, how)
+            _train(spec, how.staged(inputs), group, out, state, curves, how)
         except _DivergedError as error:
             write_text(resume / DIVERGED, f"{error}\n")
             raise

@@ -96,7 +96,7 @@ def map_embeddings(spec: MappedEmbeddingSpec, inputs: Inputs, out: Path) -> None
     centred = theirs - theirs.mean(0)
     sides = {"source": parent.source, "target": parent.target, spec.side: new}
     model = Model.new(
-        parent.config.but({"network": {"share_embeddings": False}}),
+        parent.config.with_changes({"network": {"share_embeddings": False}}),
         sides["source"],
         sides["target"],
     )

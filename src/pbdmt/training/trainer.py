@@ -18,12 +18,12 @@ from pbdmt.files import Inputs
 from pbdmt.hardware import autocast, matmul_type, send
 from pbdmt.networks.stored import SEARCHES, Model, ModelConfig
 from pbdmt.objectives.assemble import loss_functions
-from pbdmt.objectives.base import Forward, Loss, LossFunction, Moment
+from pbdmt.objectives.base import Forward, Loss, LossFunction, TrainingProgress
 from pbdmt.objectives.output_loss import fused_loss
 from pbdmt.study.specs import ModelSpec
 from pbdmt.training.execution import Execution
 from pbdmt.training.optimiser import Optimiser
-from pbdmt.training.team import Team
+from pbdmt.training.process_group import ProcessGroup
 from pbdmt.training.transfer import copy_parts, freeze
 
 
@@ -67,27 +67,31 @@ class _Objectives(nn.Module):
         super().__init__()
         self.model, self.network, self.objectives = model, model.network, objectives
 
-    def forward(self, batch: Batch, moment: Moment, losses: dict[str, Loss]) -> Tensor:
-        forward = Forward(self.model, batch, moment)
+    def forward(self, batch: Batch, progress: TrainingProgress, losses: dict[str, Loss]) -> Tensor:
+        forward = Forward(self.model, batch, progress)
         losses |= {name: objective(forward) for name, objective in self.objectives.items()}
         return torch.stack([loss.total for loss in losses.values()]).sum()
 
 
 class Trainer:
     def __init__(
-        self, spec: ModelSpec, inputs: Inputs, team: Team, how: Execution | None = None
+        self,
+        spec: ModelSpec,
+        inputs: Inputs,
+        group: ProcessGroup,
+        how: Execution | None = None,
     ) -> None:
-        self.spec, self.team = spec, team
+        self.spec, self.group = spec, group
         self.how = how or Execution()
-        if team.size > spec.training.micro_batches:
+        if group.size > spec.training.micro_batches:
             raise PbdmtError(
-                f"{team.size} processes cannot share an update of {spec.training.micro_batches} "
+                f"{group.size} processes cannot share an update of {spec.training.micro_batches} "
                 "micro-batches. Use fewer GPUs, or a lower training.batch_tokens."
             )
         self.model = initial_model(spec, inputs)
-        self.model.network.to(team.device)
+        self.model.network.to(group.device)
         self.examples = Examples(spec.data, inputs, self.model)
-        self.product_type = matmul_type(spec.training.precision, team.device)
+        self.product_type = matmul_type(spec.training.precision, group.device)
         prepare = partial(self.how.prepare, product_type=self.product_type)
         self._weight_cache = prepare(self.model.network)
         self.objectives = loss_functions(spec.objectives, inputs, self.model, prepare)
@@ -96,7 +100,7 @@ class Trainer:
 
     @cached_property
     def _together(self) -> nn.Module:
-        if self.team.size == 1:
+        if self.group.size == 1:
             return self._alone
         # A study may leave a part, such as a second decoder, without a loss.
         return DistributedDataParallel(
@@ -111,21 +115,21 @@ class Trainer:
         }
 
     def backward(
-        self, module: nn.Module, batch: Batch, moment: Moment, scale: float
+        self, module: nn.Module, batch: Batch, progress: TrainingProgress, scale: float
     ) -> dict[str, Loss]:
         """Add a micro-batch's gradients. With most objectives this never waits for a GPU."""
         losses: dict[str, Loss] = {}
         self.model.network.train()
         is_fused = "fused_loss" in self.how.fast_paths
-        with autocast(self.team.device, self.product_type), fused_loss(is_fused):
-            total = module(batch, moment, losses)
+        with autocast(self.group.device, self.product_type), fused_loss(is_fused):
+            total = module(batch, progress, losses)
         (total * scale).backward()
         return losses
 
     def rehearse(self) -> None:
         """Try the heaviest batch now, so that memory does not run out days later."""
         heaviest = self.examples.heaviest(self.spec.training.batch_tokens)
-        self.backward(self._alone, heaviest, Moment(), 1.0)
+        self.backward(self._alone, heaviest, TrainingProgress(), 1.0)
         self.model.network.zero_grad()
 
     def update(
@@ -133,27 +137,27 @@ class Trainer:
         step: int,
         batches: Sequence[Batch],
         rate: float,
-        moment: Moment | None = None,
+        progress: TrainingProgress | None = None,
         scale: float = 1.0,
     ) -> Update:
         """`batches` are this process's. `scale` keeps small fp16 gradients from vanishing."""
-        team, module = self.team, self._together
+        group, module = self.group, self._together
         if self._weight_cache:
             self._weight_cache.refresh()
         totals, sizes, counts = (
-            torch.zeros(len(self.objectives), device=team.device),
+            torch.zeros(len(self.objectives), device=group.device),
             Counter[str](),
             Counter[str](),
         )
         for number, batch in enumerate(batches):
-            reseed(self.spec.seed, step, team.rank + number * team.size)
+            reseed(self.spec.seed, step, group.rank + number * group.size)
             last = number + 1 == len(batches)
             with (
                 module.no_sync()
                 if isinstance(module, DistributedDataParallel) and not last
                 else nullcontext()
             ):
-                losses = self.backward(module, batch, moment or Moment(), scale)
+                losses = self.backward(module, batch, progress or TrainingProgress(), scale)
             totals += torch.stack([loss.total.detach() for loss in losses.values()])
             for name, loss in losses.items():
                 sizes[name] += loss.tokens
@@ -161,13 +165,13 @@ class Trainer:
         read = sum(len(batch.source.tokens) + len(batch.target.tokens) for batch in batches)
         known = send(
             torch.tensor([*sizes.values(), *counts.values(), read], dtype=torch.float64),
-            team.device,
+            group.device,
         )
-        summed = iter(team.sum(torch.cat([totals.double(), known])).tolist())
+        summed = iter(group.sum(torch.cat([totals.double(), known])).tolist())
         total, size, count = (
             dict(zip(names, summed, strict=False)) for names in (sizes, sizes, counts)
         )
         # DistributedDataParallel has averaged the processes' gradients, which we want summed.
-        norm = self.optimiser.step(rate, max(1, next(iter(size.values()))) * scale / team.size)
+        norm = self.optimiser.step(rate, max(1, next(iter(size.values()))) * scale / group.size)
         means = {name: total[name] / max(1, size[name]) for name in total}
         return Update(means, norm, {name: int(n) for name, n in count.items()}, int(next(summed)))

@@ -1,0 +1,35 @@
+"""pbdmt run."""
+
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from pbdmt import PbdmtError
+from pbdmt.cli.main import app
+from pbdmt.cli.run import snakemake_arguments
+
+
+@pytest.mark.parametrize(
+    ("given", "start"),
+    [
+        ("-n", "-n --config study=study.yaml --cores all --snakefile"),
+        (
+            "data -n -c1 --config budget=0.1",
+            "data -n -c1 --config study=study.yaml budget=0.1 --snakefile",
+        ),
+        (
+            "-n --config study=demo --profile slurm",
+            "-n --config study=demo --profile slurm --snakefile",
+        ),
+    ],
+)
+def test_run_adds_only_what_was_not_said(given, start):
+    Path("study.yaml").touch()
+    assert snakemake_arguments(given.split())[:-1] == start.split()
+
+
+def test_run_writes_a_slurm_profile_to_fill_in():
+    with pytest.raises(PbdmtError, match=r"slurm/site\.yaml"):
+        CliRunner().invoke(app, ["run", "--profile", "slurm"], catch_exceptions=False)
+    assert "account:" in Path("slurm/site.yaml").read_text()

@@ -1,0 +1,287 @@
+"""The full-size studies, as far as they can be checked without their data and GPUs."""
+
+import csv
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import stand_ins
+import tiny
+import torch
+import yaml
+from sacrebleu import DATASETS
+
+from pbdmt import PbdmtError, Translator
+from pbdmt.corpus.text import stored_lines
+from pbdmt.corpus.token_store import Sentences
+from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.evaluation.runs import finished_runs
+from pbdmt.files import read_json
+from pbdmt.interop.fairseq_checkpoint import export_fairseq
+from pbdmt.networks.stored import Model, ModelConfig
+from pbdmt.reporting.tables import markdown
+from pbdmt.study.base import merged, read_yaml
+from pbdmt.study.specs import DownloadSpec
+from pbdmt.study.tables import Column
+from pbdmt.workflow.assemble import score
+from pbdmt.workflow.project import Project
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return Project.load({"study": "paper"}).plan
+
+
+def flat(spec):
+    return {**dict(spec.network), **dict(spec.training), **spec.network.layers}
+
+
+def test_tables_7_and_8(paper):
+    table_7 = {
+        "encoder": 12, "width": 768, "feed_forward": 3072, "heads": 12, "dropout": 0.1,
+        "attention_dropout": 0.1, "warmup": 10_000, "learning_rate": 1e-4, "clip_norm": 1,
+        "update_tokens": 256 * 1024 / 2, "max_positions": 512 / 2, "weight_decay": 0.01,
+        "steps": 10**6, "decay": "linear", "epsilon": 1e-8, "betas": (0.9, 0.999),
+    }  # fmt: skip
+    table_8 = {
+        "width": 1024, "feed_forward": 4096, "heads": 16, "share_embeddings": True, "dropout": 0.1,
+        "attention_dropout": 0.1, "activation_dropout": 0.1, "warmup": 3000, "learning_rate": 1e-3,
+        "batch_sentences": 512, "batch_tokens": 8192, "update_tokens": 8192 * 50 * 8,
+        "max_positions": 256, "weight_decay": 0.01, "clip_norm": 10, "steps": 300_000,
+        "decay": "linear", "epsilon": 1e-6, "betas": (0.9, 0.98), "optimiser": "adamw",
+    }  # fmt: skip
+    for name in ("lm", "lm-en-de"):
+        assert table_7.items() <= flat(paper.specs[name]).items()
+        masking = paper.specs[name].objectives["masking"]
+        assert (masking.mask_ratio, masking.self_distillation_weight) == (0.2, 0.5)
+    for name, layers in (("pbd-mt", 12), ("pbd-mt-parent", 6)):
+        spec = paper.specs[name]
+        assert (table_8 | {"encoder": layers, "decoder": layers}).items() <= flat(spec).items()
+        loss = spec.objectives["decoder_pbd"]
+        assert (spec.objectives["translation"].label_smoothing, loss.layer, loss.teacher) == (
+            0.1,
+            -3,
+            "lm",
+        )
+
+
+def test_every_published_score_has_its_cell(paper):
+    cells = list(csv.DictReader((tiny.ROOT / "config/published.csv").read_text().splitlines()))
+    assert len(cells) > 300
+    for cell in cells:
+        table = paper.tables[cell["table"]]
+        assert cell["system"] in [row.system for row in table.rows]
+        column = Column(cell["test_set"], cell["direction"])
+        unnamed = [Column("", own.direction) for own in table.columns]
+        assert column in [*table.columns, *table.means, *unnamed]
+
+
+def test_wmt_sets_are_sacrebleus(paper):
+    checked = 0
+    for name, spec in paper.specs.items():
+        if found := re.fullmatch(r"(wmt\d\d(?:_dev)?)\.(\w\w-\w\w)", name):
+            theirs = DATASETS[found[1].replace("_", "/").replace("14", "14/full")]
+            sides = [spec.files[code] for code in found[2].split("-")]
+            download = paper.specs[sides[0].file]
+            assert ([download.source.location], [download.md5]) == (theirs.data, theirs.md5)
+            for side, code in zip(sides, found[2].split("-"), strict=True):
+                # Up to 2013 one text serves all pairs, and sacreBLEU lists those with English.
+                members = theirs.langpairs.get(found[2]) or theirs.langpairs[f"en-{code}"]
+                assert side.member in members
+            checked += 1
+    assert checked > 30
+
+
+def test_no_caption_finds_a_row_by_its_place_since_a_study_may_add_or_drop_rows():
+    for table in Project.load({"study": "multi30k"}).plan.tables.values():
+        assert not re.search(r"\b(first|last) (rows?|two)\b", table.caption), table.name
+
+
+@pytest.mark.slow
+def test_the_paper_dag_dry_runs_offline():
+    output = tiny.snakemake(
+        "-n", "--quiet", "rules", "--profile", tiny.ROOT / "slurm", config=["study=paper"]
+    )
+    assert re.search(r"train_model +\d{3}\n", output)
+
+
+SMALL = {
+    "layers": {"encoder": 3, "decoder": 3},
+    "width": 8,
+    "feed_forward": 8,
+    "heads": 2,
+    "max_positions": 24,
+}
+SHORT = {
+    "steps": 2,
+    "update_tokens": 128,
+    "batch_tokens": 64,
+    "warmup": 1,
+    "validations": 1,
+    "average": 1,
+    "precision": "fp32",
+}
+
+
+PARTS = {
+    "iwslt14_dev": [1, 2],
+    "fr_es_news": [1, 10],
+    "medical": [1, 2],
+    "medical_dev": [3, 4],
+    "medical_train": [5, 12],
+}
+
+
+def small_paper(study="paper", **more):
+    """The shipped study at a tiny size, with one direction a table, and without known checksums."""
+    catalogue = yaml.safe_load(
+        re.sub(r" +md5: .*\n", "", (tiny.ROOT / "config/corpora.yaml").read_text())
+    )
+    tables, short = (
+        read_yaml(tiny.ROOT / "config/studies/paper.yaml")["tables"],
+        {"training": SHORT},
+    )
+
+    def only(table, key, kept):
+        return {key: {direction: None for direction in tables[table][key] if direction != kept}}
+
+    changes = {
+        "extends": study,
+        "corpora": catalogue | {name: {"lines": lines} for name, lines in PARTS.items()},
+        "transfer": {
+            "vocabulary": {"size": 30},
+            "mapping_steps": 2,
+            **dict.fromkeys(("bert", "parent", "child", "orphan"), short),
+            "translator": {"network": SMALL, **short},
+        },
+        "cleaning": {"max_tokens": 24, "shard_sentences": 30_000_000},
+        "vocabulary": {"size": 30},
+        "translator": {"network": SMALL, **short},
+        "language_model": {"network": {**SMALL, "layers": {"encoder": 1}}, **short},
+        "multilingual": {
+            "translator": {"network": SMALL, **short},
+            "bilingual": short,
+            "parent": {"network": SMALL, **short},
+        },
+        "tables": {
+            "supervised": only("supervised", "test", "en-ro"),
+            "finetune": {**only("finetune", "directions", "en-cs"), "finetuning": short},
+            "zero_shot": only("zero_shot", "test", "zh-de"),
+            "unsupervised": only("unsupervised", "test", "en-nl"),
+            "dual_transfer_size": {"sizes": [0, 5]},
+            "dual_transfer_directions": only("dual_transfer_directions", "directions", "fr-es"),
+            "dual_transfer_bt": {"amounts": [4, 8], "shards": 2, "longer": short},
+            "nat": {**only("nat", "directions", "de-en"), "students": short, "shards": 2},
+            "cemat_ablation": {
+                **only("cemat_ablation", "directions", "en-kk"),
+                "finetuning": short,
+            },
+            "cemat_bt": {
+                **only("cemat_bt", "directions", "ro-en"),
+                "finetuning": short,
+                "shards": 1,
+            },
+            "cemat_nat": {**only("cemat_nat", "tasks", "iwslt14-en-de"), "students": short},
+            "pretraining": {**only("pretraining", "directions", "en-tr"), "finetuning": short},
+        },
+        "figures": {"mask_matrix": {"sentences": [{"en": "ab ba", "de": "ca"}]}},
+    }
+    Path("tiny.yaml").write_text(yaml.safe_dump(merged(changes, more), sort_keys=False))
+    project = Project.load({"study": "tiny.yaml", "mirror": "mirror"})
+    stand_ins.make_mirror(project.plan, "mirror")
+    return project
+
+
+@pytest.fixture
+def any_language(monkeypatch):
+    """The stand-ins are nonsense, which the check of a corpus's languages rightly refuses."""
+    monkeypatch.setattr("pbdmt.corpus.vetting.mismatch", lambda rows, languages: None)
+
+
+@pytest.mark.slow
+def test_the_paper_study_runs_to_its_report_from_stand_ins(any_language):
+    """Snakemake runs each new kind of job. The hundreds like them run in this process."""
+    project = small_paper()
+    assert "sources answer" in tiny.snakemake("check_sources", config=["mirror=mirror"])
+    tokens = "pc32.en-fr.clean.as.multilingual.tokens"
+    tiny.build(
+        project,
+        *(
+            n
+            for n in project.plan.specs
+            if re.match(r"(wmt|opus|iwslt)", n) and project.plan.specs[n].stage == "read_corpus"
+        ),
+    )
+    assert "join_tokens" in tiny.snakemake(
+        project.store[tokens], project.store["pc32.en-fr.clean"], config=["mirror=mirror"]
+    )
+    store = tiny.build(project)
+    tiny.snakemake("report", config=["mirror=mirror"])
+    assert ">missing<" not in (project.results / "report.html").read_text()
+    assert not Path("was-run").exists()
+    assert "zz" not in "".join(stored_lines(store["mc24.de.clean"] / "de.txt"))
+    assert read_json(store["pc32.en-fr.clean"] / "counts.json")["duplicate"] == 40
+    vocabulary, french = (
+        Vocabulary.load(store["multilingual.vocabulary"]),
+        Sentences.open(store[tokens], "fr"),
+    )
+    written = stand_ins.sentences(
+        project.plan.study.corpora["pc32"].release.lists[0] + "en-frfr", 40
+    )
+    assert sorted(french[n] for n in range(40)) == sorted(
+        vocabulary.encode(line, "fr") for line in written
+    )
+
+    full_size, table = (
+        replace(project, plan=replace(project.plan, name="paper")),
+        project.plan.tables["supervised"],
+    )
+    full_size.__dict__["store"] = project.store
+    text = markdown(score(full_size, table, finished_runs(project.plan, store, table)))
+    ours, distance = re.findall(r"\| PBD-MT +\| +([\d.]+) \((\S+)\)", text)[0]
+    assert float(distance) == pytest.approx(float(ours) - 38.8, abs=0.11)
+
+
+@pytest.mark.slow
+def test_the_raw_alternative_trains_from_stand_ins(any_language):
+    project = small_paper("paper_raw", multilingual={"vocabulary": {"size": 70}})
+    assert not any(
+        spec.listing for spec in project.plan.specs.values() if isinstance(spec, DownloadSpec)
+    )
+    assert len(Model.load(tiny.build(project, "mrasp2")["mrasp2"]).config.languages) == 36
+
+
+def test_a_released_checkpoint_can_be_a_row(whole):
+    tags = [f"LANG_TOK_{code.upper()}" for code in ("en", "qaa", "qab", "qac")]
+    Path("dict").write_text("".join(f"{token} 1\n" for token in [*"abcdefgh.", *tags]))
+    Path("codes").write_text("#version: 0.2\nx y\n")
+    vocabulary = Vocabulary(
+        ["<s>", "<pad>", "</s>", "<unk>", *"abcdefgh.", *tags],
+        Model.load(whole.store["lm"]).source.segmenter,
+    )
+    config = ModelConfig(
+        network=tiny.network(), languages=["en"], directions=["en-qaa"], decodes_by="beam"
+    )
+    export_fairseq(theirs := Model.new(config, vocabulary, vocabulary), Path.cwd())
+    files = {"checkpoint": "model.pt", "dictionary": "dict", "codes": "codes"}
+    project = tiny.whole({"seeds": [1, 2]}, multilingual={"released_models": {"mRASP2": files}})
+    assert "mrasp2" not in project.plan.specs
+    assert [name for name in project.plan.specs if name.startswith("zero_shot.mrasp2")] == [
+        "zero_shot.mrasp2.all.seed1"
+    ]
+    store = tiny.build(project, "zero_shot.mrasp2.all.seed1", "zero_shot.overlap")
+    model = Model.load(store["mrasp2-released"])
+    torch.testing.assert_close(model.network.state_dict(), theirs.network.state_dict())
+    assert model.target.tag("qab") == vocabulary.ids["LANG_TOK_QAB"]
+    assert "LANG" not in Translator(model).translate(["a b."], source="qaa", target="qab")[0]
+    assert [
+        run.system for run in finished_runs(project.plan, store, project.plan.tables["zero_shot"])
+    ] == ["mRASP2"]
+
+
+def test_released_text_needs_its_vocabulary():
+    with pytest.raises(
+        PbdmtError, match=r"pc32 is in subwords, and needs multilingual\.released_voc"
+    ):
+        small_paper(multilingual={"released_vocabulary": None})

@@ -1,0 +1,282 @@
+"""CeMAT and the methods before it as models: their losses, children and tables."""
+
+import contextlib
+import re
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import tiny
+import torch
+import torch.nn.functional as F
+from equations import assert_same, load
+
+from pbdmt import PbdmtError, Translator
+from pbdmt.batching.examples import pack
+from pbdmt.cli.convert import Format, export
+from pbdmt.corpus.vocabulary import EOS, MASK
+from pbdmt.decoding import translator
+from pbdmt.decoding.incremental import IncrementalDecoder
+from pbdmt.files import read_json
+from pbdmt.networks.masked_lm import Text
+from pbdmt.networks.packing import Packed
+from pbdmt.networks.stored import Model
+from pbdmt.objectives.base import Forward
+from pbdmt.objectives.reconstruction import reconstruction_loss
+from pbdmt.study.base import merged
+from pbdmt.study.parts import parameter_shapes
+from pbdmt.training.trainer import initial_model
+from pbdmt.workflow.assemble import assemble
+from pbdmt.workflow.record import record
+
+CHILD = {"directions": {"en-qac": tiny.SPLITS}}
+BACKWARDS = {"like": "CeMAT", "with": {"network": {"right_to_left": True}}}
+TABLES = {
+    **dict.fromkeys([*tiny.EVERY_TABLE["tables"].keys() - {"nat", "finetune"}, "ablation"]),
+    "cemat_ablation": CHILD,
+    "cemat_bt": {**CHILD, "back_translated": {"en-qac": "text"}, "amount": 10},
+    "cemat_nat": {
+        "tasks": {
+            "same": {"direction": "en-qaa", **tiny.SPLITS, "distilled": True},
+            "other": {"direction": "en-qaa", "train": "more", "dev": "dev", "test": "dev"},
+        },
+        "shards": 2,
+    },
+    "pretraining": {**CHILD, "rows": {"Backwards": BACKWARDS}},
+}
+CHANGES = {"tables": TABLES, "figures": None, "multilingual": {"pretraining": {"adapter_width": 4}}}
+
+
+def project(**changes):
+    return tiny.whole(**merged(CHANGES, changes))
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("pretraining")):
+        own = project()
+        names = [n for n in own.plan.specs if re.match(r"(cemat_bt|cemat_nat|pretraining)\.", n)]
+        return SimpleNamespace(folder=folder, plan=own.plan, store=tiny.build(own, *names))
+
+
+def test_a_batch_marks_its_gaps_past_the_tags(made):
+    model, examples = load(made, "cemat")
+    batch = examples.batch(np.arange(0, len(examples), 40))
+    gaps, mask = batch.gaps, model.source.special(MASK)
+    for shown, real, scored in (
+        (batch.source, gaps.source_tokens, gaps.source_scored),
+        (gaps.target_shown, batch.target.tokens, gaps.target_scored),
+    ):
+        assert (shown.tokens == mask).any()
+        assert (shown.tokens == real)[~scored].all()
+        assert model.words(shown)[scored].all()
+        assert mask not in real
+
+
+@pytest.mark.parametrize(
+    ("name", "weight", "smoothing"),
+    [("cemat", 0.3, 0.1), ("mass", 0, 0), ("csp", 0, 0), ("mbart", 0, 0)],
+)
+def test_reconstruction_is_its_equation(made, name, weight, smoothing):
+    model, examples = load(made, name)
+    network, batch = model.network, examples.batch(np.arange(0, len(examples), 90))
+    network.training = True  # for the smoothing, and without dropout in the layers
+    ours = reconstruction_loss(
+        made.plan.specs[name].objectives["reconstruction"], Forward(model, batch)
+    )
+    gaps, source = batch.gaps, network.encode(batch.source)
+
+    def total(h, table, real, scored):
+        logits = h @ network.embeddings[table].T
+        return F.cross_entropy(
+            logits[scored], real[scored], reduction="sum", label_smoothing=smoothing
+        )
+
+    h = (network.fill if name == "cemat" else network.decode)(gaps.target_shown, source).output
+    plain = (1 - weight) * total(h, "shared", batch.target.tokens, gaps.target_scored)
+    if weight:
+        plain += weight * total(
+            source.output, "masked_source", gaps.source_tokens, gaps.source_scored
+        )
+    assert_same(ours.total, plain, network.parameters())
+    assert ours.tokens == gaps.target_scored.sum() + bool(weight) * gaps.source_scored.sum()
+
+
+def test_each_ablation_differs_from_cemat_in_what_it_names():
+    specs = project().plan.specs
+
+    def flat(value, path=""):
+        items = (
+            enumerate(value)
+            if isinstance(value, tuple)
+            else value.items()
+            if isinstance(value, dict)
+            else None
+        )
+        return {(path, value)} if items is None else {leaf for k, v in items for leaf in flat(v, k)}
+
+    def changes(name):
+        return dict(flat(specs[f"cemat-{name}"].model_dump()) - flat(specs["cemat"].model_dump()))
+
+    assert changes("w-o-acm") == {"aligned": False, "lexicon": None}
+    assert changes("w-o-dm") == {"dynamic": False}
+    assert changes("w-o-encoder-mask") == {"encoder_mask": False}
+    assert changes("w-o-encoder-loss") == {"encoder_weight": 0}
+    for name, parallel in (("bilingual", True), ("monolingual", False)):
+        data = tuple(d for d in specs["cemat"].data if d.parallel == parallel)
+        assert specs[f"cemat-{name}"] == specs["cemat"].model_copy(update={"data": data})
+
+
+def test_parents_have_one_budget_and_the_same_sentences(made):
+    def text(name):
+        return {(d.tokens, code) for d in made.plan.specs[name].data for code in d.languages}
+
+    for name in ("xlm", "mass", "csp", "mbart", "cemat"):
+        assert made.plan.specs[name].training == made.plan.specs["pbd-mt"].training
+        assert text(name) == text("pbd-mt")
+    assert not any(
+        d.parallel for name in ("mass", "csp", "mbart") for d in made.plan.specs[name].data
+    )
+
+
+@pytest.mark.parametrize(
+    ("child", "parent", "fresh"),
+    [
+        ("cemat-finetuned-en-qac", "cemat", "^$"),
+        ("backwards-en-qac", "cemat", "^$"),
+        ("cemat-mask-predict-en-qaa", "cemat", "length"),
+        ("mbart-finetuned-en-qac", "mbart", "^$"),
+        ("xlm-finetuned-en-qac", "xlm", "cross_attention"),
+        ("adapters-finetuned-en-qac", "mbart", "adapter"),
+    ],
+)
+def test_a_child_starts_as_its_parent(made, child, parent, fresh):
+    theirs = Model.load(made.store[parent]).network.state_dict()
+    assert set(theirs) == set(parameter_shapes(made.plan.specs[parent]))
+    own = initial_model(made.plan.specs[child], made.store).network.state_dict()
+    assert set(own) == set(parameter_shapes(made.plan.specs[child]))
+    for name, weight in own.items():
+        if not re.search(fresh, name):
+            assert weight.equal(
+                theirs[name.replace("decoder", "encoder") if parent == "xlm" else name]
+            )
+
+
+def test_adapters_start_as_nothing_and_are_all_that_learns(made):
+    name, source = "adapters-finetuned-en-qac", Packed.of(tiny.sentences([5, 3]))
+    parent, child = (Model.load(made.store[n]).network for n in ("mbart", name))
+    start = initial_model(made.plan.specs[name], made.store).network.eval()
+    assert start.encode(source).output.equal(parent.encode(source).output)
+    for key, weight in child.state_dict().items():
+        assert weight.equal(start.state_dict()[key]) == ("adapter" not in key)
+    adapter, h = child.decoder.layers[0].adapter, torch.randn(3, 16)
+    inner = F.linear(F.layer_norm(h, (16,), *adapter.norm.parameters()), *adapter.down.parameters())
+    torch.testing.assert_close(adapter(h), h + F.linear(inner.relu(), *adapter.up.parameters()))
+    whole = child.decode(Packed.of([[EOS], [EOS]]), child.encode(source)).output
+    with torch.inference_mode():
+        logits = IncrementalDecoder(child, source).step(torch.tensor([EOS, EOS]))
+    torch.testing.assert_close(logits, whole @ child.embedding("output").T)
+
+
+def test_xlm_tells_the_halves_of_a_pair_apart(made):
+    model = Model.load(made.store["xlm"])
+    half = Packed.of([[model.source.special(MASK)]])
+    x, y = model.network.states(Text.of(half, half, torch.tensor([[0, 1]])))
+    assert not torch.allclose(x, y)
+
+
+def test_right_to_left_reverses_the_target_alone_and_turns_it_back(made, monkeypatch):
+    model = Model.load(made.store["backwards-en-qac"])
+    tokens, lengths, tag = (
+        np.array([20, 21, 22, EOS, EOS, 23, EOS]),
+        np.array([4, 1, 2]),
+        model.target.tag("en"),
+    )
+    source, target = (
+        pack(model, side, tokens, lengths, ["en"] * 3).tokens.tolist() for side in (0, 1)
+    )
+    assert source == [tag, 20, 21, 22, EOS, tag, EOS, tag, 23, EOS]
+    assert target == [tag, 22, 21, 20, EOS, tag, EOS, tag, 23, EOS]
+    written = model.target.encode("A dog sees.", "en")[-2::-1]
+    monkeypatch.setattr(translator, "beam_search", lambda *_: [written])
+    assert Translator(model).translate(["a"]) == ["A dog sees."]
+
+
+def test_what_cannot_translate_or_be_exported_says_so(made):
+    for name in ("cemat", "mbart"):
+        with pytest.raises(PbdmtError, match="only pretrained"):
+            Translator.load(made.store[name])
+    for name in ("mbart", "backwards-en-qac", "adapters-finetuned-en-qac"):
+        with pytest.raises(PbdmtError, match=r"only pretrained|adapters or writes right"):
+            export(made.store[name], Path("out"), Format.fairseq)
+
+
+def test_tables_share_equal_models_and_keep_unequal_ones_apart(made):
+    def models(table, system, plan=made.plan):
+        (row,) = (row for row in plan.tables[table].rows if row.system == system)
+        return [hop.model for (hop,) in row.chains.values()]
+
+    assert models("cemat_ablation", "Bi- & Monolingual") == models("finetune", "CeMAT")
+    assert models("cemat_nat", "CeMAT") == [*models("nat", "CeMAT"), "cemat-mask-predict-on-other"]
+    plain, more = (made.plan.specs[name].data for name in models("cemat_bt", "XLM"))
+    assert more[:-1] == plain
+    assert "direct-qac-en" in made.plan.ancestry([more[-1].tokens])
+    longer = project(tables={"pretraining": {"finetuning": {"training": {"steps": 9}}}}).plan
+    assert models("pretraining", "CeMAT", longer) == ["pretraining-cemat-finetuned-en-qac"]
+
+
+def test_a_recorded_row_lends_each_of_its_directions(made):
+    shutil.copytree(made.folder / "results", "results")
+    both = {"directions": {"en-qac": tiny.SPLITS, "qac-en": tiny.SPLITS}}
+    own = project(tables={"cemat_ablation": both, "pretraining": both})
+    for name, spec in own.plan.specs.items():
+        if spec.stage == "translate":
+            shutil.rmtree(own.store[name], ignore_errors=True)
+    tiny.build(own, *(n for n in own.plan.specs if n.startswith("pretraining.direct.")))
+    record(own)
+
+    def recorded(table):
+        folder = own.recorded / "translations" / table / "direct"
+        facts = read_json(own.recorded / "runs" / table / "direct.seed1.json")["made_from"]
+        models = {name for name, made in facts.items() if made["stage"] == "train_model"}
+        return {path.name: path.read_bytes() for path in folder.iterdir()}, models
+
+    files, models = recorded("pretraining")
+    assert len(set(files.values())) == len(models) == 2
+    assert recorded("cemat_ablation") == (files, models)
+    one = "test.en-qac.seed1.txt.gz"
+    assert recorded("finetune") == ({one: files[one]}, {"direct-en-qac"})
+
+
+def test_the_tables_are_scored_and_drawn(made):
+    shutil.copytree(made.folder, ".", dirs_exist_ok=True)
+    own = project()
+    tables = {scored.table.name: scored for scored in assemble(own)}
+    for name, rows in (("cemat_bt", 5), ("cemat_nat", 4), ("pretraining", 11)):
+        assert len(tables[name].runs) == rows
+        assert len(tables[name].results.findings) == len(tables[name].table.claims)
+    assert [f.published_delta for f in tables["cemat_nat"].results.findings] == pytest.approx(
+        [2.5, 1.5], abs=0.06
+    )
+    assert [f.published_delta for f in tables["cemat_bt"].results.findings] == pytest.approx(
+        [2.2, 0.2, 0.1, 0.5]
+    )
+    assert "BLEU against compute" in (own.results / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"multilingual": {"pretraining": {"cemat": {"target": [0.5, 0.2]}}}}, "lower end first"),
+        ({"models": {"cemat": {"network": {"decoder_input": "shifted"}}}}, "decoder_input: masked"),
+        ({"models": {"cemat": {"network": {"encoder_head": False}}}}, "needs network.encoder_head"),
+        ({"models": {"pbd-mt-finetuned-en-qac": BACKWARDS["with"]}}, "writes right_to_left"),
+        ({"tables": {"cemat_bt": {"back_translated": {"qac-en": "text"}}}}, "not under directions"),
+        ({"tables": {"cemat_nat": {"tasks": {"other": {"test": "test"}}}}}, "another task has"),
+    ],
+)
+def test_planning_refuses(changes, message):
+    with pytest.raises(PbdmtError, match=message):
+        project(**changes)

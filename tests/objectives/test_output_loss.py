@@ -1,0 +1,86 @@
+"""The chunked output loss and its gradient, against the softmax written plainly."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+from equations import assert_same
+
+from pbdmt.objectives import output_loss
+from pbdmt.objectives.output_loss import Softmax, Sparse, cross_entropy, soft_cross_entropy
+from pbdmt.study.recipes import TeacherCache
+from pbdmt.training.teacher_cache import sparsify
+
+
+def dense(q, size):
+    return torch.zeros(len(q.ids), size, dtype=q.weights.dtype).scatter_add(1, q.ids, q.weights)
+
+
+@pytest.fixture(params=["one chunk", "several chunks", "aligned as on a GPU"])
+def h_and_e(request, monkeypatch):
+    if "GPU" in request.param:
+        monkeypatch.setitem(output_loss.ALIGNMENT, "cpu", 8)
+    if request.param != "one chunk":
+        monkeypatch.setattr(output_loss, "MIN_CHUNK_ROWS", 4)
+        monkeypatch.setitem(output_loss.CHUNK_LOGITS, "cpu", 1)
+    return [torch.randn(rows, 8, dtype=torch.double, requires_grad=True) for rows in (11, 20)]
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+@pytest.mark.parametrize("scale", [1, 300])
+def test_hard_targets(h_and_e, smoothing, scale):
+    h, e = h_and_e
+    tokens = torch.randint(20, (11,))
+    plain = F.cross_entropy(scale * h @ e.T, tokens, label_smoothing=smoothing, reduction="sum")
+    assert_same(cross_entropy(scale * h, e, tokens, smoothing), plain, h_and_e)
+
+
+def test_sparse_targets_with_repeated_ids(h_and_e):
+    h, e = h_and_e
+    q = Sparse(torch.randint(5, (11, 6)), torch.rand(11, 6, dtype=torch.double).softmax(1))
+    assert_same(
+        soft_cross_entropy(h, e, q), -(dense(q, 20) * (h @ e.T).log_softmax(1)).sum(), h_and_e
+    )
+
+
+def test_full_targets_from_a_teacher_of_another_width(h_and_e):
+    h, e = h_and_e
+    q = Softmax(torch.randn(11, 5).double(), torch.randn(20, 5).double())
+    plain = -((q.states @ q.embedding.T).softmax(1) * (h @ e.T).log_softmax(1)).sum()
+    assert_same(soft_cross_entropy(h, e, q), plain, h_and_e)
+
+
+def test_bf16_stays_close_to_fp32():
+    h, e = torch.randn(600, 32, requires_grad=True), (0.3 * torch.randn(500, 32)).requires_grad_()
+    q = sparsify((torch.randn(600, 500) * 3).softmax(1), TeacherCache())
+    with torch.autocast("cpu", torch.bfloat16):
+        ours = soft_cross_entropy(h, e, q)
+    plain = -(dense(q, 500) * (h @ e.T).log_softmax(1)).sum()
+    assert ours.item() == pytest.approx(plain.item(), rel=1e-3)
+    for got, wanted in zip(
+        *(torch.autograd.grad(loss, (h, e)) for loss in (ours, plain)), strict=True
+    ):
+        assert (got - wanted).norm() < 0.01 * wanted.norm()
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("weights", [[0.9], [0.45, 0.3, 0.25], [0.1] * 10])
+def test_16_bit_products_round_neither_the_target_nor_the_losss_weight(dtype, weights):
+    """With H = 0, p is 1/256 exactly. A column of ones in E then shows the sum of p - q."""
+    h = torch.zeros(50, 8, requires_grad=True)
+    e = torch.ones(256, 8)
+    q = Sparse(torch.randint(4, (50, len(weights))), torch.tensor([weights] * 50))
+    with torch.autocast("cpu", dtype):
+        loss = 0.3 * soft_cross_entropy(h, e, q)
+    (gradient,) = torch.autograd.grad(loss, h)
+    torch.testing.assert_close(gradient, torch.full_like(h, 0.3 * (1 - sum(weights))))
+
+
+def test_a_smoothed_target_sums_to_1_in_bf16():
+    """With E = 0, p is 1/256 exactly, and with H = 1 the gradient of E sums p - q over tokens."""
+    h = torch.ones(64, 8)
+    e = torch.zeros(256, 8, requires_grad=True)
+    tokens = torch.randint(256, (64,))
+    with torch.autocast("cpu", torch.bfloat16):
+        ours = cross_entropy(h, e, tokens, 0.1)
+    plain = F.cross_entropy(h @ e.T, tokens, label_smoothing=0.1, reduction="sum")
+    assert_same(ours, plain, [e])

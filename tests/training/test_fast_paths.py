@@ -1,0 +1,178 @@
+"""The GPU's fast paths, as far as a CPU and the meta device can check them."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tiny
+import torch
+import torch.nn.functional as F
+
+from pbdmt import Translator
+from pbdmt.decoding import incremental
+from pbdmt.files import read_json
+from pbdmt.networks import products
+from pbdmt.networks.layers import Attention
+from pbdmt.objectives import output_loss
+from pbdmt.objectives.base import TrainingProgress
+from pbdmt.training.execution import Execution
+from pbdmt.training.process_group import ProcessGroup
+from pbdmt.training.trainer import Trainer
+
+sys.path.append(str(tiny.ROOT))
+from benchmarks import gpu_report
+
+NO_DROPOUT = {"network": {"dropout": 0.0}}
+
+
+def trainer(built, how=None, device="cpu", name=tiny.PBD, precision="fp32", **changes):
+    exact = {"teacher": tiny.LM}
+    spec = built.plan.specs[name].with_changes({"training": {"precision": precision}, **changes})
+    if name == tiny.PBD:
+        spec = spec.with_changes({"objectives": {"encoder_pbd": exact, "decoder_pbd": exact}})
+    return Trainer(spec, built.store, ProcessGroup(torch.device(device)), how)
+
+
+def gradient(trainer, sentences=9):
+    trainer.model.network.zero_grad()
+    batch = trainer.examples.batch(np.arange(sentences))
+    torch.manual_seed(0)
+    losses = trainer.backward(trainer._alone, batch, TrainingProgress(), 1.0)
+    total = sum(loss.total for loss in losses.values())
+    return torch.cat([total[None], *(w.grad.flatten() for w in trainer.model.network.parameters())])
+
+
+def flash_by_sentence(q, k, v, q_offsets, k_offsets, longest_q, longest_k, rate, causal, debug):
+    """What FlashAttention's documentation says that it computes."""
+    assert q_offsets.dtype == k_offsets.dtype == torch.int32
+    assert (longest_q, longest_k) == (q_offsets.diff().max(), k_offsets.diff().max())
+    queries = q.split(q_offsets.diff().tolist())
+    keys, values = (x.split(k_offsets.diff().tolist()) for x in (k, v))
+    mixed = [
+        F.scaled_dot_product_attention(*(x.transpose(0, 1) for x in one), is_causal=causal)
+        for one in zip(queries, keys, values, strict=True)
+    ]
+    return (torch.cat(mixed, 1).transpose(0, 1),)
+
+
+@pytest.mark.parametrize("name", [tiny.PBD, tiny.LM])
+def test_packed_attention_gives_the_padded_ones_gradient(built, monkeypatch, name):
+    wanted = gradient(trainer(built, name=name, **NO_DROPOUT))
+    calls = []
+    monkeypatch.setattr(Attention, "takes_packed", lambda *_: True)
+    monkeypatch.setattr(
+        torch.ops.aten,
+        "_flash_attention_forward",
+        lambda *given: calls.append(1) or flash_by_sentence(*given),
+    )
+    found = gradient(trainer(built, name=name, **NO_DROPOUT))
+    torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-4)
+    # Two encoder layers, two decoder layers and the teacher's one. Pretraining has its own mask.
+    assert len(calls) == (2 + 4 + 1 if name == tiny.PBD else 0)
+
+
+@pytest.mark.filterwarnings("ignore:.*meta")
+def test_the_real_kernel_takes_our_shapes_in_both_directions(built):
+    on_meta = trainer(built, Execution(fast_paths=["packed_attention"]), "meta")
+    network = on_meta.model.network.bfloat16()
+    batch = on_meta.examples.batch(np.arange(9))
+    output = network.decode(batch.target, network.encode(batch.source)).output
+    assert output.shape == (len(batch.target.tokens), 16)
+    nodes, pending = set(), [output.grad_fn]
+    while pending:
+        if (node := pending.pop()) and node not in nodes:
+            nodes.add(node)
+            pending += [following for following, _ in node.next_functions]
+    assert sum("FlashAttention" in node.name() for node in nodes) == 6
+    output.sum().backward()
+    assert all(weight.grad.shape == weight.shape for weight in network.parameters())
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_the_fused_loss_gives_the_plain_ones_gradient(built, monkeypatch, precision):
+    calls = []
+    fused = output_loss._plain_softmax_loss
+    monkeypatch.setattr(
+        output_loss, "_compiled_softmax_loss", lambda: lambda *z: calls.append(1) or fused(*z)
+    )
+    wanted = gradient(trainer(built, precision=precision))
+    assert not calls
+    found = gradient(trainer(built, Execution(fast_paths=["fused_loss"]), precision=precision))
+    assert len(calls) == 3
+    assert (found - wanted)[1:].norm() < (1e-5 if precision == "fp32" else 0.02) * wanted[1:].norm()
+    assert found[0].item() == pytest.approx(wanted[0].item(), rel=1e-3)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_cpus_padded_products_give_the_plain_ones_gradient(built, monkeypatch, precision):
+    monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 1)
+    monkeypatch.setattr(products, "_mkl_is_slow", lambda: True)
+    with torch.profiler.profile() as profile:
+        found = gradient(trainer(built, precision=precision))
+    assert "_PaddedLinear" in {event.key for event in profile.key_averages()}
+    translation = Translator.load(built.store[tiny.PBD]).translate(["The dog waits."])
+    for module in (products, output_loss, incremental):
+        monkeypatch.setattr(module, "takes_onednn", lambda *_: False)
+    wanted = gradient(trainer(built, precision=precision))
+    assert (found - wanted)[1:].norm() < (1e-5 if precision == "fp32" else 0.02) * wanted[1:].norm()
+    assert found[0].item() == pytest.approx(wanted[0].item(), rel=1e-3)
+    assert Translator.load(built.store[tiny.PBD]).translate(["The dog waits."]) == translation
+
+
+def test_cached_weights_follow_the_updates(built):
+    weights = []
+    for how in (Execution(), Execution(fast_paths=["cached_weights"])):
+        own = trainer(built, how, precision="bf16")
+        for step in range(3):
+            own.update(step, [own.examples.batch(np.arange(step, 9))] * 2, rate=0.01)
+        weights.append(own.model.network.state_dict())
+    assert own.model.network.encoder.layers[0].feed_forward.up.weight_copy.dtype == torch.bfloat16
+    torch.testing.assert_close(*weights, atol=0, rtol=0)
+
+
+@pytest.mark.slow
+def test_whole_layers_compile_once_for_every_shape_and_give_the_same_gradient(built, monkeypatch):
+    graphs = []
+    counting = partial(torch.compile, backend=lambda graph, _: graphs.append(graph) or graph)
+    monkeypatch.setattr(torch, "compile", counting)
+    torch.compiler.reset()
+    plain = trainer(built, **NO_DROPOUT)
+    compiled = trainer(built, Execution(compile=True), **NO_DROPOUT)
+    for sentences in (9, 4, 16, 23):
+        found, wanted = (gradient(own, sentences) for own in (compiled, plain))
+        torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-4)
+        assert len(graphs) == 3  # an encoder's layer, a decoder's, and the teacher's
+
+
+def test_the_report_goes_on_after_a_part_fails_or_hangs_and_keeps_to_its_time():
+    def python(code):
+        return [sys.executable, "-S", "-c", code]
+
+    parts = [
+        gpu_report.Part("crashes", python("1 / 0"), 60),
+        gpu_report.Part("hangs", python("import time; time.sleep(600)"), 0.2),
+        gpu_report.Part("works", python("""print('{"x": 1}')"""), 60, copies=2),
+    ]
+    assert not gpu_report.write_report(parts, Path("report.json"), 200)
+    found = read_json(Path("report.json"))["parts"]
+    assert "ZeroDivisionError" in found["crashes"][0]["output"]
+    assert found["hangs"][0]["status"] == "timed out"
+    assert found["works"] == [{"status": "ok", "found": {"x": 1}}] * 2
+    gpu_report.write_report(parts, Path("report.json"), 0)
+    assert read_json(Path("report.json"))["parts"]["works"] == [{"status": "not run"}]
+
+
+@pytest.mark.slow
+def test_the_reports_benchmark_runs_on_a_cpu(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(tiny.ROOT))
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    plain = gpu_report.parts(on_gpu=False)[0]
+    assert gpu_report.write_report([plain._replace(seconds=600)], Path("report.json"), 600)
+    found = read_json(Path("report.json"))["parts"]["plain"][0]["found"]
+    assert list(found) == ["LM", "Big", "mRASP2", "PBD-MT"]
+    assert set(found["PBD-MT"]["last_losses"]) - set(found["mRASP2"]["last_losses"]) == {
+        "encoder_pbd",
+        "decoder_pbd",
+    }
