@@ -65,9 +65,20 @@ class Settings(BaseModel):
                 problem = f"{first['msg']}, not {first['input']!r}."
             raise PbdmtError(f"{key}: {problem}" if key else problem) from None
 
-    def with_changes(self, changes: Mapping[str, Any]) -> Self:
-        """A validated copy with nested changes."""
-        return self.parse(merged(self.model_dump(by_alias=True), changes))
+    def with_changes(
+        self, changes: "Mapping[str, Any] | Settings | None" = None, /, **fields: Any
+    ) -> Self:
+        """A copy in which `changes` are merged in key by key, and `fields` are replaced whole.
+
+        `changes` may come from a user, and are validated. `fields` are trusted as they are.
+        """
+        copy = self
+        if changes is not None:
+            copy = self.parse(merged(self.model_dump(by_alias=True), dict(changes)))
+        if not fields:
+            return copy
+        assert fields.keys() <= type(self).model_fields.keys(), f"no such field among {[*fields]}"
+        return copy.model_copy(update=fields)
 
 
 class Versioned(Settings):
