@@ -12,12 +12,8 @@ report: "rules/captions/workflow.rst"
 
 
 include: "rules/common.smk"
-include: "rules/data.smk"
-include: "rules/releases.smk"
-include: "rules/dictionaries.smk"
-include: "rules/training.smk"
-include: "rules/evaluation.smk"
-include: "rules/fairseq.smk"
+include: "rules/jobs.smk"
+include: "rules/publishing.smk"
 include: "rules/reporting.smk"
 include: "rules/checks.smk"
 

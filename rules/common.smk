@@ -3,7 +3,9 @@ from datetime import datetime
 from functools import partial
 
 from pbdmt.errors import exit_on_error
-from pbdmt.workflow import slurm
+from pbdmt.study.specs import job_kinds
+from pbdmt.workflow import resources as slurm_resources
+from pbdmt.workflow.dependencies import dependencies
 from pbdmt.workflow.project import FIGURES, Project, one_of
 
 with exit_on_error():
@@ -18,14 +20,15 @@ os.environ.update(PBDMT_ROOT=str(workflow.basedir))  # for envs/pbdmt.yaml
 
 RESULTS = project.results.as_posix()
 PUBLIC = project.public.as_posix()
-ENTRY = f"{RESULTS}/store/{{entry}}"
 ENVIRONMENT = "../envs/pbdmt.yaml"
 # Small models gain little from threads, so jobs run side by side. --set-threads overrides this.
 TORCH_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)
 if project.run.jobs_per_gpu > 1:
     TORCH_THREADS = 1  # or too few jobs would run at once to fill a GPU
-# Inside a Slurm job, another attempt would only use up the minutes that are left.
-RETRIES = project.run.cluster.retries * workflow.is_main_process if project.run.cluster else None
+RETRIES = None  # Snakemake's own setting
+if project.run.cluster:
+    # Inside a Slurm job, another attempt would only use up the minutes that are left.
+    RETRIES = project.run.cluster.retries if workflow.is_main_process else 0
 # Snakemake skips a rule without outputs if its benchmark exists. With a new name, it always runs.
 # A Slurm job reads these files again, and must come to the same name.
 STARTED = os.environ.setdefault("PBDMT_STARTED", datetime.now().strftime("%Y-%m-%dT%H%M%S.%f"))
@@ -39,26 +42,19 @@ def benchmark_of(rule, name="{entry}"):
     return f"{RESULTS}/benchmarks/{rule}/{name}.tsv"
 
 
-def stored_inputs(wildcards):
-    return project.inputs_of(wildcards.entry)
-
-
-def keyed_inputs(wildcards):
-    """Data with the same key has the same content, so making it again must redo nothing."""
-    inputs = project.awaited_by(wildcards.entry).items()
-    return [str(folder) if followed else ancient(str(folder)) for folder, followed in inputs]
-
-
-def overlap_first(wildcards):
-    return [ancient(str(path)) for path in project.overlap_awaited_by(wildcards.entry)]
+def inputs_of_job(wildcards):
+    return [
+        str(needed.path) if needed.is_followed else ancient(str(needed.path))
+        for needed in dependencies(project, wildcards.entry)
+    ]
 
 
 def resource(rule, name, wildcards):
-    return slurm.resources(project, rule, wildcards.get("entry")).get(name)
+    return slurm_resources.resources(project, rule, wildcards.get("entry")).get(name)
 
 
 def on_the_cluster(rule):
-    names = slurm.RESOURCES if project.run.cluster else ()
+    names = slurm_resources.RESOURCES if project.run.cluster else ()
     return {name: partial(resource, rule, name) for name in names}
 
 
@@ -80,7 +76,3 @@ def in_report(path, caption, category):
         category=category,
         labels={"name": caption},
     )
-
-
-def fairseq_location(wildcards):
-    return [ancient(str(path)) for path in project.fairseq_awaited_by(wildcards.entry)]

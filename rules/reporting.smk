@@ -1,3 +1,31 @@
+rule score_table:
+    """Score a table's translations, judge its claims, and write it in three formats."""
+    input:
+        lambda wildcards: project.table_inputs(wildcards.table),
+    output:
+        report(
+            f"{PUBLIC}/tables/{{table}}.csv",
+            caption="captions/table.rst",
+            category="Tables",
+            labels={"table": "{table}"},
+        ),
+        multiext(f"{PUBLIC}/tables/{{table}}", ".md", ".tex"),
+    log:
+        log_of("score_table", "{table}"),
+    benchmark:
+        benchmark_of("score_table", "{table}")
+    wildcard_constraints:
+        table=one_of(project.plan.tables),
+    conda:
+        ENVIRONMENT
+    resources:
+        **on_the_cluster("score_table"),
+    params:
+        key=lambda wildcards: project.plan.table_key(wildcards.table),
+    script:
+        "../scripts/score_table.py"
+
+
 rule assemble:
     """Sum up the tables. The end of every run does the same with whatever is finished."""
     input:

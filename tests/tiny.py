@@ -5,29 +5,18 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 import torch
 import yaml
 
-from pbdmt.corpus.clean import clean, join_text, measure_overlap
-from pbdmt.corpus.dictionary import induce_dictionary, read_dictionary
 from pbdmt.corpus.download import download
-from pbdmt.corpus.growing import copy_model, grow_vocabulary
-from pbdmt.corpus.lexicon import build_lexicon
-from pbdmt.corpus.read import read_corpus
-from pbdmt.corpus.release import import_vocabulary, split_release
-from pbdmt.corpus.token_store import encode, join_tokens
-from pbdmt.corpus.vocabulary import EOS, learn_vocabulary
-from pbdmt.decoding.job import translate_corpus, translate_multiway, translate_test_sets
+from pbdmt.corpus.vocabulary import EOS
 from pbdmt.files import atomic
-from pbdmt.interop.released_model import import_model
 from pbdmt.study.base import merged
 from pbdmt.study.recipes import Network
 from pbdmt.training.loop import train
-from pbdmt.training.mapped_embeddings import map_embeddings
-from pbdmt.training.probes import probe_teacher
-from pbdmt.training.teacher_cache import cache_teacher
 from pbdmt.workflow.project import Project
 
 ROOT = Path(__file__).parents[1]
@@ -89,30 +78,6 @@ EVERY_TABLE = {
 }
 TRANSFORMER, PBD, LM = "transformer-en-qaa", "pbd-mt-en-qaa", "lm-en-qaa"
 
-STAGES = {
-    "read_corpus": read_corpus,
-    "clean": clean,
-    "measure_overlap": measure_overlap,
-    "learn_vocabulary": learn_vocabulary,
-    "encode": encode,
-    "cache_teacher": cache_teacher,
-    "probe_teacher": probe_teacher,
-    "copy_model": copy_model,
-    "grow_vocabulary": grow_vocabulary,
-    "join_text": join_text,
-    "join_tokens": join_tokens,
-    "split_release": split_release,
-    "import_vocabulary": import_vocabulary,
-    "import_model": import_model,
-    "map_embeddings": map_embeddings,
-    "translate": translate_test_sets,
-    "read_dictionary": read_dictionary,
-    "induce_dictionary": induce_dictionary,
-    "build_lexicon": build_lexicon,
-    "translate_multiway": translate_multiway,
-    "translate_corpus": translate_corpus,
-}
-
 
 def write_study(folder, rows=None, **changes):
     study = merged(copy.deepcopy(STUDY), changes)
@@ -148,7 +113,7 @@ def build(project, *names):
                 if spec.stage == "download":
                     download(spec, out, project.mirror)
                 else:
-                    STAGES[spec.rule](spec, store, out)
+                    resolve_name(spec.job_kind.function)(spec, store, out)
     return store
 
 

@@ -13,8 +13,8 @@ from equations import load
 
 from pbdmt import PbdmtError
 from pbdmt.files import read_json
+from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward
-from pbdmt.objectives.own import own_loss
 
 PAGE = (tiny.ROOT / "docs/extending.md").read_text()
 (CODE,) = re.findall(r"```python\n(# z_loss.*?)```", PAGE, re.DOTALL)
@@ -37,7 +37,7 @@ def test_a_studys_own_objective_trains_and_is_its_equation():
     model, examples = load(SimpleNamespace(store=store, plan=own.plan), OWN)
     forward = Forward(model, examples.batch(np.arange(5)))
     z = (forward.decoder.output @ model.network.embedding("output").T).exp().sum(1).log()
-    found = own_loss(own.plan.specs[OWN].objectives["z"])(forward)
+    found = loss_functions(own.plan.specs[OWN].objectives, {}, forward.model)["z"](forward)
     assert found.total.item() == pytest.approx(0.001 * (z**2).sum().item())
 
 
@@ -71,7 +71,7 @@ def test_a_file_that_changes_or_goes_after_planning_is_noticed():
     objective = with_own().plan.specs[OWN].objectives["z"]
     Path("z_loss.py").write_text("raise SystemExit")
     with pytest.raises(PbdmtError, match="changed after"):
-        own_loss(objective)
+        loss_functions({"z": objective}, {}, None)
     Path("z_loss.py").unlink()
     with pytest.raises(PbdmtError, match="there is no file"):
         tiny.project(rows=ROWS)

@@ -84,10 +84,8 @@ def test_what_reaches_the_teacher_in_training(whole, monkeypatch, name, monoling
         if loss.kind == "pbd"
     }
     student.network.float()
-    read, real = [], ExactTeacher.states
-    monkeypatch.setattr(
-        ExactTeacher, "states", lambda *given: read.append(given[1]) or real(*given)
-    )
+    read, real = [], ExactTeacher._run
+    monkeypatch.setattr(ExactTeacher, "_run", lambda *given: read.append(given[1]) or real(*given))
     forward = Forward(student, batch := mixed_batch(examples))
     for loss in loss_functions(losses, whole.store, student).values():
         loss(forward)

@@ -18,6 +18,7 @@ from slurm_node import wait_for
 
 from pbdmt.workflow import slurm
 from pbdmt.workflow.project import Project
+from pbdmt.workflow.resources import resources
 
 MODEL = f"results/tiny/models/{tiny.TRANSFORMER}"
 ONE_ROW = dict.fromkeys(["PBD-MT", "PBD-MT w/o encoder loss", "PBD-MT w/o decoder loss"])
@@ -41,7 +42,7 @@ def test_resources_follow_the_plan():
         project = Project.load(
             {"study": "wmt14", "cluster": SITE | config.pop("site", {}), **config}
         )
-        return slurm.resources(project, project.plan.specs[name].rule, project.store[name].name)
+        return resources(project, project.plan.specs[name].rule, project.store[name].name)
 
     one_node = asked("lm-en-de", site={"gpu_type": "a100", "qos": "long"})
     assert {

@@ -1,5 +1,7 @@
 """A model's datasets as one numbered list of examples, and batches of them."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -22,6 +24,8 @@ from pbdmt.networks.packing import Layout, Packed
 from pbdmt.networks.stored import Model
 from pbdmt.study.recipes import Substitution
 from pbdmt.study.specs import Dataset
+
+SOURCE, TARGET = 0, 1
 
 
 @dataclass(frozen=True)
@@ -59,33 +63,43 @@ class Batch:
 
     def unswitched(self) -> Tensor:
         """For each token of `as_text`, that it is the corpus's own. On the CPU."""
-        lengths = torch.stack([self.source.layout.lengths, self.target.layout.lengths], 1)
-        in_source = (
-            torch.tensor([True, False]).repeat(len(lengths)).repeat_interleave(lengths.flatten())
-        )
+        halves = torch.stack([self.source.layout.lengths, self.target.layout.lengths], 1)  # [B, 2]
+        is_source_half = torch.tensor([True, False]).repeat(len(halves))
+        in_source = is_source_half.repeat_interleave(halves.flatten())  # [N]
         return ~in_source.masked_scatter(in_source, self.switched)
+
+
+def _reversed(tokens: Integers, lengths: Integers) -> Integers:
+    """Each sentence from its last token to its first. Its end mark stays last."""
+    end_marks = np.repeat(lengths.cumsum(), lengths) - 1  # the place of each token's end mark
+    positions = spans(np.zeros_like(lengths), lengths)
+    is_end_mark = np.arange(len(tokens)) == end_marks
+    origins: Integers = np.where(is_end_mark, end_marks, end_marks - 1 - positions)
+    return tokens[origins]
 
 
 def pack(
     model: Model, side: int, tokens: Integers, lengths: Integers, languages: Sequence[str]
 ) -> Packed:
     """Sentences as this model takes them. Training and decoding both build their inputs here."""
-    if side == 1 and model.config.network.right_to_left:
-        ends = np.repeat(lengths.cumsum(), lengths) - 1  # the end mark stays last
-        mirrored = ends - 1 - spans(np.zeros_like(lengths), lengths)
-        tokens = tokens[np.where(np.arange(len(tokens)) == ends, ends, mirrored)]
+    if side == TARGET and model.config.network.right_to_left:
+        tokens = _reversed(tokens, lengths)
     if model.config.language_tags:
-        tags = np.array([(model.source, model.target)[side].tag(code) for code in languages])
-        present = lengths > 0
-        tokens = np.insert(tokens, (lengths.cumsum() - lengths)[present], tags[present])
-        lengths = lengths + present
+        vocabulary = model.target if side == TARGET else model.source
+        tags = np.array([vocabulary.tag(code) for code in languages])
+        starts = lengths.cumsum() - lengths
+        is_present = lengths > 0  # a single sentence has no target to tag
+        tokens = np.insert(tokens, starts[is_present], tags[is_present])
+        lengths = np.where(is_present, lengths + 1, 0)
     layout = Layout(torch.from_numpy(lengths), model.device)
     return Packed(send(torch.from_numpy(tokens), model.device), layout)
 
 
 class Examples:
     def __init__(self, datasets: Sequence[Dataset], inputs: Inputs, model: Model) -> None:
-        self.datasets, self.model = datasets, model
+        self.datasets = datasets
+        self.inputs = inputs
+        self.model = model
         self.stores = [
             [Sentences.open(inputs[data.tokens], language) for language in data.languages]
             for data in datasets
@@ -93,37 +107,51 @@ class Examples:
         for data, sides in zip(datasets, self.stores, strict=True):
             for vocabulary, side in zip((model.source, model.target), sides, strict=False):
                 vocabulary.require(side.vocabulary_hash, data.tokens)
-        self.starts = np.cumsum([0, *(len(sides[0]) for sides in self.stores)])
-        room = model.config.network.max_positions - model.config.language_tags
-        self.editor = cache(
-            lambda name: Editor(
-                model.source, room, Lexicon.load(inputs[name], model.source) if name else None
-            )
-        )
-        by_lexicon: dict[str, dict[int, tuple[Substitution, str]]] = {}
-        for number, data in enumerate(datasets):
-            if data.switching:
-                switched = by_lexicon.setdefault(data.switching.lexicon, {})
-                switched[number] = data.switching, data.languages[0]
-        self.switchers = [Switcher(self.editor(name), own) for name, own in by_lexicon.items()]
+        # The number of each dataset's first example, and then the count of all.
+        self.starts = np.cumsum([0, *(len(sides[SOURCE]) for sides in self.stores)])
+        self.tag_tokens = 1 if model.config.language_tags else 0
+        self.editor = cache(self._editor)
+        self.switchers = self._switchers()
         self.noisy = any(data.noise for data in datasets)
+
+    def _editor(self, lexicon_name: str | None) -> Editor:
+        vocabulary = self.model.source
+        room = self.model.config.network.max_positions - self.tag_tokens
+        if lexicon_name is None:
+            return Editor(vocabulary, room)
+        return Editor(vocabulary, room, Lexicon.load(self.inputs[lexicon_name], vocabulary))
+
+    def _switchers(self) -> list[Switcher]:
+        """One for each lexicon, which switches all the datasets that use it."""
+        by_lexicon: dict[str, dict[int, tuple[Substitution, str]]] = defaultdict(dict)
+        for number, data in enumerate(self.datasets):
+            if data.switching:
+                by_lexicon[data.switching.lexicon][number] = data.switching, data.languages[SOURCE]
+        return [Switcher(self.editor(name), datasets) for name, datasets in by_lexicon.items()]
 
     def __len__(self) -> int:
         return int(self.starts[-1])
 
     def _owners(self, numbers: Integers) -> Integers:
+        """The dataset of each of these examples."""
         return np.searchsorted(self.starts, numbers, side="right") - 1
 
     def lengths(self, numbers: Integers) -> Integers:
         """Source and target length of each example, with any tag, before substitution. [n, 2]"""
-        lengths, owners = np.zeros((len(numbers), 2), dtype=np.int64), self._owners(numbers)
+        lengths = np.zeros((len(numbers), 2), dtype=np.int64)
+        owners = self._owners(numbers)
         for owner in np.unique(owners):
-            lines = numbers[owners == owner] - self.starts[owner]
+            is_own = owners == owner
+            lines = numbers[is_own] - self.starts[owner]
             for side, sentences in enumerate(self.stores[owner]):
-                lengths[owners == owner, side] = (
-                    sentences.lengths(lines) + self.model.config.language_tags
-                )
+                lengths[is_own, side] = sentences.lengths(lines) + self.tag_tokens
         return lengths
+
+    def _with_tags(self, side: Side, values: Flags | Integers) -> Tensor:
+        """A value for each token, and False or 0 for each sentence's language tag."""
+        if not self.tag_tokens:
+            return torch.from_numpy(values)
+        return torch.from_numpy(np.insert(values, side.lengths.cumsum() - side.lengths, 0))
 
     def _batch(
         self,
@@ -132,91 +160,103 @@ class Examples:
         languages: list[tuple[str, ...]],
         origins: list[tuple[int, list[Integers]]],
     ) -> Batch:
-        def packed(number: int, side: Side, tokens: Integers) -> Packed:
-            return pack(
-                self.model, number, tokens, side.lengths, [codes[-number] for codes in languages]
-            )
+        source_languages = [codes[0] for codes in languages]
+        target_languages = [codes[-1] for codes in languages]
 
-        def flags(side: Side, chosen: Flags) -> Tensor:
-            tagged = side.lengths.cumsum() - side.lengths if self.model.config.language_tags else []
-            return torch.from_numpy(np.insert(chosen, tagged, False))
+        def as_source(tokens: Integers) -> Packed:
+            return pack(self.model, SOURCE, tokens, x.lengths, source_languages)
 
-        clean_positions = x.clean_positions
-        if self.model.config.language_tags:
-            clean_positions = np.insert(clean_positions + 1, x.lengths.cumsum() - x.lengths, 0)
+        def as_target(tokens: Integers) -> Packed:
+            return pack(self.model, TARGET, tokens, y.lengths, target_languages)
+
         gaps = None
         if self.noisy:
             gaps = Gaps(
-                packed(0, x, x.tokens).tokens,
-                flags(x, x.scored),
-                packed(1, y, y.shown),
-                flags(y, y.scored),
+                source_tokens=as_source(x.tokens).tokens,
+                source_scored=self._with_tags(x, x.scored),
+                target_shown=as_target(y.shown),
+                target_scored=self._with_tags(y, y.scored),
             )
         return Batch(
-            packed(0, x, x.shown),
-            packed(1, y, y.tokens),
-            languages,
-            origins,
-            flags(x, x.switched),
-            torch.from_numpy(clean_positions),
-            gaps,
+            source=as_source(x.shown),
+            target=as_target(y.tokens),
+            languages=languages,
+            origins=origins,
+            switched=self._with_tags(x, x.switched),
+            clean_positions=self._with_tags(x, x.clean_positions + self.tag_tokens),
+            gaps=gaps,
         )
 
     def _read(self, side: int, lines: dict[int, Integers]) -> tuple[Side, dict[int, Integers]]:
         """One side of these lines of each dataset, and its tokens' places in each store."""
         stores = {n: self.stores[n][side] for n in lines if side < len(self.stores[n])}
-        starts, ends = (
-            np.concatenate(
-                [stores[n].offsets[own + k] if n in stores else 0 * own for n, own in lines.items()]
-            )
-            for k in (0, 1)
-        )
-        lengths = ends - starts  # a single sentence's target has none
-        last_lines = np.cumsum([len(own) for own in lines.values()]) - 1
-        bounds = [0, *lengths.cumsum()[last_lines].tolist()]
-        everywhere = spans(starts, lengths)
-        places = {n: everywhere[a:b] for n, (a, b) in zip(lines, pairwise(bounds), strict=True)}
-        tokens = [store.tokens[places[n]] for n, store in stores.items()] or [everywhere]
-        return Side.plain(np.concatenate(tokens).astype(np.int64), lengths), places
+        starts = []
+        ends = []
+        for dataset, own_lines in lines.items():
+            if dataset in stores:
+                starts.append(stores[dataset].offsets[own_lines])
+                ends.append(stores[dataset].offsets[own_lines + 1])
+            else:  # a single sentence has a target of length 0
+                starts.append(np.zeros_like(own_lines))
+                ends.append(starts[-1])
+        lengths = np.concatenate(ends) - np.concatenate(starts)
+
+        # A batch may have a hundred datasets, so the places of all are found at once, and then cut.
+        all_places = spans(np.concatenate(starts), lengths)
+        last_lines = np.cumsum([len(own_lines) for own_lines in lines.values()]) - 1
+        bounds = pairwise([0, *lengths.cumsum()[last_lines].tolist()])
+        places = {n: all_places[start:end] for n, (start, end) in zip(lines, bounds, strict=True)}
+        parts = [store.tokens[places[n]] for n, store in stores.items()]
+        tokens = np.concatenate(parts) if parts else np.empty(0)
+        return Side.plain(tokens.astype(np.int64), lengths), places
 
     def _noised(
         self, x: Side, y: Side, present: Integers, firsts: Integers, random: np.random.Generator
     ) -> tuple[Side, Side]:
         """`firsts` is the first sentence of each dataset that is `present`."""
-        parts = []
-        for owner, *sides in zip(present, x.cut(firsts[1:]), y.cut(firsts[1:]), strict=True):
-            data, (source, target) = self.datasets[owner], sides
+        sources = []
+        targets = []
+        for owner, source, target in zip(
+            present, x.cut(firsts[1:]), y.cut(firsts[1:]), strict=True
+        ):
+            data = self.datasets[owner]
             if data.noise:
                 editor = self.editor(data.lexicon)
                 source, target = noised(data.noise, editor, source, target, data.languages, random)
-            parts.append((source, target))
-        x, y = map(Side.joined, zip(*parts, strict=True))
-        return x, y
+            sources.append(source)
+            targets.append(target)
+        return Side.joined(sources), Side.joined(targets)
 
     def batch(self, numbers: Integers, seed: Sequence[int] = (0,)) -> Batch:
         """These examples, in ascending order. `seed` decides their noise."""
-        numbers, random = np.sort(numbers), np.random.default_rng(seed)
+        random = np.random.default_rng(seed)
+        numbers = np.sort(numbers)
         owners = self._owners(numbers)
         present, firsts = np.unique(owners, return_index=True)
-        own_lines = np.split(numbers - self.starts[owners], firsts[1:])
-        lines = dict(zip(present.tolist(), own_lines, strict=True))
-        x, source_places = self._read(0, lines)
-        y, target_places = self._read(1, lines)
+        lines_of_each = np.split(numbers - self.starts[owners], firsts[1:])
+        lines = dict(zip(present.tolist(), lines_of_each, strict=True))
+        x, source_places = self._read(SOURCE, lines)
+        y, target_places = self._read(TARGET, lines)
         for switch in self.switchers:
             x = switch(x, owners, random)
         if self.noisy:
             x, y = self._noised(x, y, present, firsts, random)
+        languages = [self.datasets[owner].languages for owner in owners.tolist()]
         origins = [(n, [source_places[n], target_places[n]]) for n in lines]
-        return self._batch(x, y, [self.datasets[n].languages for n in owners.tolist()], origins)
+        return self._batch(x, y, languages, origins)
 
     def heaviest(self, tokens: int) -> Batch:
         """A made-up batch that needs at least the memory of any real one within this budget."""
         length = max(side.longest for sides in self.stores for side in sides)
-        count = max(1, -(-tokens // length))
-        count += count // 4 * bool(self.switchers or self.noisy)  # substitution lengthens sources
+        count = max(1, math.ceil(tokens / length))
+        if self.switchers or self.noisy:
+            count += count // 4  # substitution lengthens sources
         # A real pair is the heaviest example, since a teacher reads both its sides.
-        languages = max(self.datasets, key=lambda d: (d.parallel, len(d.languages))).languages
-        ids = np.tile(np.r_[np.full(length - 1, UNK), EOS], count)
+        heaviest = max(self.datasets, key=lambda data: (data.parallel, len(data.languages)))
+        sentence = np.append(np.full(length - 1, UNK), EOS)
+        ids = np.tile(sentence, count)
         x = replace(Side.plain(ids, np.full(count, length)), scored=ids == UNK)
-        y = x if languages[1:] else Side.plain(ids[:0], 0 * x.lengths)
-        return self._batch(x, y, [languages] * count, [(0, [np.zeros_like(ids)] * len(languages))])
+        has_target = len(heaviest.languages) == 2
+        y = x if has_target else Side.plain(ids[:0], np.zeros_like(x.lengths))
+        places = [np.zeros_like(ids) for _ in heaviest.languages]
+        return self._batch(x, y, [heaviest.languages] * count, origins=[(0, places)])

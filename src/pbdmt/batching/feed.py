@@ -34,5 +34,6 @@ def feed(
     with ThreadPoolExecutor(1) as builder:
         ahead = builder.submit(build, step)
         for following in count(step + 1):
-            ready, ahead = ahead.result(), builder.submit(build, following)
+            ready = ahead.result()
+            ahead = builder.submit(build, following)
             yield ready

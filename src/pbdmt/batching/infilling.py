@@ -1,5 +1,6 @@
 """mBART's noise (Liu et al. 2020): text infilling, and a line's sentences in any order."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
 
@@ -8,52 +9,82 @@ from numpy.random import Generator
 
 from pbdmt.batching.side import Editor, Side
 from pbdmt.corpus.vocabulary import EOS
-from pbdmt.study.noises import Infilling
+from pbdmt.study.noises.infilling import Infilling
 
-_Word = list[int]
+Word = list[int]
+"""A word's subword ids."""
+
+SENTENCE_ENDS = ".!?。"
 
 
 def span_lengths(total: int, most: int, mean: float, random: Generator) -> list[int]:
     """At most `most` Poisson draws, the last cut or stretched so that they add up to `total`."""
-    ends = random.poisson(mean, most).cumsum()
-    return [b - a for a, b in pairwise([0, *ends[:-1][ends[:-1] < total].tolist(), total])]
+    ends = random.poisson(mean, most).cumsum()[:-1]
+    bounds = [0, *ends[ends < total].tolist(), total]
+    return [end - start for start, end in pairwise(bounds)]
 
 
 def _infilled(
-    words: list[_Word], settings: Infilling, editor: Editor, random: Generator
+    words: list[Word], settings: Infilling, editor: Editor, random: Generator
 ) -> list[int]:
-    gone = int(settings.ratio * len(words) + random.random())  # right on average
-    kept, spare = len(words) - gone, editor.room - 1 - sum(map(len, words))
-    lengths = span_lengths(gone, kept + 1, settings.mean_span, random) if gone else []
-    if lengths.count(0) > spare:  # a span of no words adds a token
-        lengths = [length for length in lengths if length]
+    """A line's tokens, with one mask in the place of each span of words."""
+    removed = int(settings.ratio * len(words) + random.random())  # it is right on average
+    kept = len(words) - removed
+    lengths = span_lengths(removed, kept + 1, settings.mean_span, random) if removed else []
+    # A span of no words adds a token, so it needs room.
+    spare_room = editor.room - 1 - sum(len(word) for word in words)
+    if lengths.count(0) > spare_room:
+        lengths = [length for length in lengths if length > 0]
+
     # Each span takes a gap of its own among the kept words, so no two masks meet.
-    gaps = dict(zip(random.permutation(kept + 1).tolist(), lengths, strict=False))
-    result, place = [], 0
+    span_in_gap = dict(zip(random.permutation(kept + 1).tolist(), lengths, strict=False))
+    tokens = []
+    next_word = 0
     for gap in range(kept + 1):
-        result += [editor.mask] * (gap in gaps)
-        place += gaps.get(gap, 0) + 1
-        result += chain(*words[place - 1 : place])
-    return result
+        if gap in span_in_gap:
+            tokens.append(editor.mask)
+            next_word += span_in_gap[gap]
+        if gap < kept:
+            tokens += words[next_word]
+            next_word += 1
+    return tokens
 
 
-def _permuted(words: list[_Word], editor: Editor, random: Generator) -> list[_Word]:
-    pieces = editor.vocabulary.tokens
-    ends = [n for n, word in enumerate(words[:-1], 1) if pieces[word[-1]][-1] in ".!?。"]
-    # A full stop inside a number or an address is followed by no space.
-    ends = [n for n in ends if editor.words.spaced(words[n - 1][-1], words[n][0])]
-    sentences = [words[a:b] for a, b in pairwise([0, *ends, len(words)])]
-    return [word for n in random.permutation(len(sentences)) for word in sentences[n]]
+def _permuted(words: list[Word], editor: Editor, random: Generator) -> list[Word]:
+    """A line's sentences in a random order."""
+    starts = [0]
+    for number, (word, following) in enumerate(pairwise(words), 1):
+        ends_in_stop = editor.vocabulary.tokens[word[-1]][-1] in SENTENCE_ENDS
+        # A full stop inside a number or an address is followed by no space.
+        if ends_in_stop and editor.words.spaced(word[-1], following[0]):
+            starts.append(number)
+    sentences = [words[start:end] for start, end in pairwise([*starts, len(words)])]
+    return [word for number in random.permutation(len(sentences)) for word in sentences[number]]
+
+
+def _lines(side: Side, editor: Editor, language: str) -> Iterator[list[Word]]:
+    """Each line's words, without its end mark."""
+    split = editor.split(side, language)
+    tokens = side.tokens.tolist()
+    words = [tokens[start:end] for start, end in pairwise([*split.starts.tolist(), len(tokens)])]
+    for start, end in pairwise([0, *(split.counts + 1).cumsum().tolist()]):
+        yield words[start : end - 1]
 
 
 def infill(
-    settings: Infilling, editor: Editor, side: Side, language: str, random: Generator
+    settings: Infilling,
+    editor: Editor,
+    x: Side,
+    y: Side,
+    languages: tuple[str, ...],
+    random: Generator,
 ) -> tuple[Side, Side]:
-    split, tokens, sources = editor.split(side, language), side.tokens.tolist(), []
-    every = [tokens[a:b] for a, b in pairwise([*split.starts.tolist(), len(tokens)])]
-    for a, b in pairwise([0, *(split.counts + 1).cumsum().tolist()]):
-        words = every[a : b - 1]
-        words = _permuted(words, editor, random) if settings.permute else words
+    """The source is made from the target `y`, all of which is to be written."""
+    sources = []
+    for words in _lines(y, editor, languages[1]):
+        if settings.permute:
+            words = _permuted(words, editor, random)
         sources.append([*_infilled(words, settings, editor, random), EOS])
-    source = Side.plain(np.array([*chain(*sources)]), np.array([*map(len, sources)]))
-    return source, replace(side, scored=np.ones(len(tokens), dtype=bool))
+    tokens = np.array(list(chain.from_iterable(sources)))
+    lengths = np.array([len(source) for source in sources])
+    return Side.plain(tokens, lengths), replace(y, scored=np.ones(len(y.tokens), dtype=bool))

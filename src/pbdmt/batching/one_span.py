@@ -1,49 +1,72 @@
-"""MASS (Song et al. 2019) and CSP (Yang et al. 2020): the decoder writes one span of a sentence."""
+"""MASS (Song et al. 2019) and CSP (Yang et al. 2020): the decoder writes one span of a sentence.
+
+Both make the source and the target from the target `y`.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
-from pbdmt.batching.side import Editor, Flags, Side
+from pbdmt.batching.side import NO_WORD, Editor, Flags, Side
 from pbdmt.corpus.token_store import Integers, spans
-from pbdmt.study.noises import SpanMasking, SpanSwitching
+from pbdmt.study.noises.one_span import SpanMasking, SpanSwitching
 
 
 def choose_span(counts: Integers, ratio: float, random: Generator) -> Flags:
-    """Over sentences of `counts` items and an end mark: at the start 20% of the time, at the end
-    20%, and else anywhere."""
-    lengths = (ratio * counts).round().clip(1).clip(max=counts).astype(np.int64)
-    draws, slack = random.random(len(counts)), counts - lengths
-    starts = np.select([draws < 0.2, draws < 0.4], [0, slack], random.integers(slack + 1))
-    chosen = np.zeros((counts + 1).sum(), dtype=bool)
-    chosen[spans((counts + 1).cumsum() - counts - 1 + starts, lengths)] = True
-    return chosen
+    """One span in each sentence of `counts` items and an end mark.
+
+    It is at the start 20% of the time, at the end 20%, and otherwise anywhere.
+    """
+    lengths = (ratio * counts).round().clip(min=1).clip(max=counts).astype(np.int64)
+    last_starts = counts - lengths
+    draws = random.random(len(counts))
+    anywhere = random.integers(last_starts + 1)
+    starts = np.select([draws < 0.2, draws < 0.4], [0, last_starts], anywhere)
+
+    sizes = counts + 1  # with the end mark
+    sentence_starts = sizes.cumsum() - sizes
+    in_span = np.zeros(sizes.sum(), dtype=bool)
+    in_span[spans(sentence_starts + starts, lengths)] = True
+    return in_span
 
 
-def _writing(side: Side, span: Flags, mask: int) -> Side:
+def _target(y: Side, in_span: Flags, mask: int) -> Side:
     """The decoder reads only what comes just before each token of the span, in its own place."""
-    return replace(side, shown=np.where(np.roll(span, -1), side.tokens, mask), scored=span)
+    is_before_span_token = np.roll(in_span, -1)
+    return replace(y, shown=np.where(is_before_span_token, y.tokens, mask), scored=in_span)
 
 
 def mask_span(
-    settings: SpanMasking, editor: Editor, side: Side, random: Generator
+    settings: SpanMasking,
+    editor: Editor,
+    x: Side,
+    y: Side,
+    languages: tuple[str, ...],
+    random: Generator,
 ) -> tuple[Side, Side]:
-    span = choose_span(side.lengths - 1, settings.ratio, random)
-    return editor.hide(side, span, random), _writing(side, span, editor.mask)
+    in_span = choose_span(y.lengths - 1, settings.ratio, random)
+    return editor.hide(y, in_span, random), _target(y, in_span, editor.mask)
 
 
 def switch_span(
-    settings: SpanSwitching, editor: Editor, side: Side, language: str, random: Generator
+    settings: SpanSwitching,
+    editor: Editor,
+    x: Side,
+    y: Side,
+    languages: tuple[str, ...],
+    random: Generator,
 ) -> tuple[Side, Side]:
     """80% of the span's words are translated, 10% become any word, and 10% stay."""
-    assert editor.lexicon
-    words = editor.split(side, language)
-    span, draws = choose_span(words.counts, settings.ratio, random), random.random(len(words.nodes))
-    others = random.integers(editor.lexicon.first_node[-1], size=len(draws))
-    new = np.where(draws < 0.8, editor.lexicon.translate(words.nodes, random), others)
-    changed = span & (draws < 0.9)
-    # A word that no dictionary has stays masked, lest the decoder only copy it.
-    masked = side.showing(words.spread(changed), editor.mask)
-    source, _ = editor.switch(masked, words, np.where(changed, new, -1))
-    return source, _writing(side, words.spread(span), editor.mask)
+    lexicon = editor.lexicon
+    assert lexicon
+    words = editor.split(y, languages[1])
+    in_span = choose_span(words.counts, settings.ratio, random)  # [W]
+    draws = random.random(len(words.nodes))
+    any_words = random.integers(lexicon.first_node[-1], size=len(draws))
+    new_words = np.where(draws < 0.8, lexicon.translate(words.nodes, random), any_words)
+    is_changed = in_span & (draws < 0.9)
+    # A word that no dictionary has stays masked, or the decoder would only copy it.
+    masked = y.showing(words.spread(is_changed), editor.mask)
+    source, _ = editor.switch(masked, words, np.where(is_changed, new_words, NO_WORD))
+    return source, _target(y, words.spread(in_span), editor.mask)

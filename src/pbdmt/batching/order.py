@@ -22,10 +22,11 @@ def permuted(places: Integers, size: int, seed: tuple[int, ...]) -> Integers:
     half = np.uint64(max(1, ((size - 1).bit_length() + 1) // 2))
     low = (np.uint64(1) << half) - np.uint64(1)
     keys = np.random.SeedSequence(seed).generate_state(6, np.uint64)
-    values, pending = places.astype(np.uint64), np.ones(len(places), dtype=bool)
+    values = places.astype(np.uint64)
+    pending = np.ones(len(places), dtype=bool)
     while pending.any():
         left, right = values[pending] >> half, values[pending] & low
-        for key in keys:
+        for key in keys:  # one round each, which hashes the right half into the left
             mixed = (right + key) * np.uint64(0x9E3779B97F4A7C15)
             mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
             left, right = right, left ^ (mixed >> np.uint64(32)) & low
@@ -36,12 +37,15 @@ def permuted(places: Integers, size: int, seed: tuple[int, ...]) -> Integers:
 
 def cut(longest: Integers, tokens: int, items: int | None = None) -> list[slice]:
     """Cut items, sorted by length, into runs of at most `tokens` tokens with padding."""
-    runs, start = [], 0
+    runs = []
+    start = 0
     while start < len(longest):
         ahead = longest[start : start + (items or tokens)]
-        fitting = int((ahead * np.arange(1, len(ahead) + 1) <= tokens).sum())
-        runs.append(slice(start, start + max(1, fitting)))
-        start = runs[-1].stop
+        padded_tokens = ahead * np.arange(1, len(ahead) + 1)  # of a run that ends at each item
+        fitting = int(np.count_nonzero(padded_tokens <= tokens))
+        end = start + max(1, fitting)
+        runs.append(slice(start, end))
+        start = end
     return runs
 
 
@@ -62,6 +66,8 @@ def every_batch(examples: Examples, tokens: int) -> Iterator[Batch]:
 
 
 class Cursor(NamedTuple):
+    """Where the next batch is: its epoch, its window there, and its number in that window."""
+
     epoch: int = 0
     window: int = 0
     batch: int = 0
@@ -71,11 +77,9 @@ def epoch_sizes(examples: Examples, sampling: Sampling) -> Integers:
     """How many examples each dataset gives to an epoch. The parallel ones keep their total."""
     sizes = np.diff(examples.starts).astype(np.float64)
     parallel = np.array([data.parallel for data in examples.datasets])
-    pairs, sentences, share = (
-        sizes[parallel].sum(),
-        sizes[~parallel].sum(),
-        sampling.monolingual_share,
-    )
+    pairs = sizes[parallel].sum()
+    sentences = sizes[~parallel].sum()
+    share = sampling.monolingual_share
     if share and pairs:
         sentences = pairs * share / (1 - share)
     for group, total, temperature in (
@@ -96,13 +100,15 @@ def _drawn(
     A dataset that gives more or fewer examples than it has goes round in a fixed random order, so
     no example comes twice before all have come once.
     """
-    ends, lines = sizes.cumsum(), np.diff(examples.starts)
+    ends = sizes.cumsum()
+    lines = np.diff(examples.starts)
     numbers = permuted(places, int(ends[-1]), (seed, epoch))
-    owners = ends.searchsorted(numbers, side="right")
-    numbers -= (ends - sizes)[owners]
+    owners = ends.searchsorted(numbers, side="right")  # each example's dataset
+    numbers -= (ends - sizes)[owners]  # now counted within that dataset's part of the epoch
     for owner in np.flatnonzero(sizes != lines).tolist():
-        turns = (numbers[owners == owner] + epoch * sizes[owner]) % lines[owner]
-        numbers[owners == owner] = permuted(turns, int(lines[owner]), (seed, 0, 0, owner + 1))
+        is_own = owners == owner
+        turns = (numbers[is_own] + epoch * sizes[owner]) % lines[owner]
+        numbers[is_own] = permuted(turns, int(lines[owner]), (seed, 0, 0, owner + 1))
     numbers += examples.starts[owners]
     return numbers
 
@@ -120,12 +126,13 @@ def shuffled(
     sizes = epoch_sizes(examples, sampling or Sampling())
     while True:
         places = np.arange(window * WINDOW, min((window + 1) * WINDOW, sizes.sum()))
-        groups = by_length(
-            examples, _drawn(examples, sizes, places, seed, epoch), tokens, sentences
-        )
+        numbers = _drawn(examples, sizes, places, seed, epoch)
+        groups = by_length(examples, numbers, tokens, sentences)
         order = permuted(np.arange(len(groups)), len(groups), (seed, epoch, window + 1))
         for index in range(done, len(groups)):
             yield groups[order[index]], Cursor(epoch, window, index + 1)
-        window, done = window + 1, 0
+        done = 0
+        window += 1
         if window * WINDOW >= sizes.sum():
-            epoch, window = epoch + 1, 0
+            epoch += 1
+            window = 0

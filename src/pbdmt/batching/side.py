@@ -1,6 +1,6 @@
 """One side of some examples on its way into a batch, and the edits that noises are made of."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -13,6 +13,8 @@ from pbdmt.corpus.token_store import Integers, spans
 from pbdmt.corpus.vocabulary import EOS, MASK, Vocabulary
 
 Flags = NDArray[np.bool_]
+NO_WORD = -1
+"""In place of a word's number in the lexicon."""
 
 
 @dataclass(frozen=True)
@@ -32,21 +34,29 @@ class Side:
 
     @classmethod
     def plain(cls, tokens: Integers, lengths: Integers) -> "Side":
-        none = np.zeros(len(tokens), dtype=bool)
-        return cls(tokens, lengths, tokens, none, none, spans(np.zeros_like(lengths), lengths))
+        """Sentences that no noise has touched."""
+        nowhere = np.zeros(len(tokens), dtype=bool)
+        return cls(
+            tokens=tokens,
+            lengths=lengths,
+            shown=tokens,
+            scored=nowhere,
+            switched=nowhere,
+            clean_positions=spans(np.zeros_like(lengths), lengths),
+        )
 
     @classmethod
-    def joined(cls, sides: Iterable["Side"]) -> "Side":
-        columns = zip(*([getattr(s, f.name) for f in fields(cls)] for s in sides), strict=True)
-        return cls(*map(np.concatenate, columns))
+    def joined(cls, sides: Sequence["Side"]) -> "Side":
+        names = [field.name for field in fields(cls)]
+        return cls(*(np.concatenate([getattr(side, name) for side in sides]) for name in names))
 
     def cut(self, sentences: Integers) -> list["Side"]:
-        """Into parts, before each of these sentences."""
-        tokens = self.lengths.cumsum()[sentences - 1]
-        columns = (
-            np.split(getattr(self, f.name), sentences if f.name == "lengths" else tokens)
-            for f in fields(self)
-        )
+        """Cut it into parts, before each of these sentences."""
+        first_tokens = self.lengths.cumsum()[sentences - 1]
+        columns = []
+        for field in fields(self):
+            places = sentences if field.name == "lengths" else first_tokens
+            columns.append(np.split(getattr(self, field.name), places))
         return [Side(*part) for part in zip(*columns, strict=True)]
 
     @cached_property
@@ -78,7 +88,7 @@ class Split:
     sizes: Integers
     sentences: Integers
     nodes: Integers
-    """Each word's number in the lexicon, or -1."""
+    """Each word's number in the lexicon, or NO_WORD."""
 
     @cached_property
     def counts(self) -> Integers:
@@ -90,10 +100,11 @@ class Split:
         return np.repeat(chosen, self.sizes)
 
 
-def first_in_groups(groups: Integers, counts: Integers, random: Generator) -> Flags:
+def choose_in_groups(groups: Integers, counts: Integers, random: Generator) -> Flags:
     """For each group g, `counts[g]` of its items at random, or all. `groups` ascends."""
-    shuffled = np.lexsort((random.random(len(groups)), groups))
-    chosen: Flags = shuffled.argsort() - groups.searchsorted(groups) < counts[groups]
+    shuffled_within_groups = np.lexsort((random.random(len(groups)), groups))
+    rank_in_group = shuffled_within_groups.argsort() - groups.searchsorted(groups)
+    chosen: Flags = rank_in_group < counts[groups]
     return chosen
 
 
@@ -116,7 +127,7 @@ class Editor:
 
     def split(self, side: Side, language: str) -> Split:
         starts, sizes = self.words.find(side.tokens)
-        nodes = np.full(len(starts), -1)
+        nodes = np.full(len(starts), NO_WORD)
         if self.lexicon and language in self.lexicon.languages:
             nodes = self.lexicon.look_up(side.tokens, sizes, self.lexicon.languages.index(language))
         return Split(starts, sizes, side.sentences[starts], nodes)
@@ -130,31 +141,36 @@ class Editor:
 
     def hide(self, side: Side, chosen: Flags, random: Generator) -> Side:
         """As in BERT, 80% of the chosen tokens become a mask, 10% any token, and 10% stay."""
-        draws, others = (
-            random.random(len(chosen)),
-            random.choice(self.vocabulary.text_ids, len(chosen)),
-        )
-        return side.showing(
-            chosen, np.select([draws < 0.8, draws < 0.9], [self.mask, others], side.tokens)
-        )
+        draws = random.random(len(chosen))
+        any_tokens = random.choice(self.vocabulary.text_ids, len(chosen))
+        stand_ins = np.select([draws < 0.8, draws < 0.9], [self.mask, any_tokens], side.tokens)
+        return side.showing(chosen, stand_ins)
 
     def switch(self, side: Side, words: Split, new: Integers) -> tuple[Side, Flags]:
-        """Write the lexicon's word `new` in each word's place, unless that is -1.
+        """Write the lexicon's word `new` [W] in each word's place, unless that is NO_WORD.
 
         A sentence that would outgrow its room stays as it is. Also returns which words changed.
         """
         assert self.lexicon
-        offsets, chosen = self.lexicon.offsets, new >= 0
+        offsets = self.lexicon.offsets
         new_sizes = offsets[new + 1] - offsets[new]
-        grown = np.bincount(words.sentences, np.where(chosen, new_sizes, words.sizes))
-        chosen &= (grown <= self.room)[words.sentences]
-        sizes = np.where(chosen, new_sizes, words.sizes)
-        places = spans(np.where(chosen, offsets[new], words.starts), sizes)
-        put_in = np.repeat(chosen, sizes)
-        kept = np.where(put_in, np.repeat(words.starts, sizes), places)
-        tokens, shown = side.tokens[kept], side.shown[kept]
-        tokens[put_in] = shown[put_in] = self.lexicon.tokens[places[put_in]]
-        lengths = np.bincount(words.sentences, sizes).astype(np.int64)
-        scored = side.scored[kept] & ~put_in
-        switched = put_in | side.switched[kept]
-        return Side(tokens, lengths, shown, scored, switched, side.clean_positions[kept]), chosen
+        is_changed = new != NO_WORD
+        grown_lengths = np.bincount(words.sentences, np.where(is_changed, new_sizes, words.sizes))
+        is_changed &= (grown_lengths <= self.room)[words.sentences]
+        sizes = np.where(is_changed, new_sizes, words.sizes)
+
+        # For each token of the result: its place in the lexicon if it is put in, or else in `side`.
+        places = spans(np.where(is_changed, offsets[new], words.starts), sizes)
+        is_put_in = np.repeat(is_changed, sizes)
+        origins = np.where(is_put_in, np.repeat(words.starts, sizes), places)  # always in `side`
+        tokens = side.tokens[origins]
+        tokens[is_put_in] = self.lexicon.tokens[places[is_put_in]]
+        switched = Side(
+            tokens=tokens,
+            lengths=np.bincount(words.sentences, sizes).astype(np.int64),
+            shown=np.where(is_put_in, tokens, side.shown[origins]),
+            scored=side.scored[origins] & ~is_put_in,
+            switched=side.switched[origins] | is_put_in,
+            clean_positions=side.clean_positions[origins],
+        )
+        return switched, is_changed

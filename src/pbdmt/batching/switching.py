@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from pbdmt.batching.side import Editor, Side
+from pbdmt.batching.side import NO_WORD, Editor, Side
 from pbdmt.corpus.lexicon import Lexicon
 from pbdmt.corpus.token_store import Integers
 from pbdmt.study.recipes import Substitution
@@ -29,6 +29,7 @@ class _Rule:
         self.language = lexicon.languages.index(language)
         first, after = lexicon.first_node[self.language : self.language + 2]
         size = lexicon.first_node[-1]
+        # An edge from word a to word b is stored as a * size + b.
         own_edges = slice(*lexicon.edges.searchsorted([first * size, after * size]))
         self.partners = np.unique(lexicon.language_of(lexicon.edges[own_edges] % size))
         # A language's words are numbered by falling frequency.
@@ -45,6 +46,13 @@ class _Draws(NamedTuple):
     chosen: NDArray[np.bool_]  # [W]
     further_steps: Integers  # [W]
     choices: NDArray[np.float64]  # [MOST_STEPS, W], uniform; each picks among translations
+
+
+def _runs(owners: Integers, datasets: Integers) -> list[slice]:
+    """Where each of these datasets lies among the ascending `owners`."""
+    starts = owners.searchsorted(datasets, side="left").tolist()
+    ends = owners.searchsorted(datasets, side="right").tolist()
+    return [slice(start, end) for start, end in zip(starts, ends, strict=True)]
 
 
 class Switcher:
@@ -68,28 +76,28 @@ class Switcher:
             choices=np.zeros((MOST_STEPS, len(word_owners))),
         )
         present = np.array(sorted(self.rules.keys() & set(owners.tolist())), dtype=np.int64)
-        sentence_runs = zip(
-            *(owners.searchsorted(present + n).tolist() for n in (0, 1)), strict=True
+        runs = zip(
+            present.tolist(), _runs(owners, present), _runs(word_owners, present), strict=True
         )
-        word_runs = zip(
-            *(word_owners.searchsorted(present + n).tolist() for n in (0, 1)), strict=True
-        )
-        for owner, (a, b), (c, d) in zip(present.tolist(), sentence_runs, word_runs, strict=True):
+        for owner, sentences, words in runs:
             rule = self.rules[owner]
             depth = rule.settings.depth
+            sentence_count = sentences.stop - sentences.start
             if rule.settings.one_language:
-                draws.into[a:b] = rule.partners[random.integers(len(rule.partners), size=b - a)]
-            uniform = random.random((depth + 2, d - c))
-            draws.further_steps[c:d] = rule.cumulative_odds.searchsorted(uniform[0], side="right")
-            draws.choices[:depth, c:d] = uniform[1:-1]
-            draws.chosen[c:d] = uniform[-1] < rule.settings.rate
-            draws.touched[a:b] = random.random(b - a) < rule.settings.sentences
+                partners = random.integers(len(rule.partners), size=sentence_count)
+                draws.into[sentences] = rule.partners[partners]
+            # For each word: one number for the walk's length, one a step, and one for its choice.
+            uniform = random.random((1 + depth + 1, words.stop - words.start))
+            draws.further_steps[words] = rule.cumulative_odds.searchsorted(uniform[0], side="right")
+            draws.choices[:depth, words] = uniform[1:-1]
+            draws.chosen[words] = uniform[-1] < rule.settings.rate
+            draws.touched[sentences] = random.random(sentence_count) < rule.settings.sentences
         return draws
 
     def _walk(
         self, nodes: Integers, into: Integers, further_steps: Integers, choices: NDArray[np.float64]
     ) -> Integers:
-        """From each word along the dictionaries' entries. It counts as far as it stays foreign."""
+        """Follow dictionary entries from each word, and give the last foreign word on the way."""
         lexicon = self.lexicon
         first = np.where(into == ANY, 0, lexicon.first_node[into])
         after = np.where(into == ANY, lexicon.first_node[-1], lexicon.first_node[into + 1])
@@ -101,10 +109,11 @@ class Switcher:
             here[going] = lexicon.pick(
                 here[going], choices[step, going], first[going], after[going]
             )
-            is_foreign = (here[going] >= 0) & (
-                lexicon.language_of(here[going]) != own_language[going]
+            reached = here[going]
+            is_foreign = (reached != NO_WORD) & (
+                lexicon.language_of(reached) != own_language[going]
             )
-            found[going[is_foreign]] = here[going[is_foreign]]
+            found[going[is_foreign]] = reached[is_foreign]
         return found
 
     def __call__(self, side: Side, owners: Integers, random: Generator) -> Side:
@@ -113,13 +122,14 @@ class Switcher:
         first_too_rare = np.zeros_like(languages)
         for owner, rule in self.rules.items():
             if owner < len(languages):
-                languages[owner], first_too_rare[owner] = rule.language, rule.first_too_rare
+                languages[owner] = rule.language
+                first_too_rare[owner] = rule.first_too_rare
         words = self.editor.split_mixed(side, languages[owners])
         word_owners = owners[words.sentences]
         draws = self._draw(owners, word_owners, random)
-        in_dictionary = (words.nodes >= 0) & (words.nodes < first_too_rare[word_owners])
+        in_dictionary = (words.nodes != NO_WORD) & (words.nodes < first_too_rare[word_owners])
         chosen = draws.chosen & draws.touched[words.sentences] & in_dictionary
-        new = np.full(len(chosen), -1)
+        new = np.full(len(chosen), NO_WORD)
         new[chosen] = self._walk(
             words.nodes[chosen],
             draws.into[words.sentences[chosen]],

@@ -6,19 +6,30 @@ from torch import Tensor
 from pbdmt.networks.packing import select
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import soft_cross_entropy
-from pbdmt.objectives.teachers import Partial, Teacher
-from pbdmt.study.objectives import BidirectionalDistillation, RealTokens
+from pbdmt.objectives.teacher_input import Reading
+from pbdmt.objectives.teachers import Partial, Teacher, Teachers
+from pbdmt.study.objectives.pbd import BidirectionalDistillation, RealTokens
+
+
+def load_teacher(settings: BidirectionalDistillation, teachers: Teachers) -> Teacher:
+    reading = Reading(settings.alone, settings.monolingual, settings.switched_words)
+    return teachers.language_model(settings.teacher, settings.mask_ratio, reading)
 
 
 def middle_states(
     settings: BidirectionalDistillation | RealTokens, forward: Forward
 ) -> tuple[Tensor, Tensor]:
-    """H^l [N, D], and E: the student's own matrix, so there is no new parameter."""
-    encoder = settings.stack == "encoder"
-    stack = forward.encoder if encoder else forward.decoder
-    h = stack.layers[settings.layer - 1 if settings.layer > 0 else settings.layer]
-    h = F.layer_norm(h, h.shape[-1:]) if settings.normalise else h
-    return h, forward.translator.embedding("source" if encoder else "target")
+    """H^l [N, D], and E [V, D]. E is the student's own matrix, so there is no new parameter."""
+    if settings.stack == "encoder":
+        layers = forward.encoder.layers
+        e = forward.translator.embedding("source")
+    else:
+        layers = forward.decoder.layers
+        e = forward.translator.embedding("target")
+    h = layers[settings.layer - 1 if settings.layer > 0 else settings.layer]
+    if settings.normalise:
+        h = F.layer_norm(h, h.shape[-1:])
+    return h, e
 
 
 def pbd_loss(settings: BidirectionalDistillation, teacher: Teacher, forward: Forward) -> Loss:
@@ -26,7 +37,8 @@ def pbd_loss(settings: BidirectionalDistillation, teacher: Teacher, forward: For
     # Decoder row t has seen y_<t and predicts y_t, so it meets the teacher's row for y_t.
     p_omega = p_source if settings.stack == "encoder" else p_target
     h, e = middle_states(settings, forward)
-    if isinstance(p_omega, Partial):
-        h, p_omega = select(h, p_omega.chosen), p_omega.q
+    if isinstance(p_omega, Partial):  # only some of the tokens are taught
+        h = select(h, p_omega.chosen)
+        p_omega = p_omega.q
     total = soft_cross_entropy(h, e, p_omega)  # equations 8 and 9, or 10 and 11
     return Loss(settings.weight * total, len(h))

@@ -7,7 +7,7 @@ from pbdmt.networks.masked_lm import MaskedLM, Text
 from pbdmt.networks.packing import select
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import Softmax, cross_entropy, soft_cross_entropy
-from pbdmt.study.objectives import SelfDistilledMasking
+from pbdmt.study.objectives.language_models import SelfDistilledMasking
 
 
 def choose_targets(eligible: Tensor, ratio: float) -> Tensor:

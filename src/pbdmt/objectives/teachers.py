@@ -6,6 +6,7 @@ of K entries for each token of the token store, in the store's order.
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -16,7 +17,7 @@ from torch import Tensor, nn
 
 from pbdmt.batching.examples import Batch
 from pbdmt.corpus.vocabulary import MASK
-from pbdmt.files import read_json
+from pbdmt.files import Inputs, read_json
 from pbdmt.hardware import send
 from pbdmt.networks.bert import Bert
 from pbdmt.networks.masked_lm import MaskedLM, Text
@@ -24,7 +25,7 @@ from pbdmt.networks.packing import select
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import Softmax, Sparse
 from pbdmt.objectives.self_distillation import choose_targets
-from pbdmt.objectives.teacher_input import UNTAUGHT, Reading
+from pbdmt.objectives.teacher_input import UNTAUGHT, Reading, TeacherInput
 
 CACHE_FILE = "cache.json"
 
@@ -36,17 +37,18 @@ class Partial(NamedTuple):
     chosen: Tensor  # [N], on the CPU
 
 
-Teacher = Callable[[Batch], tuple[Softmax | Sparse | Partial, Softmax | Sparse | Partial]]
-"""P_Omega at the source's tokens and at the target's."""
+Distributions = Softmax | Sparse | Partial
+Teacher = Callable[[Batch], tuple[Distributions, Distributions]]
+"""It gives P_Omega at the source's tokens and at the target's."""
 
 AS_PAIRS = Reading()
 
 
 def _at_rows(h: Tensor, embedding: Tensor, rows: Tensor) -> Softmax | Partial:
     """The distributions of these rows of h, for the tokens that have one."""
-    taught = rows != UNTAUGHT
-    q = Softmax(h.index_select(0, send(rows[taught], h.device)), embedding)
-    return q if taught.all() else Partial(q, taught)
+    is_taught = rows != UNTAUGHT
+    q = Softmax(h.index_select(0, send(rows[is_taught], h.device)), embedding)
+    return q if is_taught.all() else Partial(q, is_taught)
 
 
 class ExactTeacher:
@@ -59,23 +61,22 @@ class ExactTeacher:
         self.languages = model.config.languages
         self.reading = reading
 
-    def states(self, text: Text, maskable: Tensor) -> tuple[Tensor, Tensor]:
-        """States [M, D], and for each of the text's tokens its row there, or UNTAUGHT."""
+    def _run(self, text: Text, lesson: TeacherInput) -> tuple[Tensor, Tensor, Tensor]:
+        """States [M, D], and the row there of each source token and of each target token."""
         h = self.lm.one_pass(text) if isinstance(self.lm, MaskedLM) else self.lm.states(text)
-        return h, torch.arange(len(h))
+        return h, lesson.source_rows, lesson.target_rows
 
     @torch.no_grad()
     def __call__(self, batch: Batch) -> tuple[Softmax | Partial, Softmax | Partial]:
-        text, source_rows, target_rows, maskable = self.reading(batch, self.languages)
+        lesson = self.reading(batch, self.languages)
         e = self.lm.embedding  # no gradient flows into a target
-        if text is None:
-            return _at_rows(e[:0], e, source_rows), _at_rows(e[:0], e, target_rows)
-        h, state_rows = self.states(text, maskable)
-        source, target = (
-            _at_rows(h, e, torch.where(rows == UNTAUGHT, UNTAUGHT, state_rows[rows]))
-            for rows in (source_rows, target_rows)
-        )
-        return source, target
+        if lesson.text is None:
+            no_states = e[:0]
+            return _at_rows(no_states, e, lesson.source_rows), _at_rows(
+                no_states, e, lesson.target_rows
+            )
+        h, source_rows, target_rows = self._run(lesson.text, lesson)
+        return _at_rows(h, e, source_rows), _at_rows(h, e, target_rows)
 
 
 class PartialTeacher(ExactTeacher):
@@ -86,31 +87,37 @@ class PartialTeacher(ExactTeacher):
         self.mask_ratio = mask_ratio
         self.mask_id = model.source.special(MASK)
 
-    def states(self, text: Text, maskable: Tensor) -> tuple[Tensor, Tensor]:
-        masked = choose_targets(maskable, self.mask_ratio)
+    def _run(self, text: Text, lesson: TeacherInput) -> tuple[Tensor, Tensor, Tensor]:
+        is_masked = choose_targets(lesson.maskable, self.mask_ratio)
         if isinstance(self.lm, MaskedLM):
-            h, _ = self.lm.masked_pass(text, masked)
+            h, _ = self.lm.masked_pass(text, is_masked)
         else:  # an ordinary masked LM has its masks in the tokens' places
-            tokens = text.tokens.masked_fill(send(masked, text.tokens.device), self.mask_id)
-            h = select(self.lm.states(replace(text, tokens=tokens)), masked)
-        return h, torch.where(masked, masked.cumsum(0) - 1, UNTAUGHT)
+            tokens = text.tokens.masked_fill(send(is_masked, text.tokens.device), self.mask_id)
+            h = select(self.lm.states(replace(text, tokens=tokens)), is_masked)
+        row_in_h = torch.where(is_masked, is_masked.cumsum(0) - 1, UNTAUGHT)
+
+        def among_masks(rows: Tensor) -> Tensor:
+            return torch.where(rows == UNTAUGHT, UNTAUGHT, row_in_h[rows])
+
+        return h, among_masks(lesson.source_rows), among_masks(lesson.target_rows)
 
 
 def cache_arrays(
     folder: Path, mode: Literal["r", "r+"]
-) -> dict[tuple[int, int], tuple[NDArray[Any], ...]]:
-    """The ids and weights [tokens, K] of each dataset and side."""
-    cache = read_json(folder / CACHE_FILE)
-    return {
-        (dataset, side): tuple(
-            np.asarray(np.memmap(folder / f"{dataset}.{side}.{kind}", dtype, mode)).reshape(
-                -1, cache["entries"]
-            )
-            for kind, dtype in (("ids", cache["id_type"]), ("weights", "<f2"))
-        )
-        for dataset in range(cache["datasets"])
-        for side in (0, 1)
-    }
+) -> dict[tuple[int, int], tuple[NDArray[Any], NDArray[Any]]]:
+    """The ids and the weights [tokens, K] of each dataset and side."""
+    about = read_json(folder / CACHE_FILE)
+
+    def mapped(name: str, dtype: str) -> NDArray[Any]:
+        return np.asarray(np.memmap(folder / name, dtype, mode)).reshape(-1, about["entries"])
+
+    arrays = {}
+    for dataset in range(about["datasets"]):
+        for side in (0, 1):
+            ids = mapped(f"{dataset}.{side}.ids", about["id_type"])
+            weights = mapped(f"{dataset}.{side}.weights", "<f2")
+            arrays[dataset, side] = ids, weights
+    return arrays
 
 
 class CachedTeacher:
@@ -118,46 +125,49 @@ class CachedTeacher:
         self.arrays = cache_arrays(folder, "r")
 
     def _side(self, batch: Batch, side: int) -> Sparse:
-        ids, weights = (
-            np.concatenate(
-                [self.arrays[dataset, side][kind][at[side]] for dataset, at in batch.origins]
-            )
-            for kind in (0, 1)
-        )
+        id_parts = []
+        weight_parts = []
+        for dataset, places in batch.origins:
+            all_ids, all_weights = self.arrays[dataset, side]
+            id_parts.append(all_ids[places[side]])
+            weight_parts.append(all_weights[places[side]])
         device = batch.source.tokens.device
-        q = send(torch.from_numpy(weights), device).float()
-        return Sparse(
-            send(torch.from_numpy(ids.astype(np.int64)), device), q / q.sum(1, keepdim=True)
-        )
+        ids = send(torch.from_numpy(np.concatenate(id_parts).astype(np.int64)), device)  # [N, K]
+        weights = send(torch.from_numpy(np.concatenate(weight_parts)), device).float()
+        return Sparse(ids, weights / weights.sum(1, keepdim=True))  # float16 rounded them
 
     def __call__(self, batch: Batch) -> tuple[Sparse, Sparse]:
         return self._side(batch, 0), self._side(batch, 1)
 
 
-def _require_vocabulary(student: Model, vocabulary: str, folder: Path) -> None:
-    for own in (student.source, student.target):
-        own.require(vocabulary, f"the teacher {folder}")
+class Teachers:
+    """Opens a student's teachers, by their names in the plan."""
 
+    def __init__(
+        self, student: Model, inputs: Inputs, prepare: Callable[[nn.Module], object]
+    ) -> None:
+        self.student = student
+        self.inputs = inputs
+        self.prepare = prepare
+        # Two losses that ask for the same teacher get one object, and so share its pass.
+        self.language_model = cache(self._language_model)
 
-def load_teacher(folder: Path, student: Model, prepare: Callable[[nn.Module], object]) -> Model:
-    """Any model that teaches, on its student's device."""
-    model = Model.load(folder, student.device)
-    _require_vocabulary(student, model.source.hash, folder)
-    prepare(model.network)
-    return model
+    def _require_vocabulary(self, name: str, vocabulary_hash: str) -> None:
+        for vocabulary in (self.student.source, self.student.target):
+            vocabulary.require(vocabulary_hash, f"the teacher {self.inputs[name]}")
 
+    def model(self, name: str) -> Model:
+        """Any model that teaches, on its student's device."""
+        model = Model.load(self.inputs[name], self.student.device)
+        self._require_vocabulary(name, model.source.hash)
+        self.prepare(model.network)
+        return model
 
-def open_teacher(
-    student: Model,
-    prepare: Callable[[nn.Module], object],
-    folder: Path,
-    mask_ratio: float | None,
-    reading: Reading,
-) -> Teacher:
-    if (folder / CACHE_FILE).exists():
-        _require_vocabulary(student, read_json(folder / CACHE_FILE)["vocabulary"], folder)
-        return CachedTeacher(folder)
-    model = load_teacher(folder, student, prepare)
-    if mask_ratio:
-        return PartialTeacher(model, mask_ratio, reading)
-    return ExactTeacher(model, reading)
+    def _language_model(self, name: str, mask_ratio: float | None, reading: Reading) -> Teacher:
+        folder = self.inputs[name]
+        if (folder / CACHE_FILE).exists():
+            self._require_vocabulary(name, read_json(folder / CACHE_FILE)["vocabulary"])
+            return CachedTeacher(folder)
+        if mask_ratio:
+            return PartialTeacher(self.model(name), mask_ratio, reading)
+        return ExactTeacher(self.model(name), reading)

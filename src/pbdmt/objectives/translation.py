@@ -2,14 +2,17 @@
 
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import cross_entropy
-from pbdmt.study.objectives import CrossEntropy
+from pbdmt.study.objectives.translation import CrossEntropy
 
 
 def plain_loss(forward: Forward, smoothing: float = 0.0) -> Loss:
-    """Validation reports it unsmoothed, which compares across all left-to-right models."""
-    tokens, embedding = forward.batch.target.tokens, forward.translator.embedding("output")
-    return Loss(cross_entropy(forward.decoder.output, embedding, tokens, smoothing), len(tokens))
+    """-sum_t log p(y_t | y_<t, X)."""
+    h = forward.decoder.output  # [N, D]
+    e = forward.translator.embedding("output")  # [V, D]
+    y = forward.batch.target.tokens  # [N]
+    return Loss(cross_entropy(h, e, y, smoothing), len(y))
 
 
 def translation_loss(settings: CrossEntropy, forward: Forward) -> Loss:
+    """Validation reports it unsmoothed, so that it compares across all left-to-right models."""
     return plain_loss(forward, settings.label_smoothing if forward.translator.training else 0.0)

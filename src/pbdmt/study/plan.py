@@ -9,27 +9,23 @@ from pathlib import Path
 
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.study.base import Candidates, Ref
-from pbdmt.study.checks import check_model, lookup
 from pbdmt.study.keys import fingerprint, key, references
 from pbdmt.study.leaks import check_withheld
-from pbdmt.study.own_objectives import with_file_hashes
 from pbdmt.study.settings import Run, Study
 from pbdmt.study.specs import (
     Hop,
-    MappedEmbeddingSpec,
     ModelSpec,
     MultiwayTranslationSpec,
     OutsideModelSpec,
     ProbeSpec,
     ReleasedModelSpec,
     Spec,
-    TranslatedCorpusSpec,
     TranslationSpec,
     Trial,
 )
+from pbdmt.study.specs.base import Planning, lookup
 from pbdmt.study.table_settings import RowSettings
 from pbdmt.study.tables import Row, Table, marked_slug, plain_slug
-from pbdmt.study.teaching import with_teacher_inputs
 from pbdmt.study.tuning import candidates
 
 
@@ -203,36 +199,18 @@ class _Planner:
             }
         )
 
-    def check_and_scale_models(self, folder: Path) -> None:
+    def check_and_complete(self, folder: Path) -> None:
         with at("models"):
             for name in self.study.models:
                 if self.model(name).trials or ".tuned-" in name:
                     raise PbdmtError(
                         f"{name} follows from `tune`. Change the model it is named after."
                     )
+        planning = Planning(self.specs, self.run.budget, folder)
         for name, spec in self.specs.items():
-            if isinstance(spec, ModelSpec):
-                with at(f"model {name}"):
-                    check_model(spec, self.specs)
-                    spec = with_teacher_inputs(with_file_hashes(spec, folder), self.specs)
-                # A model's trials come before it, so these are their final settings.
-                trials = tuple(
-                    t.model_copy(update={"settings": self.model(t.model)}) for t in spec.trials
-                )
-                self.specs[name] = spec.model_copy(
-                    update={"training": spec.training.scaled(self.run.budget), "trials": trials}
-                )
-            elif isinstance(spec, MappedEmbeddingSpec):
-                self.specs[name] = spec.with_changes(
-                    {"steps": max(1, round(spec.steps * self.run.budget))}
-                )
-            elif isinstance(spec, TranslatedCorpusSpec):
-                with at(name):
-                    model = self.model(spec.hop.model)
-                    if spec.hop.direction not in model.directions and len(model.directions) < 2:
-                        raise PbdmtError(
-                            f"{spec.hop.model} does not translate {spec.hop.direction}."
-                        )
+            with at(f"model {name}" if spec.is_model else name):
+                spec.check(planning)
+                self.specs[name] = spec.completed(planning)
 
     def _released(self, row: Row) -> bool:
         hops = (hop for chain in row.chains.values() for hop in chain)
@@ -300,7 +278,7 @@ def make_plan(
     """`folder` is where the study's relative paths start."""
     planner = _Planner(study, run, specs)
     finished = {table.name: planner.with_rows(table) for table in tables}
-    planner.check_and_scale_models(folder)
+    planner.check_and_complete(folder)
     for table in finished.values():
         planner.add_translations(table)
 

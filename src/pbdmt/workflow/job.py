@@ -1,4 +1,4 @@
-"""What every script starts with: logging, clear errors, and its spec."""
+"""What every script starts with: logging, clear errors, and the plan."""
 
 import gc
 import logging
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pbdmt.errors import PbdmtError, describe
-from pbdmt.files import Inputs, atomic
+from pbdmt.files import Inputs
 from pbdmt.provenance import commit
 from pbdmt.workflow.liveness import hold_store
 from pbdmt.workflow.project import Project
@@ -20,25 +20,39 @@ log = logging.getLogger("pbdmt")
 
 
 @contextmanager
+def long_lived() -> Iterator[None]:
+    """For making what lasts as long as the job, such as imports and the plan.
+
+    Collecting garbage among those would take a third of a job's start, and find none.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _log_to(handler: logging.Handler, line_format: str) -> None:
+    handler.setFormatter(logging.Formatter(line_format))
+    log.addHandler(handler)
+
+
+@contextmanager
 def running(snakemake: Any) -> Iterator[Project]:
     """Log to the terminal and to the rule's log. An error of the user's is one line in both."""
     entry = snakemake.wildcards.get("entry")
     label = entry.rpartition("-")[0] if entry else snakemake.rule
-    terminal = logging.StreamHandler(sys.stderr)
-    terminal.setFormatter(logging.Formatter(f"[{label}] %(message)s"))
     logging.raiseExceptions = False  # a full disk must not bury its own message
     log.setLevel(logging.INFO)
-    log.addHandler(terminal)
+    _log_to(logging.StreamHandler(sys.stderr), f"[{label}] %(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
-    commit()  # now, since the checkout may change while a long job runs
+    commit()  # it remembers its first answer, and the checkout may change while a long job runs
     try:
-        file = logging.FileHandler(snakemake.log[0], encoding="utf-8")
-        file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-        log.addHandler(file)
-        project = Project.load(snakemake.config)
+        _log_to(logging.FileHandler(snakemake.log[0], encoding="utf-8"), "%(asctime)s %(message)s")
+        with long_lived():
+            project = Project.load(snakemake.config)
         hold_store(project.results)
-        gc.freeze()  # what is here now lasts as long as the job
-        gc.enable()
         yield project
     except (PbdmtError, OSError) as error:
         log.error("Error: %s", describe(error))
@@ -56,7 +70,10 @@ class Job:
 
     project: Project
     name: str
-    threads: int
+    """The name of its spec."""
+    threads: int = 1
+    minutes: int | None = None
+    """The time that Slurm was asked for."""
 
     @property
     def spec(self) -> Any:
@@ -77,19 +94,3 @@ class Job:
     def beside(self, place: str) -> Path:
         """A folder under the same key that is not the rule's output, and so outlives a failure."""
         return self.project.results / place / self.folder.name
-
-
-@contextmanager
-def store_job(snakemake: Any) -> Iterator[Job]:
-    with running(snakemake) as project:
-        threads = snakemake.resources.get("cpus_per_task", snakemake.threads)
-        job = Job(project, project.name_of(snakemake.wildcards.entry), threads)
-        yield job
-        project.lineage.note(job.name)
-
-
-@contextmanager
-def building(snakemake: Any) -> Iterator[tuple[Job, Path]]:
-    """A store job and an empty folder, which gets its final name if the job succeeds."""
-    with store_job(snakemake) as job, atomic(job.folder, folder=True) as out:
-        yield job, out

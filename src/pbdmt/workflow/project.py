@@ -20,7 +20,7 @@ from pbdmt.study.keys import fingerprint
 from pbdmt.study.placement import Placement, place
 from pbdmt.study.plan import Plan, table_inputs
 from pbdmt.study.settings import Run
-from pbdmt.study.specs import DownloadSpec, ModelSpec, OutsideModelSpec, ReleasedModelSpec
+from pbdmt.study.specs import ModelSpec
 from pbdmt.workflow.lineage import Lineage
 
 TABLE_FORMATS = ("md", "csv", "tex")
@@ -87,10 +87,12 @@ class Project:
         """The part of a GPU that a job takes: all, unless every model that it holds is small."""
         if self.run.jobs_per_gpu == 1 or self.run.cluster:
             return 1.0
-        held = [self.plan.specs[own] for own in (name, *self.plan.inputs(name))]
-        models = [spec for spec in held if spec.stage.endswith("_model")]
-        small = all(isinstance(spec, ModelSpec) and is_small(self.plan, spec) for spec in models)
-        return 1 / self.run.jobs_per_gpu if small else 1.0
+        for held in (name, *self.plan.inputs(name)):
+            spec = self.plan.specs[held]
+            # The size of a model from outside is not known.
+            if spec.is_model and not (isinstance(spec, ModelSpec) and is_small(self.plan, spec)):
+                return 1.0
+        return 1 / self.run.jobs_per_gpu
 
     @property
     def recorded(self) -> Path:
@@ -118,35 +120,9 @@ class Project:
         names = [name for name, spec in self.plan.specs.items() if spec.rule == rule]
         return one_of(self.store[name].name for name in names)
 
-    def inputs_of(self, entry: str) -> list[Path]:
-        return [self.store[name] for name in self.plan.inputs(self.name_of(entry))]
-
-    def _awaited(self, entry: str, inputs: Iterable[Path]) -> list[Path]:
-        """A finished job awaits no missing input, lest Snakemake redo it after remaking that."""
-        finished = self.store[self.name_of(entry)].exists()
-        return [path for path in inputs if path.exists() or not finished]
-
     @cached_property
     def lineage(self) -> Lineage:
         return Lineage(self.plan, self.store)
-
-    def awaited_by(self, entry: str) -> dict[Path, bool]:
-        """Each input, and whether making it again makes this job run again."""
-        name = self.name_of(entry)
-        awaited = self._awaited(entry, self.inputs_of(entry))
-        return {
-            self.store[source]: self.lineage.follows(name, source)
-            for source in self.plan.inputs(name)
-            if self.store[source] in awaited
-        }
-
-    def overlap_awaited_by(self, entry: str) -> list[Path]:
-        """A translation is scored as soon as it exists, and by then leaks must be known."""
-        table = self.plan.tables[entry.partition(".")[0]]
-        return self._awaited(entry, [self.store[table.overlap]])
-
-    def fairseq_awaited_by(self, entry: str) -> list[Path]:
-        return [] if self.fairseq_env else self._awaited(entry, [self.fairseq_pointer])
 
     @cached_property
     def translations(self) -> dict[str, tuple[str, str]]:
@@ -186,13 +162,16 @@ class Project:
 
     def downloads(self) -> list[Path]:
         """All that needs the network. With `--sdm conda`, it also builds the environments."""
-        fairseq = any(spec.rule.startswith("fairseq") for spec in self.plan.specs.values())
-        located = [self.fairseq_pointer] if fairseq and not self.fairseq_env else []
-        return [*(self.store[name] for name in self.plan.names(DownloadSpec)), *located]
+        kinds = {name: spec.job_kind for name, spec in self.plan.specs.items()}
+        needed = [self.store[name] for name, kind in kinds.items() if kind.network]
+        uses_fairseq = any(kind.environment == "fairseq" for kind in kinds.values())
+        if uses_fairseq and not self.fairseq_env:
+            needed.append(self.fairseq_pointer)
+        return needed
 
     @property
     def model_names(self) -> list[str]:
-        return self.plan.names(ModelSpec, ReleasedModelSpec, OutsideModelSpec)
+        return [name for name, spec in self.plan.specs.items() if spec.is_model]
 
     def models(self, *, translating: bool) -> list[Path]:
         specs = self.plan.specs.items()

@@ -1,5 +1,5 @@
-"""A script imports this first. Collecting garbage among imports takes a third of its start."""
+"""A script imports this first, so that no garbage is collected among its imports."""
 
 import gc
 
-gc.disable()  # until `job.running` has the plan
+gc.disable()  # `job.running` enables it again, once it has the plan

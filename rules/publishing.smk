@@ -1,0 +1,54 @@
+rule publish_model:
+    """Copy a model from the store to its public name."""
+    input:
+        lambda wildcards: project.store[wildcards.model],
+    output:
+        folder=directory(f"{PUBLIC}/models/{{model}}"),
+        weights=f"{PUBLIC}/models/{{model}}/model.safetensors",
+        settings=f"{PUBLIC}/models/{{model}}/config.json",
+    log:
+        log_of("publish_model", "{model}"),
+    benchmark:
+        benchmark_of("publish_model", "{model}")
+    wildcard_constraints:
+        model=one_of(project.model_names),
+    priority: 3
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        key=lambda wildcards: project.plan.keys[wildcards.model],
+    shell:
+        # Through a link, whatever is written to the public model would change the stored one.
+        """
+        exec 2>{log:q}
+        final=$PWD/{output.folder:q}
+        partial="$(dirname "$final")/.$(basename "$final").partial"
+        rm -rf "$partial" && mkdir -p "$partial"
+        cd {input:q}
+        cp -R --reflink=auto * "$partial"
+        rm -rf "$final" && mv "$partial" "$final"
+        """
+
+
+rule publish_translation:
+    """Copy a translation from the store to its public name."""
+    input:
+        lambda wildcards: project.store[project.translations[wildcards.file][0]],
+    output:
+        f"{PUBLIC}/translations/{{file}}",
+    log:
+        log_of("publish_translation", "{file}"),
+    benchmark:
+        benchmark_of("publish_translation", "{file}")
+    wildcard_constraints:
+        file=one_of(project.translations),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        key=lambda wildcards: project.plan.keys[project.translations[wildcards.file][0]],
+        file=lambda wildcards: project.translations[wildcards.file][1],
+    shell:
+        "(cp {input:q}/{params.file:q} {output:q}.partial"
+        " && mv {output:q}.partial {output:q}) 2> {log:q}"

@@ -1,7 +1,0 @@
-import pbdmt.workflow.startup
-from pbdmt.hardware import one_device
-from pbdmt.training.teacher_cache import cache_teacher
-from pbdmt.workflow.job import building
-
-with building(snakemake) as (job, out), one_device(job.threads, job.gpu_share):
-    cache_teacher(job.spec, job.inputs, out)

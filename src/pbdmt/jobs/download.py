@@ -1,0 +1,10 @@
+"""The download job, which needs the mirror and the checksums of earlier downloads."""
+
+from pbdmt.corpus.download import download
+from pbdmt.files import atomic
+from pbdmt.workflow.job import Job
+
+
+def fetch(job: Job) -> None:
+    with atomic(job.folder, folder=True) as out:
+        download(job.spec, out, job.project.mirror, job.beside("checksums"))

@@ -1,0 +1,42 @@
+"""The one way in which any spec is run."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pkgutil import resolve_name
+from typing import Any
+
+from pbdmt.files import atomic
+from pbdmt.workflow.job import Job, long_lived, running
+
+
+def _device_of(job: Job) -> AbstractContextManager[None]:
+    if job.spec.job_kind.device == "none":
+        return nullcontext()
+    from pbdmt.hardware import one_device  # it imports torch, which other jobs can do without
+
+    return one_device(job.threads, job.gpu_share)
+
+
+def run_job(job: Job) -> None:
+    """Make the job's folder. It gets its final name only if the job succeeds."""
+    kind = job.spec.job_kind
+    with long_lived():
+        function: Callable[..., None] = resolve_name(kind.function)
+    if kind.takes_job:
+        function(job)
+    else:
+        with atomic(job.folder, folder=True) as out, _device_of(job):
+            function(job.spec, job.inputs, out)
+    job.project.lineage.note(job.name)
+
+
+def run_spec(snakemake: Any) -> None:
+    """Plan again, find the spec whose folder Snakemake asks for, and run it."""
+    with running(snakemake) as project:
+        job = Job(
+            project=project,
+            name=project.name_of(snakemake.wildcards.entry),
+            threads=snakemake.resources.get("cpus_per_task", snakemake.threads),
+            minutes=snakemake.resources.get("runtime"),
+        )
+        run_job(job)

@@ -1,0 +1,40 @@
+"""The training job, which may span several GPUs and several of Slurm's time limits."""
+
+from pathlib import Path
+
+from pbdmt.errors import PbdmtError
+from pbdmt.study.costs import flops_per_token
+from pbdmt.training.execution import Execution, was_asked_to_stop
+from pbdmt.training.job import run_training
+from pbdmt.training.worker import Task
+from pbdmt.workflow import slurm
+from pbdmt.workflow.job import Job
+
+
+def train_model(job: Job) -> None:
+    project = job.project
+    run = project.run
+    scratch = run.cluster.scratch if run.cluster else None
+    execution = Execution(
+        compile=run.compile,
+        recompute=run.recompute,
+        fast_paths=run.fast_paths,
+        stop_at=slurm.time_to_stop(project, job.minutes),
+        flops_per_token=flops_per_token(project.plan, job.spec),
+        scratch=Path(scratch) if scratch else None,
+    )
+    task = Task(
+        spec=job.spec,
+        inputs=dict(job.inputs),
+        out=job.folder,
+        resume=job.beside("resume"),
+        curves=job.beside("tensorboard"),
+        how=execution,
+    )
+    run_training(task, project.placement(job.spec.processes), job.threads, job.gpu_share)
+    if job.folder.exists():
+        return
+    # Training saved its state and stopped early, for a signal or for the time limit.
+    if was_asked_to_stop():
+        raise PbdmtError("training was stopped. The same command goes on from there.")
+    slurm.requeue()

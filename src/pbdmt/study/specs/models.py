@@ -1,0 +1,191 @@
+"""The job that trains a model, and the parts of its spec.
+
+A model is a network, vocabularies, data with noise, objectives, parts from other models, parts
+frozen, a schedule and a seed.
+"""
+
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field, NonNegativeInt
+
+from pbdmt.study.base import Language, Name, Ref, Settings
+from pbdmt.study.noises import AnyNoise
+from pbdmt.study.objectives import AnyObjective
+from pbdmt.study.objectives.base import Architecture
+from pbdmt.study.recipes import Network, Sampling, Substitution, Training
+from pbdmt.study.specs.base import Cost, JobKind, Outline, Planning, Spec
+
+DIVERGED = "diverged.txt"
+"""A file in a model's resume folder. While it is there, no job tries that model again."""
+
+
+class Switching(Substitution):
+    lexicon: Ref
+
+
+class Dataset(Settings):
+    """A token store, read as sentence pairs or, with one language, as single sentences.
+
+    With the same language twice, each sentence is its own target.
+    """
+
+    tokens: Ref
+    languages: tuple[Language, ...] = Field(min_length=1, max_length=2)
+    text: Ref | None = None
+    """The raw text, from which development BLEU is computed."""
+    switching: Switching | None = None
+    noise: AnyNoise | None = None
+    """With a noise, the examples are a task of pretraining and not of translation."""
+    lexicon: Ref | None = None
+    """The dictionaries of a noise that switches words."""
+
+    @property
+    def parallel(self) -> bool:
+        return len(set(self.languages)) == 2
+
+
+class Transfer(Settings):
+    """Parameters that start from another model's."""
+
+    model: Ref
+    """The name of the model to copy from."""
+    parts: tuple[str, ...] = ("*",)
+    """Patterns of parameter names, such as `encoder.*`. A leading `!` excludes."""
+    rows: Literal["same", "token", "rank"] = "same"
+    """How embeddings' rows match: the vocabularies are equal; or rows pair up by token, or by
+    number, and the rest stay random."""
+
+
+class Trial(Settings):
+    """One candidate of a tuned model."""
+
+    model: Ref
+    label: str
+    settings: "ModelSpec"
+    """That model's spec, since its inputs must be at hand to train it at another seed."""
+
+
+class ModelSpec(Spec):
+    stage = "train_model"
+    is_model = True
+    runs = JobKind(
+        rule="train_model",
+        about="Train one model, going on from its last checkpoint if there is one.",
+        function="pbdmt.jobs.training:train_model",
+        takes_job=True,
+        device="many",
+        priority=1,
+    )
+    runs_in_fairseq: ClassVar[JobKind] = JobKind(
+        rule="fairseq_train_model",
+        about="Preprocess and train with fairseq, and import the result.",
+        function="pbdmt.jobs.fairseq:train_model",
+        takes_job=True,
+        environment="fairseq",
+        hours=24,
+    )
+
+    toolkit: Literal["pbdmt", "fairseq"] = "pbdmt"
+    network: Network
+    vocabularies: dict[Literal["source", "target"], Ref]
+    data: tuple[Dataset, ...]
+    """Without any, the model is only put together from its parts."""
+    dev: tuple[Dataset, ...] = Field(min_length=1)
+    objectives: dict[Name, AnyObjective] = Field(min_length=1)
+    """The first is the main one, whose tokens an update's losses are divided by."""
+    initialise: tuple[Transfer, ...] = ()
+    freeze: tuple[str, ...] = ()
+    training: Training
+    seed: NonNegativeInt = 1
+    language_tags: bool = False
+    sampling: Sampling = Sampling()
+    lengthen_for_monolingual: bool = False
+    """The trainer adds steps for the monolingual examples, whose share only it can count."""
+    trials: tuple[Trial, ...] = ()
+    """With any, the best one's settings replace these, but for the seed."""
+
+    @property
+    def job_kind(self) -> JobKind:
+        return self.runs_in_fairseq if self.toolkit == "fairseq" else self.runs
+
+    @property
+    def translates(self) -> bool:
+        return "decoder" in self.network.layers
+
+    @property
+    def architecture(self) -> Architecture:
+        """The kind of network, as far as it decides which objectives suit it."""
+        network = self.network
+        if not self.translates:
+            return Architecture.PBD_TEACHER if network.self_distilling else Architecture.BERT
+        if any(data.noise for data in self.data):
+            return Architecture.DENOISER
+        if network.decoder_input == "masked":
+            return Architecture.MASK_PREDICT
+        if network.decoder_input == "upsampled":
+            return Architecture.CTC
+        if network.right_to_left:
+            return Architecture.RIGHT_TO_LEFT
+        if "masked_decoder" in network.layers:
+            return Architecture.TWO_DECODERS
+        return Architecture.LEFT_TO_RIGHT
+
+    @property
+    def adopts_trial(self) -> bool:
+        """At its trials' own seed, a tuned model is the best trial, and needs no training."""
+        return bool(self.trials) and self.seed == self.trials[0].settings.seed
+
+    @property
+    def processes(self) -> int:
+        """The most processes that can share its updates, whichever trial wins."""
+        if self.adopts_trial:
+            return 1
+        candidates = [trial.settings for trial in self.trials] or [self]
+        return min(spec.training.micro_batches for spec in candidates)
+
+    @property
+    def own_steps(self) -> int:
+        return self.training.own_steps if self.data else 0
+
+    @property
+    def directions(self) -> tuple[str, ...]:
+        """The directions that it is trained to translate."""
+        if not self.translates:
+            return ()
+        datasets = self.data or self.dev
+        pairs = {"-".join(data.languages) for data in datasets if data.parallel and not data.noise}
+        return tuple(sorted(pairs))
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        datasets = self.data or self.dev
+        return tuple(sorted({language for data in datasets for language in data.languages}))
+
+    def learns_from_pairs(self) -> list[set[str]]:
+        datasets = self.data
+        if self.training.select != "last":  # the development set then chooses the weights
+            datasets += self.dev
+        return [set(data.languages) for data in datasets if data.parallel]
+
+    # A model's checks and cost look at other models, and so their modules import this one.
+
+    def check(self, planning: Planning) -> None:
+        from pbdmt.study.checks import check_model
+
+        check_model(self, planning)
+
+    def completed(self, planning: Planning) -> Self:
+        from pbdmt.study.student import Student
+
+        # A model's trials come before it in the plan, so they are completed already.
+        trials = [trial.with_changes(settings=planning.specs[trial.model]) for trial in self.trials]
+        return self.with_changes(
+            objectives=Student(self, planning).completed_objectives(),
+            training=self.training.scaled(planning.budget),
+            trials=tuple(trials),
+        )
+
+    def cost(self, plan: Outline, name: str) -> Cost:
+        from pbdmt.study.costs import model_cost
+
+        return model_cost(plan, self)

@@ -1,0 +1,188 @@
+"""The jobs that fetch, read and clean text."""
+
+from typing import Literal
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from pbdmt.study.base import Language, Name, Ref, Settings, Source
+from pbdmt.study.reading import Hints
+from pbdmt.study.specs.base import SENTENCE_BYTES, Cost, JobKind, Outline, Spec, lines_of
+
+
+class DownloadSpec(Spec):
+    stage = "download"
+    runs = JobKind(
+        rule="download",
+        about="Fetch one file, from the mirror if it is there, and check its sum.",
+        function="pbdmt.jobs.download:fetch",
+        takes_job=True,
+        network=True,
+    )
+
+    source: Source
+    md5: str | None = None
+    manual: str | None = None
+    """How a person gets the file, if a program cannot."""
+    listing: bool = False
+    """The source is a script that lists the files to fetch."""
+
+
+class ReleaseSpec(Spec):
+    """A binarised multilingual release, sorted into a folder for each pair or language."""
+
+    stage = "split_release"
+    runs = JobKind(
+        rule="split_release",
+        about="Sort mRASP2's binarised text by language.",
+        function="pbdmt.corpus.release:split_release",
+        hours=12,
+    )
+
+    files: Ref
+    dictionary: Source | Ref
+    monolingual: bool
+
+
+class Generated(Settings):
+    """Text from the demo grammar."""
+
+    lines: PositiveInt
+    """Sentences in each language."""
+    seed: NonNegativeInt
+    """Corpora with different seeds are independent samples."""
+    domain: Literal["village", "harbour"] = "village"
+    """The domains share grammar and common words, and differ in most nouns."""
+
+
+class Binarised(Settings):
+    """One side of a corpus in fairseq's format."""
+
+    data: Source
+    index: Source
+    dictionary: Source
+
+
+class Extract(Settings):
+    """Text that must be taken out of an archive, a table or markup."""
+
+    file: Source | Ref
+    member: str | None = None
+    format: Literal["text", "tsv", "tmx", "sgml", "ted"] = "text"
+    column: int | None = None
+
+
+class Released(Settings):
+    """One pair's or one language's folder in each of these sorted releases."""
+
+    releases: tuple[Ref, ...]
+    folder: str
+
+
+class Saved(Settings):
+    """Files whose layout is found out as they are read."""
+
+    unkeyed = ("names",)
+
+    files: tuple[Source | Ref, ...]
+    names: tuple[str, ...]
+    """The files' names, without their folders. They may say which language is which."""
+    backwards: tuple[int, ...] = ()
+    """What the names say of the languages' order. Only this much of them is in the key, so that
+    renaming a file trains nothing again."""
+    languages: tuple[Language, ...]
+    hints: Hints
+
+
+AnyText = Source | Binarised | Ref | Generated | Extract | Released | Saved
+
+
+class CorpusSpec(Spec):
+    """Line-aligned text, exactly as it was published: one plain file for each language."""
+
+    stage = "read_corpus"
+    runs = JobKind(
+        rule="read_corpus",
+        about="Unpack a corpus, and check its encoding and alignment.",
+        function="pbdmt.corpus.read:read_corpus",
+        hours=12,
+    )
+    unkeyed = ("trusted", "evaluated")  # they only decide what is refused
+
+    files: dict[Language, AnyText]
+    lines: tuple[PositiveInt, ...] | None = None
+    """The first and the last line to keep, and perhaps a step."""
+    partitions: PositiveInt = 1
+    """With several, each has a folder. Equal lines share one, so each can be cleaned alone."""
+    trusted: bool = False
+    evaluated: bool = False
+
+    def expected_lines(self, plan: Outline, name: str) -> float:
+        return plan.sentences[name]
+
+    def cost(self, plan: Outline, name: str) -> Cost:
+        text_bytes = lines_of(plan, name) * len(self.files) * SENTENCE_BYTES
+        return Cost(disk_bytes=2 * text_bytes)  # its download is kept too
+
+
+class CleanSpec(Spec):
+    """Training text without empty, repeated, lopsided and held-out lines."""
+
+    stage = "clean"
+    runs = JobKind(
+        rule="clean",
+        about="Filter and deduplicate training text, and remove held-out sentences.",
+        function="pbdmt.corpus.clean:clean",
+    )
+
+    corpora: tuple[Ref, ...]
+    languages: tuple[Language, ...]
+    held_out: tuple[Ref, ...]
+    max_characters: int
+    max_ratio: float
+    filtered: bool = True
+    """If not, the corpora are only joined, without repeats."""
+    partition: int | None = None
+    """The one partition of the corpora that this job cleans."""
+    revision: int = 1
+    """The version for these languages. 2 measures lengths in letters, and folds more capitals."""
+
+    def expected_lines(self, plan: Outline, name: str) -> float:
+        total = 0.0
+        for corpus in self.corpora:
+            spec = plan.specs[corpus]
+            partitions = spec.partitions if isinstance(spec, CorpusSpec) else 1
+            total += lines_of(plan, corpus) / partitions
+        return total
+
+    def cost(self, plan: Outline, name: str) -> Cost:
+        return Cost(disk_bytes=lines_of(plan, name) * len(self.languages) * SENTENCE_BYTES)
+
+
+class JoinedTextSpec(Spec):
+    """Cleaned shards, linked into one text."""
+
+    stage = "clean"
+    runs = JobKind(
+        rule="join_text",
+        about="Link a text's cleaned shards into one.",
+        function="pbdmt.corpus.clean:join_text",
+    )
+
+    shards: tuple[Ref, ...]
+
+    def expected_lines(self, plan: Outline, name: str) -> float:
+        return sum(lines_of(plan, shard) for shard in self.shards)
+
+
+class OverlapSpec(Spec):
+    """Which lines of each test set are still in the training text."""
+
+    stage = "measure_overlap"
+    runs = JobKind(
+        rule="measure_overlap",
+        about="Count the test lines that are still in the training text.",
+        function="pbdmt.corpus.clean:measure_overlap",
+    )
+
+    texts: tuple[Ref, ...]
+    test_sets: dict[Name, Ref]
