@@ -1,5 +1,6 @@
-"""The docs' examples run, and their generated parts are current."""
+"""The docs' examples run, their links lead somewhere, and their figures are the recorded ones."""
 
+import csv
 import re
 import runpy
 import shutil
@@ -16,10 +17,13 @@ from pbdmt.study.base import merged
 from pbdmt.workflow.project import Project
 
 DOCS = tiny.ROOT / "docs"
-PAGES = [tiny.ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+README = tiny.ROOT / "README.md"
+RECORDED = tiny.ROOT / "results/recorded"
+PAGES = [README, *sorted(DOCS.glob("*.md"))]
 
 
 def blocks(page, language):
+    """The page's fenced code blocks in that language, in order."""
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
@@ -43,11 +47,10 @@ def test_the_example_study_plans_with_its_added_rows():
 def test_the_example_of_reading_options_plans():
     Path("corpus.csv").touch()
     (corpora,) = yaml.safe_load(blocks("own-corpus.md", "yaml")[0]).values()
-    corpora["train"]["generated"], corpora["train"]["read"]["languages"] = None, ["en", "qaa"]
-    assert tiny.project(corpora=corpora).plan.specs["train.en-qaa"].files["en"].hints.columns == (
-        3,
-        2,
-    )
+    corpora["train"]["generated"] = None
+    corpora["train"]["read"]["languages"] = ["en", "qaa"]
+    corpus = tiny.project(corpora=corpora).plan.specs["train.en-qaa"]
+    assert corpus.files["en"].hints.columns == (3, 2)
 
 
 def test_the_transfer_example_plans():
@@ -65,8 +68,10 @@ def test_the_multilingual_examples_plan():
         Path(name).write_text("a b\n")
     names = ("german", "czech", "english", "french", "small", "dev", "test")
     corpora = {name: {"files": dict.fromkeys(("en", "de", "cs", "fr"), "text")} for name in names}
-    study, more = (yaml.safe_load(blocks(p, "yaml")[0]) for p in ("studies.md", "multilingual.md"))
-    more = merged(more, yaml.safe_load(blocks("pretraining.md", "yaml")[0]))
+    study = yaml.safe_load(blocks("studies.md", "yaml")[0])
+    multilingual = yaml.safe_load(blocks("multilingual.md", "yaml")[0])
+    pretraining = yaml.safe_load(blocks("pretraining.md", "yaml")[0])
+    more = merged(multilingual, pretraining)
     Path("mine.yaml").write_text(yaml.safe_dump(study | more | {"corpora": corpora}))
     assert len(Project.load({"study": "mine.yaml"}).plan.tables) == 7
 
@@ -76,7 +81,8 @@ def test_the_python_examples_run(built, page, capsys):
     model = shutil.copytree(built.store[tiny.PBD], Path("results/demo/models", tiny.PBD))
     export(model, Path("served"), Format.ctranslate2)
     (code,) = blocks(page, "python")
-    exec(code, names := {})
+    names = {}
+    exec(code, names)
     if "translate" in names:
         assert names["translate"]("the farmer " * 300)
     torch.set_num_threads(1)  # the example leaves CTranslate2 its default, which is torch's too
@@ -102,5 +108,20 @@ def test_the_cluster_page_has_the_current_costs_and_its_example_plans(capsys):
 
 
 def test_the_readme_shows_the_recorded_table():
-    recorded = (tiny.ROOT / "results/recorded/multi30k/tables/ablation.md").read_text()
-    assert recorded.split("\n\n")[1] in PAGES[0].read_text()
+    recorded = (RECORDED / "multi30k/tables/ablation.md").read_text()
+    assert recorded.split("\n\n")[1] in README.read_text()
+
+
+@pytest.mark.parametrize("page", [README, DOCS / "findings.md"], ids=lambda page: page.name)
+def test_every_quoted_gain_is_a_recorded_one(page):
+    with (RECORDED / "multi30k/claims.csv").open() as file:
+        claims = list(csv.DictReader(file))
+    recorded = set()
+    for claim in claims:
+        gain, low, high = (float(claim[key]) for key in ("measured_delta", "ci_low", "ci_high"))
+        recorded.add(f"{gain:+.1f} ({low:+.1f} to {high:+.1f})")
+
+    text = " ".join(page.read_text().split())
+    quoted = set(re.findall(r"[+-]?[\d.]+ \([+-]?[\d.]+ to [+-]?[\d.]+\)", text))
+    assert quoted
+    assert quoted - recorded == set()
