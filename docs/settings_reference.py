@@ -4,78 +4,107 @@ import ast
 import inspect
 import json
 import re
+from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import Any, Literal, get_args, get_origin
 
-from pbdmt.study import objectives, specs
+from pydantic.fields import FieldInfo
+
+from pbdmt.experiments.discovery import Study
 from pbdmt.study.base import Settings
-from pbdmt.study.settings import Run, Study
+from pbdmt.study.objectives import Objective
+from pbdmt.study.settings import Run
+from pbdmt.study.specs import Transfer
 
 INTRODUCTION = """# Settings
 
 Every key of `--config` and of a study file. [studies.md](studies.md) has examples.
 `make docs` generates this page from the code."""
-ROOTS: list[type[Settings]] = [
-    Run,
-    Study,
-    *get_args(get_args(objectives.Objective)[0]),
-    specs.Transfer,
-]
 
 
-def descriptions(settings: type[Settings]) -> dict[str, str]:
-    """The string under each field."""
-    classes = [c for c in reversed(settings.__mro__) if issubclass(c, Settings)]
-    return {
-        ast.unparse(field.target): " ".join(ast.literal_eval(text.value).split())
-        for definition in ast.parse("".join(map(inspect.getsource, classes))).body
-        if isinstance(definition, ast.ClassDef)
-        for field, text in pairwise(definition.body)
-        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
-    }
+@cache
+def attribute_docstrings(settings: type[Settings]) -> dict[str, str]:
+    """Read the string under each field that the class itself defines."""
+    (definition,) = ast.parse(inspect.getsource(settings)).body
+    assert isinstance(definition, ast.ClassDef)
+    docstrings = {}
+    for field, following in pairwise(definition.body):
+        if isinstance(field, ast.AnnAssign) and isinstance(following, ast.Expr):
+            text = ast.literal_eval(following.value)
+            docstrings[ast.unparse(field.target)] = " ".join(text.split())
+    return docstrings
 
 
-def nested(annotation: Any) -> list[type[Settings]]:
+def description(settings: type[Settings], name: str) -> str:
+    """Find a field's description, which may be in a class that this one inherits from."""
+    declared = settings.model_fields[name].description  # a table's comes from its declaration
+    if declared:
+        return declared
+    for ancestor in settings.__mro__:
+        if issubclass(ancestor, Settings) and name in attribute_docstrings(ancestor):
+            return attribute_docstrings(ancestor)[name]
+    return ""
+
+
+def settings_in(annotation: Any) -> Iterator[type[Settings]]:
+    """Find the settings classes in a type such as `dict[str, Corpus | None]`."""
     if inspect.isclass(annotation) and issubclass(annotation, Settings):
-        return [annotation]
-    return [found for argument in get_args(annotation) for found in nested(argument)]
+        yield annotation
+    for argument in get_args(annotation):
+        yield from settings_in(argument)
+
+
+def with_nested(settings: type[Settings]) -> Iterator[type[Settings]]:
+    """Yield a class, and then all that its fields lead to."""
+    yield settings
+    for field in settings.model_fields.values():
+        for nested in settings_in(field.annotation):
+            yield from with_nested(nested)
 
 
 def title(settings: type[Settings]) -> str:
-    return re.sub("(?<=.)([A-Z])", r" \1", settings.__name__.removesuffix("Settings")).capitalize()
+    """Turn a name such as `LanguageModelSettings` into "Language model"."""
+    name = settings.__name__.removesuffix("Settings")
+    return re.sub("(?<=.)([A-Z])", r" \1", name).capitalize()
+
+
+def default_cell(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
+    if isinstance(field.default, Settings) or field.default in (None, "", {}):
+        return ""
+    text = json.dumps(field.default).strip('"')
+    return f"`{text}`"
+
+
+def meaning_cell(settings: type[Settings], name: str) -> str:
+    annotation = settings.model_fields[name].annotation
+    sentences = [description(settings, name)]
+    if get_origin(annotation) is Literal and len(get_args(annotation)) > 1:
+        choices = ", ".join(f"`{choice}`" for choice in get_args(annotation))
+        sentences.append(f"One of {choices}.")
+    for nested in settings_in(annotation):
+        anchor = title(nested).lower().replace(" ", "-")
+        sentences.append(f"See [{title(nested)}](#{anchor}).")
+    return " ".join(sentences).strip()
 
 
 def section(settings: type[Settings]) -> str:
     lines = [f"## {title(settings)}", "", inspect.getdoc(settings) or "", ""]
     lines += ["| key | default | meaning |", "| --- | --- | --- |"]
     for name, field in settings.model_fields.items():
-        meaning = [descriptions(settings).get(name, "")]
-        if (
-            get_origin(field.annotation) is Literal
-            and len(choices := get_args(field.annotation)) > 1
-        ):
-            meaning.append(f"One of {', '.join(f'`{choice}`' for choice in choices)}.")
-        meaning += [
-            f"See [{t}](#{t.lower().replace(' ', '-')})."
-            for t in map(title, nested(field.annotation))
-        ]
-        if field.is_required():
-            default = "required"
-        elif isinstance(field.default, Settings) or field.default in (None, "", {}):
-            default = ""
-        else:
-            default = f"`{json.dumps(field.default).strip(chr(34))}`"
-        lines.append(f"| `{field.alias or name}` | {default} | {' '.join(meaning).strip()} |")
+        key = field.alias or name
+        lines.append(f"| `{key}` | {default_cell(field)} | {meaning_cell(settings, name)} |")
     return "\n".join(lines)
 
 
-def with_nested(settings: type[Settings]) -> list[type[Settings]]:
-    inner = (
-        found for field in settings.model_fields.values() for found in nested(field.annotation)
-    )
-    return [settings, *(deeper for found in inner for deeper in with_nested(found))]
+def main() -> None:
+    # No field of a study leads to objectives or to `Transfer`, which are given under `models`.
+    roots: list[type[Settings]] = [Run, Study, *settings_in(Objective), Transfer]
+    classes = dict.fromkeys(settings for root in roots for settings in with_nested(root))
+    print(INTRODUCTION, *map(section, classes), sep="\n\n")
 
 
 if __name__ == "__main__":
-    every = dict.fromkeys(settings for root in ROOTS for settings in with_nested(root))
-    print(INTRODUCTION, *map(section, every), sep="\n\n")
+    main()

@@ -19,15 +19,17 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+
+
 class Hints(Settings):
-    """None is needed until an error asks for it."""
+    """Facts about a file's layout. None is needed until an error asks for it."""
 
     format: Format | None = None
-    """By default it follows from the content."""
-    encoding: Annotated[
-        tuple[Annotated[str, AfterValidator(_known_encoding)], ...], one_or_many
-    ] = ()
-    """Of all the files, or of each. By default UTF-8, or what a byte order mark says."""
+    """The kind of file. By default it follows from the content."""
+    encoding: Annotated[tuple[Encoding, ...], one_or_many] = ()
+    """The encoding of all the files, or of each. By default it is UTF-8, or what a byte order mark
+    says."""
     columns: Annotated[tuple[PositiveInt | str, ...], one_or_many] = ()
     """Each language's column, by name or by number from 1; or its key or tag in JSON or XML."""
     delimiter: str | None = Field(default=None, min_length=1)

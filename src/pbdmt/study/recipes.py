@@ -58,7 +58,7 @@ class Network(Settings):
     upsampling: PositiveInt = 3
     """An upsampled decoder's slots for each source token."""
     language_embeddings: bool = False
-    """A BERT gets them too, as XLM must to tell the halves of a pair apart."""
+    """Give a BERT language embeddings, which XLM needs to tell the halves of a pair apart."""
     encoder_head: bool = False
     """A translator has a matrix of its own for predicting masked source tokens."""
     adapters: PositiveInt | None = None
@@ -68,7 +68,7 @@ class Network(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.width % self.heads or self.width % 2:
+        if self.width % self.heads != 0 or self.width % 2 != 0:
             raise ValueError(
                 f"width {self.width} must be even and divisible by {self.heads} heads."
             )
@@ -85,7 +85,7 @@ class Training(Settings):
     """The optimiser, the schedule, and which weights are kept."""
 
     steps: PositiveInt
-    """Updates in all."""
+    """The number of updates in the whole schedule."""
     batch_tokens: PositiveInt
     """The most tokens on the longer side of a micro-batch, padding included."""
     accumulate: PositiveInt = 1
@@ -97,7 +97,7 @@ class Training(Settings):
     optimiser: Literal["adamw", "muon"] = "adamw"
     """`muon` takes the hidden matrices and leaves embeddings and vectors to AdamW."""
     learning_rate: PositiveFloat
-    """The peak rate."""
+    """The learning rate at its peak."""
     warmup: NonNegativeInt = 0
     """Updates over which the rate rises linearly to its peak."""
     decay: Literal["linear", "inverse_sqrt", "constant"] = "linear"
@@ -124,7 +124,8 @@ class Training(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.stage[0] >= self.stage[1]:
+        start, stop = self.stage
+        if start >= stop:
             raise ValueError("stage must start before it stops.")
         if self.update_tokens and self.accumulate != 1:
             raise ValueError("give either accumulate or update_tokens.")
@@ -132,24 +133,31 @@ class Training(Settings):
 
     @property
     def micro_batches(self) -> int:
-        return math.ceil((self.update_tokens or 0) / self.batch_tokens) or self.accumulate
+        """The number of micro-batches in one update."""
+        if self.update_tokens is None:
+            return self.accumulate
+        return math.ceil(self.update_tokens / self.batch_tokens)
 
     @property
     def earlier_steps(self) -> int:
-        """The schedule's updates that earlier stages take."""
-        return int(self.steps * self.stage[0])
+        """The number of the schedule's updates that earlier stages take."""
+        start, _ = self.stage
+        return int(self.steps * start)
 
     @property
     def own_steps(self) -> int:
-        return max(1, int(self.steps * self.stage[1]) - self.earlier_steps)
+        """The number of the schedule's updates that this stage takes."""
+        _, stop = self.stage
+        return max(1, int(self.steps * stop) - self.earlier_steps)
 
     def lengthened(self, monolingual_share: float) -> "Training":
-        """As many passes over the pairs as before, when this share of the examples are not."""
+        """Add updates for this share of monolingual examples, to keep the passes over the pairs."""
         return self.with_changes({"steps": round(self.steps / (1 - monolingual_share))})
 
     def scaled(self, budget: float) -> "Training":
-        """This schedule, shortened to a share of its length."""
-        steps, warmup = max(1, round(self.steps * budget)), round(self.warmup * budget)
+        """Shorten the schedule, and its warm-up, to a share of its length."""
+        steps = max(1, round(self.steps * budget))
+        warmup = round(self.warmup * budget)
         return self.with_changes({"steps": steps, "warmup": warmup})
 
 
@@ -168,9 +176,9 @@ class Sampling(Settings):
     """How often each dataset is drawn: in proportion to its size to the power 1 / temperature."""
 
     temperature: PositiveFloat = 1.0
-    """Among the parallel datasets."""
+    """The temperature among the parallel datasets."""
     monolingual_temperature: PositiveFloat = 5.0
-    """Among the monolingual datasets."""
+    """The temperature among the monolingual datasets."""
     monolingual_share: float | None = Field(default=None, gt=0, lt=1)
     """The share of examples that are monolingual. By default, their share of the text."""
 
@@ -179,7 +187,7 @@ class Substitution(Versioned):
     """Source words replaced by translations from the dictionaries, afresh in every batch."""
 
     rate: float = Field(gt=0, le=1)
-    """The chance for each word that has a translation."""
+    """The chance that a word which has a translation is replaced."""
     sentences: float = Field(default=1.0, gt=0, le=1)
     """The share of sentences that are touched at all."""
     one_language: bool = False

@@ -41,7 +41,7 @@ class VocabularySettings(Settings):
     """The SentencePiece vocabulary that source and target share."""
 
     size: PositiveInt = 32000
-    """The most entries. A small corpus may yield fewer."""
+    """The most entries that it may have. A small corpus may yield fewer."""
     algorithm: Literal["bpe", "unigram"] = "bpe"
     """The segmentation algorithm."""
     sample: PositiveInt | None = None
@@ -85,7 +85,7 @@ class LanguageModelSettings(Settings):
     mask_ratio: float = Field(default=0.2, gt=0, lt=1)
     """The share of positions that get an appended mask."""
     self_distillation_weight: NonNegativeFloat = 0.5
-    """The paper's lambda."""
+    """The factor on the self-distillation loss: lambda in the paper's equation 7."""
     monolingual: dict[Language, Names] = {}
     """Corpora of single languages that a bilingual teacher learns from too."""
 
@@ -111,7 +111,7 @@ class PretrainingSettings(Settings):
     """CeMAT and the methods before it. The defaults are their authors', where those are known."""
 
     translator: Changes = Changes()
-    """How all these models differ from the parents."""
+    """How all these pretrained models differ from the multilingual parents."""
     cemat: DualMasking = DualMasking()
     """CeMAT's noise."""
     cemat_encoder_weight: Share = 0.3
@@ -134,6 +134,18 @@ def _as_dictionary(value: Any) -> Any:
     return value if value in ("induced", "generated") else as_file(value)
 
 
+def _kind_of_dictionary(value: Any) -> str:
+    return "word" if isinstance(value, str) else "file"
+
+
+# The discriminator makes a mistake in a file's keys one error, and not one for each alternative.
+Dictionary = Annotated[
+    Annotated[File, Tag("file")] | Annotated[Literal["induced", "generated"], Tag("word")],
+    Discriminator(_kind_of_dictionary),
+    BeforeValidator(_as_dictionary),
+]
+
+
 class MultilingualSettings(Settings):
     """What the multilingual models share. The substitution defaults are mRASP's and mRASP2's."""
 
@@ -143,14 +155,7 @@ class MultilingualSettings(Settings):
     """Development corpora of some of those pairs. Both directions are validated."""
     monolingual: dict[Language, Names] = {}
     """Corpora of single languages, for mRASP2, PBD-MT and its teacher."""
-    dictionaries: dict[
-        Direction,
-        Annotated[
-            Annotated[File, Tag("file")] | Annotated[Literal["induced", "generated"], Tag("word")],
-            Discriminator(lambda value: "word" if isinstance(value, str) else "file"),
-            BeforeValidator(_as_dictionary),
-        ],
-    ] = {}
+    dictionaries: dict[Direction, Dictionary] = {}
     """For a pair, a file in MUSE's format; or `induced` from its training pairs; or `generated`
     by the demo grammar."""
     vocabulary: VocabularySettings | None = None
@@ -163,23 +168,23 @@ class MultilingualSettings(Settings):
     """How multilingual translators differ from the study's `translator`. In Tables 1, 3 and 4,
     monolingual examples get further steps, beyond these."""
     parent: Changes | None = None
-    """How the parents of `finetune` and `nat` differ from those."""
+    """How the parents, which `finetune` and `nat` start from, differ from those translators."""
     bilingual: Changes = Changes()
-    """How baselines that learn one direction from scratch differ from them."""
+    """How baselines that learn one direction from scratch differ from the multilingual models."""
     language_model: Changes = Changes()
-    """How their teacher differs from the study's `language_model`."""
+    """How the multilingual teacher differs from the study's `language_model`."""
     sampling: Sampling = Sampling()
     """How the corpora are mixed."""
     parallel_substitution: Substitution = Substitution(
         rate=0.3, sentences=0.4, one_language=True, commonest=1000
     )
-    """RAS, on parallel sources in a dictionary's first language."""
+    """Random aligned substitution (RAS), on parallel sources in a dictionary's first language."""
     monolingual_substitution: Substitution = Substitution(rate=0.9, depth=3)
     """Aligned augmentation, which makes the sources of monolingual text."""
     contrastive_weight: NonNegativeFloat = 1.0
     """The factor on the contrastive loss."""
     pretraining: PretrainingSettings = PretrainingSettings()
-    """The parents beside mRASP and PBD-MT."""
+    """The other pretrained parents: CeMAT, mBART, MASS, CSP and XLM."""
 
 
 class Parent(Settings):
@@ -201,27 +206,29 @@ class TransferSettings(Settings):
     vocabulary: VocabularySettings | None = None
     """The vocabulary of each language, in place of the study's."""
     small_vocabulary: VocabularySettings | None = None
-    """In place of that, for those that are learnt from a child's pairs alone."""
+    """In place of `vocabulary`, for vocabularies that are learnt from a child's pairs alone."""
     translator: Changes = Changes()
     """How all these models differ from the study's `translator`."""
     bert: Changes = Changes()
-    """How a BERT differs from that. It has the translator's encoder."""
+    """How a BERT differs from these translators, whose encoder gives it its shape."""
     child_bert: Changes = Changes()
     """How a BERT that learns only new embeddings differs from a whole one."""
     parent: Changes = Changes()
-    """How a parent differs."""
+    """How a parent, the translator of a high-resource pair, differs from the other models."""
     child: Changes = Changes()
-    """How a child that starts from a parent differs."""
+    """How a child, a low-resource translator that starts from a parent, differs."""
     orphan: Changes = Changes()
-    """How a child without a parent differs."""
+    """How a low-resource translator without a parent differs."""
     positions: bool = False
     """Treat learned positions as part of a language, like its word embeddings."""
     mapping_steps: PositiveInt = 1000
-    """Skip-gram's batches of 256 sentences, for Kim et al."""
+    """How many batches of 256 sentences train the skip-gram vectors of the row Kim et al."""
 
 
 class Study(Settings):
     """A study file."""
+
+    # Files are read with `experiments.discovery.Study`, a subclass that knows each table's keys.
 
     format_version: Literal[1] = 1
     """The version of this format."""
@@ -238,19 +245,19 @@ class Study(Settings):
     cleaning: Cleaning = Cleaning()
     """Filters on training text."""
     vocabulary: VocabularySettings = VocabularySettings()
-    """Subwords."""
+    """The subword vocabulary."""
     translator: TranslatorSettings
-    """Translation models."""
+    """The shape and schedule of translation models."""
     language_model: LanguageModelSettings | None = None
-    """The teacher. Needed by the PBD rows."""
+    """The teacher, which the PBD rows need."""
     distillation: DistillationSettings = DistillationSettings()
     """The PBD losses."""
     decoding: Decoding = Decoding()
     """How test sets are translated."""
     seeds: Seeds = (1,)
-    """Repeats of each row's last model."""
+    """Each row's last model is trained once with each of these seeds."""
     multilingual: MultilingualSettings | None = None
-    """The data and sizes of multilingual models. Needed by Tables 1 to 5."""
+    """The data and sizes of multilingual models, which Tables 1 to 5 need."""
     transfer: TransferSettings | None = None
     """The data and schedules of dual and triangular transfer."""
     tables: Tables
@@ -261,7 +268,18 @@ class Study(Settings):
     """Changes to single models, by name."""
 
     def decoding_of(self, table: str) -> Decoding:
-        return getattr(self.tables, table).decoding or self.decoding
+        return self.tables.requested()[table].decoding or self.decoding
+
+    def evaluation_corpora(self) -> set[str]:
+        """Collect the names of all development and test corpora."""
+        names: set[str] = set()
+        for table in self.tables.requested().values():
+            names.update(table.evaluated_on)
+        if self.multilingual:
+            names.update(self.multilingual.dev.values())
+        if self.transfer:
+            names.update(parent.dev for parent in self.transfer.parents.values())
+        return names
 
 
 class Run(Settings):
@@ -270,7 +288,7 @@ class Run(Settings):
     study: str = "demo"
     """The name of a file in `config/studies`, or the path of your own."""
     seeds: Seeds | None = None
-    """Repeats of each row's last model, in place of the study's. Teachers are shared."""
+    """The seeds of each row's last model, in place of the study's. All share one teacher."""
     budget: PositiveFloat = 1.0
     """The share of every training schedule to run."""
     replace: bool = False

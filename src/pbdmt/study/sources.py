@@ -35,7 +35,7 @@ class File(Settings):
     """fairseq's `dict.txt`, if `path` is a binarised `.bin` file with its `.idx` beside it."""
 
     @model_validator(mode="after")
-    def _one_place(self) -> Self:
+    def _check_keys_go_together(self) -> Self:
         if (self.path is None) == (self.url is None):
             raise ValueError("give either path or url.")
         if self.dictionary and (self.url or self.member or self.format != "text"):
@@ -46,9 +46,10 @@ class File(Settings):
 
 
 def as_file(value: Any) -> Any:
-    if isinstance(value, str):
-        return {"url" if "://" in value else "path": value}
-    return value
+    """Let a bare string stand for a file's address or path."""
+    if not isinstance(value, str):
+        return value
+    return {"url": value} if "://" in value else {"path": value}
 
 
 AnyFile = Annotated[File, BeforeValidator(as_file)]
@@ -65,15 +66,21 @@ class FileSet(File):
     """The pairs or languages. A pair serves its reverse too, unless that is listed."""
 
     def file(self, entry: str, language: str) -> File:
-        codes = entry.split("-")
-        role = "src" if language == codes[0] else "ref"
+        """Fill in the patterns for one language of an entry of `covers`."""
+        languages = entry.split("-")
+        placeholders = {
+            "{language}": language,
+            "{first}": languages[0],
+            "{second}": languages[-1],
+            "{role}": "src" if language == languages[0] else "ref",
+        }
         fields = self.model_dump(exclude={"covers"})
-        names = {"language": language, "first": codes[0], "second": codes[-1], "role": role}
         for key in ("url", "path", "member"):
-            for name, value in names.items():
-                fields[key] = fields[key] and fields[key].replace(f"{{{name}}}", value)
+            if fields[key]:
+                for placeholder, value in placeholders.items():
+                    fields[key] = fields[key].replace(placeholder, value)
         if self.format == "tsv":
-            fields["column"] = 1 + codes.index(language)
+            fields["column"] = 1 + languages.index(language)
         return File.parse(fields)
 
 
@@ -96,9 +103,9 @@ class Translated(Settings):
     model: Name
     """The name of one of the study's models."""
     direction: Direction
-    """From the text's language."""
+    """The direction to translate in, from the text's language."""
     shards: PositiveInt = 1
-    """The jobs that share the work."""
+    """The number of jobs that share the work."""
 
 
 class Read(Hints):
@@ -110,10 +117,16 @@ class Read(Hints):
     """In the order of the files, or of the columns if they have no header."""
 
     @model_validator(mode="after")
-    def _whole_files(self) -> Self:
-        if any(f.member or f.column or f.dictionary or f.format != "text" for f in self.files):
-            raise ValueError("members, columns and format go beside files, not inside them.")
+    def _check_files_are_whole(self) -> Self:
+        for file in self.files:
+            if file.member or file.column or file.dictionary or file.format != "text":
+                raise ValueError("members, columns and format go beside files, not inside them.")
         return self
+
+    @property
+    def hints(self) -> Hints:
+        """What is said about the layout, apart from where the files are."""
+        return Hints(**self.model_dump(exclude={"files", "languages"}))
 
 
 class Corpus(Settings):
@@ -144,9 +157,10 @@ class Corpus(Settings):
     """Who made the corpus, and its terms. The report repeats it."""
 
     @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        origins = self.files, self.sets, self.release, self.generated, self.part_of, self.translated
-        if sum(map(bool, (*origins, self.read))) != 1:
+    def _check_origin_and_lines(self) -> Self:
+        origins = ("files", "read", "sets", "release", "generated", "part_of", "translated")
+        given = [key for key in origins if getattr(self, key)]
+        if len(given) != 1:
             raise ValueError(
                 "give either files or generated, or one of the keys that replace them."
             )
@@ -156,10 +170,12 @@ class Corpus(Settings):
 
     @property
     def languages(self) -> tuple[str, ...]:
-        """Of multi-way text from files."""
+        """The languages of multi-way text that is read from files. Other corpora list none."""
         return self.read.languages if self.read else tuple(self.files)
 
     @property
     def entries(self) -> tuple[str, ...]:
         """The pairs or languages that are texts of their own. Multi-way text has none."""
-        return tuple(e for part in (*self.sets, self.release) if part for e in part.covers)
+        if self.release:
+            return self.release.covers
+        return tuple(entry for file_set in self.sets for entry in file_set.covers)

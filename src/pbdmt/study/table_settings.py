@@ -1,26 +1,31 @@
-"""What a study says about each of its tables and figures."""
+"""The settings that several tables share, and those of the teacher's figures.
 
-from typing import Annotated, Any
+Settings that only one table has are in that table's file, in `experiments/tables`.
+"""
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import Annotated, Any, ClassVar
 
-from pbdmt.study.base import Candidates, Direction, Language, Name, Names, Seeds, Settings, Share
+from pydantic import Field, PositiveFloat
+
+from pbdmt.study.base import Candidates, Direction, Language, Name, Names, Seeds, Settings
 from pbdmt.study.recipes import Decoding
 
 
 class Changes(Settings):
-    """What differs from other settings, key by key."""
+    """How a model differs from the one that it is derived from, key by key."""
 
     network: dict[str, Any] = {}
-    """As under `translator`."""
+    """Any of the keys under `translator.network`."""
     training: dict[str, Any] = {}
-    """As under `translator`."""
+    """Any of the keys under `translator.training`."""
     objectives: dict[str, Any] = {}
-    """As under `models`."""
+    """Changes to its objectives, by name, as under `models`."""
 
 
 class RowSettings(Settings):
-    """A row to add to a table, or the seeds of one that it has."""
+    """A row to add to a table, or the seeds and tuning of one that it has."""
 
     like: str | None = None
     """The row that a new row copies."""
@@ -33,7 +38,9 @@ class RowSettings(Settings):
     is trained, and the row takes the one with the best development BLEU."""
 
 
-class _WithRows(Settings):
+class TableSettings(Settings):
+    """What a study may say about any table."""
+
     rows: dict[str, RowSettings | None] = {}
     """Rows to add or change, by name. `null` leaves a row out."""
     decoding: Decoding | None = None
@@ -41,6 +48,14 @@ class _WithRows(Settings):
     seed_spread: PositiveFloat | None = None
     """The standard deviation of BLEU between a row's seeds that intervals assume, until seeds show
     it. By default 0.5, but 1 in `zero_shot` and 3 in `unsupervised`."""
+
+    tests_multilingual_models: ClassVar[bool] = False
+    """Whether its rows are the multilingual models themselves, and not children of them."""
+
+    @property
+    @abstractmethod
+    def evaluated_on(self) -> tuple[str, ...]:
+        """The names of its development and test corpora, which by default are held out."""
 
 
 class Splits(Settings):
@@ -53,25 +68,24 @@ class Splits(Settings):
     test: Names
     """Test corpora."""
 
-    @property
-    def evaluated_on(self) -> tuple[str, ...]:
-        return self.dev, *self.test
+
+def corpora_evaluated_in(all_splits: Iterable[Splits]) -> tuple[str, ...]:
+    """List the development and test corpora of several directions."""
+    names: list[str] = []
+    for splits in all_splits:
+        names += [splits.dev, *splits.test]
+    return tuple(names)
 
 
-class BilingualTable(_WithRows, Splits):
+class BilingualTable(TableSettings, Splits):
     """A table of models trained on one direction."""
 
     direction: Direction
     """Source and target language."""
 
-
-class GlobalDistillationTable(BilingualTable):
-    """The models behind Figure 4. Two are the ablation's, so give both the same corpora."""
-
-    mask_ratios: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(
-        default=(0.1, 0.2, 0.5), min_length=1
-    )
-    """The shares of positions at which partial distillation is tried."""
+    @property
+    def evaluated_on(self) -> tuple[str, ...]:
+        return self.dev, *self.test
 
 
 class Slice(Settings):
@@ -85,127 +99,41 @@ class Slice(Settings):
     """How its teachers differ from the study's."""
 
 
-class ControlsTable(BilingualTable, Slice):
-    """PBD-MT against what else might explain its gain."""
-
-    tune: Candidates = {
-        "network.dropout": (0.1, 0.3),
-        "objectives.translation.label_smoothing": (0.1, 0.2),
-    }
-    """The values that every row tries, unless it has its own. `{}` is for none."""
-    compute_ratio: PositiveFloat | None = None
-    """PBD-MT's compute with its teacher's, over the Transformer's. By default, of their FLOPs."""
-    monolingual: dict[Language, Names] = {}
-    """Corpora of either language, for a row whose teacher sees more data."""
-
-
-class GainBySizeTable(_WithRows):
-    """PBD's gain against the number of training pairs."""
-
-    direction: Direction
-    """Source and target language."""
-    sizes: dict[PositiveInt, Slice] = Field(min_length=2)
-    """By their numbers of pairs, which label them."""
-    dev: Name
-    """The development corpus."""
-    test: Name
-    """The test corpus."""
-    monolingual: dict[Language, Names] = {}
-    """Corpora of either language, for a second line whose teachers see them too."""
-
-    @property
-    def evaluated_on(self) -> tuple[str, ...]:
-        return self.dev, self.test
-
-
-class AdaptationTable(BilingualTable):
-    """A stored model, finetuned on one direction. Either language may be new to it."""
-
-    model: str
-    """Its folder, from the study file: one of ours, or one that `pbdmt import` made."""
-    finetuning: Changes = Changes()
-    """How finetuning differs from the parent's network and the study's `translator.training`."""
-
-
-class MultilingualTable(_WithRows):
+class MultilingualTable(TableSettings):
     """A table of the multilingual models."""
 
     test: dict[Direction, Names] = Field(min_length=1)
     """Test corpora of each direction."""
+
+    tests_multilingual_models = True
 
     @property
     def evaluated_on(self) -> tuple[str, ...]:
         return tuple(name for names in self.test.values() for name in names)
 
 
-class _ChildrenTable(_WithRows):
+class DirectionsTable(TableSettings):
+    """A table with bilingual models for each of several directions."""
+
     directions: dict[Direction, Splits] = Field(min_length=1)
     """Each direction gets models of its own."""
 
     @property
+    def test_sets(self) -> dict[str, tuple[str, ...]]:
+        return {direction: splits.test for direction, splits in self.directions.items()}
+
+    @property
     def evaluated_on(self) -> tuple[str, ...]:
-        return tuple(name for splits in self.directions.values() for name in splits.evaluated_on)
+        return corpora_evaluated_in(self.directions.values())
 
 
-class FinetuneTable(_ChildrenTable):
+class FinetuneTable(DirectionsTable):
     """A table of multilingual models, finetuned on single directions."""
 
     finetuning: Changes = Changes()
     """How finetuning differs from the parents' training."""
     direct: Changes = Changes()
-    """How Direct differs from `multilingual.bilingual`."""
-
-
-class NatTable(_ChildrenTable):
-    """A table of non-autoregressive models."""
-
-    students: Changes = Changes()
-    """How they differ from the parents."""
-    distilled: bool = True
-    """Train them on the Transformer row's translations of the training sources."""
-    shards: PositiveInt = 1
-    """The jobs that share that translating."""
-    upsampling: PositiveInt = 3
-    """A CTC model's slots for each source token."""
-    glancing: Share = 0.0
-    """GLAT's ratio for the CTC models. Gu and Kong use 0.5; 0 turns it off."""
-
-
-class CematBtTable(FinetuneTable):
-    """Finetuned models, with and without back-translated text."""
-
-    back_translated: dict[Direction, Names] = Field(min_length=1)
-    """For some of the directions, corpora of the target language. Each gets a second column."""
-    amount: PositiveInt | None = None
-    """Take only so many of their sentences."""
-    shards: PositiveInt = 1
-    """The jobs that share the translating."""
-    longer: Changes = Changes()
-    """How training with them differs."""
-
-
-class NatTask(Splits):
-    """The corpora of one column of `cemat_nat`."""
-
-    direction: Direction
-    """Source and target language."""
-    distilled: bool = False
-    """Train on the autoregressive row's translations of the training sources."""
-
-
-class CematNatTable(_WithRows):
-    """Mask-Predict, from random weights and from pretrained models."""
-
-    tasks: dict[Name, NatTask] = Field(min_length=1)
-    """Each gets models of its own, which bear its name."""
-    students: Changes = Changes()
-    """How the Mask-Predict models differ from the parents."""
-    shards: PositiveInt = 1
-    """The jobs that share each task's distilling."""
-
-    @property
-    def evaluated_on(self) -> tuple[str, ...]:
-        return tuple(name for task in self.tasks.values() for name in task.evaluated_on)
+    """How Direct, the row without a parent, differs from `multilingual.bilingual`."""
 
 
 class Child(Splits):
@@ -216,116 +144,21 @@ class Child(Splits):
     the transfer is shared-target or shared-source."""
 
 
-class TransferTable(_WithRows, Child):
+class TransferTable(BilingualTable, Child):
     """A table of transfer to one direction."""
 
     direction: Direction
     """The child's source and target language."""
 
 
-class DualTransferTable(TransferTable):
-    """Dual transfer beside its baselines."""
-
-    bidirectional: bool = False
-    """Add a row whose parent and child each translate both ways."""
-
-
-class TransferSizeTable(TransferTable):
-    """Dual transfer against the size of the child's corpus."""
-
-    sizes: tuple[NonNegativeInt, ...] = Field(min_length=2)
-    """Numbers of pairs, from the start of the training text."""
-
-
-class TransferDirectionsTable(_WithRows):
-    """Transfer to several directions."""
-
-    directions: dict[Direction, Child] = Field(min_length=1)
-    """Each direction gets models of its own."""
-
-    @property
-    def evaluated_on(self) -> tuple[str, ...]:
-        return tuple(name for splits in self.directions.values() for name in splits.evaluated_on)
-
-
-class BackTranslationTable(TransferTable):
-    """Dual transfer with back-translated monolingual text of the target language."""
-
-    amounts: tuple[PositiveInt, PositiveInt]
-    """The sentences that stand for the talk's 4 and 130 million."""
-    shards: PositiveInt = 1
-    """The jobs that share the translating of each amount."""
-    longer: Changes = Changes()
-    """How training with them differs."""
-
-
-class DomainTable(_WithRows, Splits):
-    """Transfer from a parent's domain to another, in the same direction."""
-
-    direction: Direction
-    """A pair under `transfer.parents`, either way round."""
-    monolingual: dict[Language, Names]
-    """Text of the new domain, in both languages."""
-
-
-class TriangularTable(_WithRows, Splits):
-    """Transfer through a pivot language."""
-
-    direction: Direction
-    """Source and target language."""
-    pivot: Language
-    """Both its pairs must be under `transfer.parents`."""
-    frozen_layers: NonNegativeInt | None = None
-    """The lowest layers that stay fixed on the pivot's side. By default, half."""
-    freeze_outer_embeddings: bool = False
-    """Fix the source's and the target's embeddings too, while the parents train."""
-
-
 class Tables(Settings):
     """The tables to make. The numbers are the PBD paper's."""
 
-    supervised: MultilingualTable | None = None
-    """Table 1: bilingual and multilingual models, on directions that they were trained on."""
-    finetune: FinetuneTable | None = None
-    """Table 2: finetuned multilingual models."""
-    zero_shot: MultilingualTable | None = None
-    """Table 3: directions without parallel text."""
-    unsupervised: MultilingualTable | None = None
-    """Table 4: directions with a language that has only monolingual text and a dictionary."""
-    nat: NatTable | None = None
-    """Table 5: non-autoregressive translation."""
-    ablation: BilingualTable | None = None
-    """Table 6: bilingual PBD-MT, with and without each of its losses, against other methods."""
-    global_distillation: GlobalDistillationTable | None = None
-    """Figure 4, and its scores as a table: distilling everywhere against at masks alone."""
-    dual_transfer: DualTransferTable | None = None
-    """From the talk: dual transfer against eight baselines."""
-    dual_transfer_size: TransferSizeTable | None = None
-    """Its BLEU by the child's size, with and without a frozen parent encoder. Also a figure."""
-    dual_transfer_directions: TransferDirectionsTable | None = None
-    """The same in other directions."""
-    dual_transfer_bt: BackTranslationTable | None = None
-    """The same with back-translation."""
-    dual_transfer_domain: DomainTable | None = None
-    """The same across domains."""
-    triangular: TriangularTable | None = None
-    """From the talk: triangular transfer against five baselines."""
-    cemat_ablation: FinetuneTable | None = None
-    """From the talk: CeMAT without each of its parts."""
-    cemat_bt: CematBtTable | None = None
-    """The same model against others, with back-translation."""
-    cemat_nat: CematNatTable | None = None
-    """The same as the start of Mask-Predict."""
-    pretraining: FinetuneTable | None = None
-    """Eight ways to pretrain, with the same budget. Also a figure of BLEU against compute."""
-    controls: ControlsTable | None = None
-    """PBD-MT against a tuned or longer-trained Transformer, other teachers, and R-Drop."""
-    gain_by_size: GainBySizeTable | None = None
-    """PBD's gain by the size of the corpus. Also a figure."""
-    adaptation: AdaptationTable | None = None
-    """A model from anywhere, finetuned on your corpus, beside one from scratch."""
-    fairseq_check: BilingualTable | None = None
-    """Our Transformer beside real fairseq's, both with Adam. It needs fairseq's environment."""
+    # `experiments.discovery` derives the class that has a key for each table.
+
+    def requested(self) -> dict[str, TableSettings]:
+        """Return the settings of the tables that the study asks for, in the tables' order."""
+        return {name: settings for name, settings in self if settings is not None}
 
 
 class TeacherFigure(Settings):

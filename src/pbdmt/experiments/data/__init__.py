@@ -1,0 +1,1 @@
+"""The specs that fetch, read, clean and encode the corpora of a study."""

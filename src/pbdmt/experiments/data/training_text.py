@@ -1,0 +1,130 @@
+"""The specs that make training data: cleaned text, a model's translations, and token stores."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from langcodes import Language
+
+from pbdmt.errors import PbdmtError
+from pbdmt.experiments.data.corpora import held_out_texts, raw_text, stated_lines, two_languages
+from pbdmt.experiments.named_specs import Specs
+from pbdmt.study.base import Ref, sides
+from pbdmt.study.specs import CleanSpec, Hop, JoinedTextSpec, TokensSpec, TranslatedCorpusSpec
+
+ALPHABETS_OF_UP_TO_TWO_BYTES = {"Latn", "Cyrl", "Arab", "Hebr", "Armn"}
+CJK_SCRIPTS = {"Hans", "Hant", "Jpan", "Kore"}
+LANGUAGES_WITH_DOTLESS_I = {"tr", "az", "crh", "gag"}
+
+
+def _cleaning_revision(language: str) -> int:
+    """Revision 2 of cleaning changed what is kept of some languages. The rest keep their keys."""
+    tag = Language.get(language.partition("_")[0])
+    has_same_lengths = tag.maximize().script in ALPHABETS_OF_UP_TO_TWO_BYTES | CJK_SCRIPTS
+    has_same_case_folding = tag.language not in LANGUAGES_WITH_DOTLESS_I
+    return 1 if has_same_lengths and has_same_case_folding else 2
+
+
+def _clean_name(label: str, languages: Sequence[str]) -> str:
+    return f"{label}.{'-'.join(sorted(languages))}.clean"
+
+
+def _clean_spec(
+    specs: Specs, texts: Sequence[Ref], languages: Sequence[str], held_out: tuple[Ref, ...] = ()
+) -> CleanSpec:
+    return CleanSpec(
+        corpora=tuple(texts),
+        languages=tuple(sorted(languages)),
+        held_out=held_out,
+        max_characters=specs.study.cleaning.max_characters,
+        max_ratio=specs.study.cleaning.max_ratio,
+        revision=max(map(_cleaning_revision, languages)),
+    )
+
+
+def _text_to_clean(specs: Specs, name: str, languages: Sequence[str], shards: int) -> Ref:
+    """Read a training corpus, or have it translated if the study says that a model makes it."""
+    corpus = specs.study.corpora.get(name)
+    if corpus is None or corpus.translated is None:
+        return raw_text(specs, name, languages, partitions=shards)
+    settings = corpus.translated
+    source, target = two_languages(settings.direction)
+    if {source, target} != set(languages) or shards > 1:
+        raise PbdmtError(
+            f"{name} serves {settings.direction} and its reverse, beside unsharded text."
+        )
+    translator = Hop(model=Ref(settings.model), direction=settings.direction)
+    sentences = cleaned_text(specs, [settings.text], [source])
+    return translated_text(specs, f"{name}.made", translator, sentences, settings.shards)
+
+
+def cleaned_text(specs: Specs, corpora: Sequence[str], languages: Sequence[str]) -> Ref:
+    """Join and filter training corpora, and remove held-out sentences. Large text is sharded."""
+    label = corpora[0]
+    if len(corpora) > 1:
+        label += f"_and_{len(corpora) - 1}_more"
+    name = _clean_name(label, languages)
+    lines = sum(stated_lines(specs.study, corpus, languages) for corpus in corpora)
+    shards = max(1, math.ceil(lines / specs.study.cleaning.shard_sentences))
+    texts = [_text_to_clean(specs, corpus, languages, shards) for corpus in corpora]
+    spec = _clean_spec(specs, texts, languages, held_out_texts(specs, corpora, languages))
+    if shards == 1:
+        return specs.add(name, spec)
+    parts = [specs.add(f"{name}.shard{n}", spec.with_changes(partition=n)) for n in range(shards)]
+    return specs.add(name, JoinedTextSpec(shards=tuple(parts)))
+
+
+def translated_text(
+    specs: Specs, label: str, translator: Hop, text: Ref, shards: int, first: int | None = None
+) -> Ref:
+    """Pair a text's sentences, or its `first` so many, with a model's translations of them."""
+    parts = []
+    for shard in range(shards):
+        translation = TranslatedCorpusSpec(
+            hop=translator,
+            text=text,
+            shard=shard,
+            shards=shards,
+            decoding=specs.study.decoding,
+            first=first,
+        )
+        parts.append(specs.add_or_reuse(f"{label}.shard{shard}", translation))
+    languages = sides(translator.direction)
+    joined = _clean_spec(specs, parts, languages).with_changes(filtered=False)
+    return specs.add_or_reuse(_clean_name(label, languages), joined)
+
+
+def _token_store_name(text: Ref, vocabularies: Mapping[str, Ref], first: int | None) -> str:
+    """One text may be encoded with several vocabularies, so the name says which, unless its own."""
+    labels = [vocabulary.removesuffix(".vocabulary") for vocabulary in vocabularies.values()]
+    label = ".".join(dict.fromkeys(labels))
+    name = text if label == text else f"{text}.as.{label}"
+    return f"{name}.first{first}.tokens" if first else f"{name}.tokens"
+
+
+def token_store(
+    specs: Specs,
+    text: Ref,
+    vocabularies: Mapping[str, Ref],
+    *,
+    tagged: bool = False,
+    first: int | None = None,
+) -> Ref:
+    """Encode a text, or its `first` so many lines, with a vocabulary for each language."""
+    vocabularies = dict(sorted(vocabularies.items()))
+    max_tokens = specs.study.cleaning.max_tokens
+    if tagged:
+        max_tokens -= 1  # leave room for the language tag, which is added when a batch is built
+    shards = []
+    text_spec = specs.named[text]
+    if isinstance(text_spec, JoinedTextSpec) and not first:
+        shards = [
+            token_store(specs, shard, vocabularies, tagged=tagged) for shard in text_spec.shards
+        ]
+    spec = TokensSpec(
+        text=text,
+        vocabularies=vocabularies,
+        max_tokens=max_tokens,
+        first=first,
+        shards=tuple(shards),
+    )
+    return specs.add(_token_store_name(text, vocabularies, first), spec)

@@ -1,0 +1,34 @@
+"""The objectives that systems of several kinds have, with the study's settings filled in."""
+
+from typing import Literal
+
+from pbdmt.study.base import Ref
+from pbdmt.study.objectives import BidirectionalDistillation
+from pbdmt.study.settings import Study
+from pbdmt.study.specs import ModelSpec
+
+
+def pbd_loss(
+    study: Study, teacher: Ref, stack: Literal["encoder", "decoder"]
+) -> BidirectionalDistillation:
+    """Return the PBD loss of one stack: equation 8 or 10 of the paper."""
+    settings = study.distillation.model_dump(exclude={"cache"})
+    return BidirectionalDistillation(stack=stack, teacher=teacher, **settings)
+
+
+def pbd_losses(
+    study: Study, teacher: Ref, mask_ratio: float | None = None
+) -> dict[str, BidirectionalDistillation]:
+    """Return both PBD losses. With a `mask_ratio`, the teacher teaches only at its masks."""
+    return {
+        "encoder_pbd": pbd_loss(study, teacher, "encoder").with_changes(mask_ratio=mask_ratio),
+        "decoder_pbd": pbd_loss(study, teacher, "decoder").with_changes(mask_ratio=mask_ratio),
+    }
+
+
+def label_smoothing_of(model: ModelSpec) -> float:
+    """Return the smoothing of a model's translation loss, for a loss that takes its place.
+
+    It need not be the study's, since a table or a section may have changed it.
+    """
+    return getattr(model.objectives.get("translation"), "label_smoothing", 0.0)
