@@ -12,8 +12,8 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from pbdmt.experiments.discovery import Study
+from pbdmt.study import objectives
 from pbdmt.study.base import Settings
-from pbdmt.study.objectives import Objective
 from pbdmt.study.settings import Run
 from pbdmt.study.specs import Transfer
 
@@ -101,7 +101,7 @@ def section(settings: type[Settings]) -> str:
 
 def main() -> None:
     # No field of a study leads to objectives or to `Transfer`, which are given under `models`.
-    roots: list[type[Settings]] = [Run, Study, *settings_in(Objective), Transfer]
+    roots: list[type[Settings]] = [Run, Study, *objectives.KINDS, Transfer]
     classes = dict.fromkeys(settings for root in roots for settings in with_nested(root))
     print(INTRODUCTION, *map(section, classes), sep="\n\n")
 

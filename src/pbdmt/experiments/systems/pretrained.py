@@ -37,15 +37,15 @@ def _length_head(child: ModelSpec) -> list[str]:
     return ["length.*"] if child.network.decoder_input == "masked" else []
 
 
-def _with_noise(datasets: list[Dataset], noise: Noise, lexicon: Ref | None) -> tuple[Dataset, ...]:
-    return tuple(dataset.with_changes(noise=noise, lexicon=lexicon) for dataset in datasets)
-
-
 class PretrainedSystems(MultilingualSystems):
     def _pretraining_base(self) -> ModelSpec:
         model = self.at_parents_size(self.m_transformer())
         with at("multilingual.pretraining.translator"):
             return model.with_changes(self.settings.pretraining.translator)
+
+    def _with_noise(self, datasets: list[Dataset], noise: Noise) -> tuple[Dataset, ...]:
+        lexicon = self.data.lexicon if noise.switches_words else None
+        return tuple(dataset.with_changes(noise=noise, lexicon=lexicon) for dataset in datasets)
 
     def _pairs(self, texts: Mapping[str, Ref]) -> list[Dataset]:
         return [self.data.dataset(text, sides(direction)) for direction, text in texts.items()]
@@ -64,15 +64,15 @@ class PretrainedSystems(MultilingualSystems):
             for language, text in self.data.monolingual.items()
         ]
 
-    def _denoiser(self, noise: Noise, lexicon: Ref | None = None) -> ModelSpec:
+    def _denoiser(self, noise: Noise) -> ModelSpec:
         """Return a model that restores single sentences, among them each side of the pairs."""
-        monolingual = self._sentences_as_their_own_targets()
         model = self._pretraining_base()
-        train = self._sources_as_their_own_targets(self.data.parallel) + monolingual
+        train = self._sources_as_their_own_targets(self.data.parallel)
+        train += self._sentences_as_their_own_targets()
         dev = self._sources_as_their_own_targets(self.data.dev)
         return model.with_changes(
-            data=_with_noise(train, noise, lexicon),
-            dev=_with_noise(dev, noise, lexicon),
+            data=self._with_noise(train, noise),
+            dev=self._with_noise(dev, noise),
             sampling=Sampling(monolingual_temperature=1 / MBART_SAMPLING_EXPONENT),
             objectives={"reconstruction": Reconstruction()},
         )
@@ -84,7 +84,7 @@ class PretrainedSystems(MultilingualSystems):
         return self._denoiser(self.settings.pretraining.mass)
 
     def csp(self) -> ModelSpec:
-        return self._denoiser(self.settings.pretraining.csp, self.data.lexicon)
+        return self._denoiser(self.settings.pretraining.csp)
 
     def cemat(
         self,
@@ -103,7 +103,6 @@ class PretrainedSystems(MultilingualSystems):
         settings = self.settings.pretraining
         model = self._pretraining_base()
         noise = settings.cemat.with_changes(noise_changes)
-        lexicon = self.data.lexicon if noise.aligned else None
         train = []
         if parallel:
             train += self._pairs(self.data.parallel)
@@ -115,8 +114,8 @@ class PretrainedSystems(MultilingualSystems):
         )
         return model.with_changes(
             {"network": {"decoder_input": "masked", "encoder_head": True}},
-            data=_with_noise(train, noise, lexicon),
-            dev=_with_noise(self._pairs(self.data.dev), noise, lexicon),
+            data=self._with_noise(train, noise),
+            dev=self._with_noise(self._pairs(self.data.dev), noise),
             sampling=self.settings.sampling,
             objectives={"reconstruction": loss},
         )

@@ -3,17 +3,22 @@
 import csv
 import itertools
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tiny
+import torch
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.batching.examples import Examples
 from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.corpus.text import read_lines
+from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files import read_json
-from pbdmt.networks.stored import Model
+from pbdmt.interop.fairseq_checkpoint import export_fairseq
+from pbdmt.networks.stored import Model, ModelConfig
 from pbdmt.study.tables import Column
 
 
@@ -45,8 +50,8 @@ def test_each_system_adds_what_its_paper_does(whole):
 def test_the_rows_have_the_published_names(whole):
     published = list(csv.DictReader((tiny.ROOT / "config/published.csv").read_text().splitlines()))
     for name in ("supervised", "finetune", "zero_shot", "unsupervised", "nat", "ablation"):
-        theirs = {row["system"] for row in published if row["table"] == name} - {"mBART", "CeMAT"}
-        assert theirs <= {row.system for row in whole.plan.tables[name].rows}
+        systems = {row["system"] for row in published if row["table"] == name}
+        assert systems <= {row.system for row in whole.plan.tables[name].rows}
 
 
 def pairs_seen(project, name):
@@ -56,14 +61,17 @@ def pairs_seen(project, name):
     steps = read_json(store[name] / "metrics.json")["steps"]
     batches = shuffled(examples, spec.training.batch_tokens, spec.seed, Cursor(), spec.sampling)
     numbers = np.concatenate([numbers for numbers, _ in itertools.islice(batches, steps)])
-    return (numbers < examples.starts[sum(data.parallel for data in spec.data)]).sum()
+    parallel_datasets = [data for data in spec.data if data.parallel]  # they come first
+    first_monolingual_example = examples.starts[len(parallel_datasets)]
+    return (numbers < first_monolingual_example).sum()
 
 
 @pytest.mark.parametrize("share", [0.3, None])
 def test_monolingual_text_displaces_no_pair(share):
     changes = {"sampling": {"monolingual_share": share}, "translator": {"training": {"steps": 50}}}
     project = tiny.whole(multilingual=changes)
-    plain, with_text = (pairs_seen(project, name) for name in ("m-transformer", "mrasp2"))
+    plain = pairs_seen(project, "m-transformer")
+    with_text = pairs_seen(project, "mrasp2")
     assert with_text == pytest.approx(plain, rel=0.1)
 
 
@@ -118,10 +126,38 @@ def test_distilled_shards_hold_each_source_once_beside_the_teachers_output(whole
 
     sources = lines("train.en-qaa.clean", "en")
     outputs = Translator.load(whole.store["transformer-12-en-qaa"]).translate(sources, beam=2)
-    pairs = zip(
-        *(lines("distilled-en-qaa.en-qaa.clean", code) for code in ("en", "qaa")), strict=True
-    )
+    distilled = "distilled-en-qaa.en-qaa.clean"
+    pairs = zip(lines(distilled, "en"), lines(distilled, "qaa"), strict=True)
     assert sorted(pairs) == sorted(set(zip(sources, outputs, strict=True)))
+
+
+def test_a_released_checkpoint_can_be_a_row(whole):
+    tags = [f"LANG_TOK_{code.upper()}" for code in ("en", "qaa", "qab", "qac")]
+    Path("dict").write_text("".join(f"{token} 1\n" for token in [*"abcdefgh.", *tags]))
+    Path("codes").write_text("#version: 0.2\nx y\n")
+    vocabulary = Vocabulary(
+        ["<s>", "<pad>", "</s>", "<unk>", *"abcdefgh.", *tags],
+        Model.load(whole.store["lm"]).source.segmenter,
+    )
+    config = ModelConfig(
+        network=tiny.network(), languages=["en"], directions=["en-qaa"], decodes_by="beam"
+    )
+    released = Model.new(config, vocabulary, vocabulary)
+    export_fairseq(released, Path.cwd())
+    files = {"checkpoint": "model.pt", "dictionary": "dict", "codes": "codes"}
+    project = tiny.whole({"seeds": [1, 2]}, multilingual={"released_models": {"mRASP2": files}})
+    assert "mrasp2" not in project.plan.specs
+    assert [name for name in project.plan.specs if name.startswith("zero_shot.mrasp2")] == [
+        "zero_shot.mrasp2.all.seed1"
+    ]
+    store = tiny.build(project, "zero_shot.mrasp2.all.seed1", "zero_shot.overlap")
+    model = Model.load(store["mrasp2-released"])
+    torch.testing.assert_close(model.network.state_dict(), released.network.state_dict())
+    assert model.target.tag("qab") == vocabulary.ids["LANG_TOK_QAB"]
+    assert "LANG" not in Translator(model).translate(["a b."], source="qaa", target="qab")[0]
+    assert [
+        run.system for run in finished_runs(project.plan, store, project.plan.tables["zero_shot"])
+    ] == ["mRASP2"]
 
 
 def test_the_data_target_trains_nothing():
@@ -167,8 +203,8 @@ WITH_A_CHILD = {"finetune": {"directions": {"qab-qaa": tiny.SPLITS}}}
 )
 def test_leaks_and_mistakes_are_refused_by_name(changes, message):
     if "data" in changes.get("models", {}).get("lm", {}):
-        own = [data.model_dump(mode="json") for data in tiny.whole().plan.specs["lm"].data]
-        changes = {**changes, "models": {"lm": {"data": [*own, LEAKY]}}}
+        datasets = [data.model_dump(mode="json") for data in tiny.whole().plan.specs["lm"].data]
+        changes = {**changes, "models": {"lm": {"data": [*datasets, LEAKY]}}}
     with pytest.raises(PbdmtError, match=re.escape(message)):
         tiny.whole(**changes)
 

@@ -49,22 +49,26 @@ TABLES = {
 CHANGES = {"tables": TABLES, "figures": None, "multilingual": {"pretraining": {"adapter_width": 4}}}
 
 
-def project(**changes):
+def load_study(**changes):
     return tiny.whole(**merged(CHANGES, changes))
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
-    with contextlib.chdir(folder := tmp_path_factory.mktemp("pretraining")):
-        own = project()
-        names = [n for n in own.plan.specs if re.match(r"(cemat_bt|cemat_nat|pretraining)\.", n)]
-        return SimpleNamespace(folder=folder, plan=own.plan, store=tiny.build(own, *names))
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pretraining")
+    with contextlib.chdir(folder):
+        project = load_study()
+        names = [
+            n for n in project.plan.specs if re.match(r"(cemat_bt|cemat_nat|pretraining)\.", n)
+        ]
+        return SimpleNamespace(folder=folder, plan=project.plan, store=tiny.build(project, *names))
 
 
-def test_a_batch_marks_its_gaps_past_the_tags(made):
-    model, examples = load(made, "cemat")
+def test_a_batch_marks_its_gaps_past_the_tags(trained):
+    model, examples = load(trained, "cemat")
     batch = examples.batch(np.arange(0, len(examples), 40))
-    gaps, mask = batch.gaps, model.source.special(MASK)
+    gaps = batch.gaps
+    mask = model.source.special(MASK)
     for shown, real, scored in (
         (batch.source, gaps.source_tokens, gaps.source_scored),
         (gaps.target_shown, batch.target.tokens, gaps.target_scored),
@@ -79,14 +83,16 @@ def test_a_batch_marks_its_gaps_past_the_tags(made):
     ("name", "weight", "smoothing"),
     [("cemat", 0.3, 0.1), ("mass", 0, 0), ("csp", 0, 0), ("mbart", 0, 0)],
 )
-def test_reconstruction_is_its_equation(made, name, weight, smoothing):
-    model, examples = load(made, name)
-    network, batch = model.network, examples.batch(np.arange(0, len(examples), 90))
+def test_reconstruction_is_its_equation(trained, name, weight, smoothing):
+    model, examples = load(trained, name)
+    network = model.network
+    batch = examples.batch(np.arange(0, len(examples), 90))
     network.training = True  # for the smoothing, and without dropout in the layers
     ours = reconstruction_loss(
-        made.plan.specs[name].objectives["reconstruction"], Forward(model, batch)
+        trained.plan.specs[name].objectives["reconstruction"], Forward(model, batch)
     )
-    gaps, source = batch.gaps, network.encode(batch.source)
+    gaps = batch.gaps
+    source = network.encode(batch.source)
 
     def total(h, table, real, scored):
         logits = h @ network.embeddings[table].T
@@ -96,29 +102,30 @@ def test_reconstruction_is_its_equation(made, name, weight, smoothing):
 
     h = (network.fill if name == "cemat" else network.decode)(gaps.target_shown, source).output
     plain = (1 - weight) * total(h, "shared", batch.target.tokens, gaps.target_scored)
+    scored_tokens = gaps.target_scored.sum()
     if weight:
+        scored_tokens += gaps.source_scored.sum()
         plain += weight * total(
             source.output, "masked_source", gaps.source_tokens, gaps.source_scored
         )
     assert_same(ours.total, plain, network.parameters())
-    assert ours.tokens == gaps.target_scored.sum() + bool(weight) * gaps.source_scored.sum()
+    assert ours.tokens == scored_tokens
 
 
 def test_each_ablation_differs_from_cemat_in_what_it_names():
-    specs = project().plan.specs
+    specs = load_study().plan.specs
 
-    def flat(value, path=""):
-        items = (
-            enumerate(value)
-            if isinstance(value, tuple)
-            else value.items()
-            if isinstance(value, dict)
-            else None
-        )
-        return {(path, value)} if items is None else {leaf for k, v in items for leaf in flat(v, k)}
+    def leaves(value, key=""):
+        """Collect the innermost keys of nested settings, with their values."""
+        if isinstance(value, tuple):
+            value = dict(enumerate(value))
+        if not isinstance(value, dict):
+            return {(key, value)}
+        return set().union(*(leaves(inner, inner_key) for inner_key, inner in value.items()))
 
     def changes(name):
-        return dict(flat(specs[f"cemat-{name}"].model_dump()) - flat(specs["cemat"].model_dump()))
+        ablated = leaves(specs[f"cemat-{name}"].model_dump())
+        return dict(ablated - leaves(specs["cemat"].model_dump()))
 
     assert changes("w-o-acm") == {"aligned": False, "lexicon": None}
     assert changes("w-o-dm") == {"dynamic": False}
@@ -126,18 +133,18 @@ def test_each_ablation_differs_from_cemat_in_what_it_names():
     assert changes("w-o-encoder-loss") == {"encoder_weight": 0}
     for name, parallel in (("bilingual", True), ("monolingual", False)):
         data = tuple(d for d in specs["cemat"].data if d.parallel == parallel)
-        assert specs[f"cemat-{name}"] == specs["cemat"].model_copy(update={"data": data})
+        assert specs[f"cemat-{name}"] == specs["cemat"].with_changes(data=data)
 
 
-def test_parents_have_one_budget_and_the_same_sentences(made):
+def test_parents_have_one_budget_and_the_same_sentences(trained):
     def text(name):
-        return {(d.tokens, code) for d in made.plan.specs[name].data for code in d.languages}
+        return {(d.tokens, code) for d in trained.plan.specs[name].data for code in d.languages}
 
     for name in ("xlm", "mass", "csp", "mbart", "cemat"):
-        assert made.plan.specs[name].training == made.plan.specs["pbd-mt"].training
+        assert trained.plan.specs[name].training == trained.plan.specs["pbd-mt"].training
         assert text(name) == text("pbd-mt")
     assert not any(
-        d.parallel for name in ("mass", "csp", "mbart") for d in made.plan.specs[name].data
+        d.parallel for name in ("mass", "csp", "mbart") for d in trained.plan.specs[name].data
     )
 
 
@@ -152,26 +159,27 @@ def test_parents_have_one_budget_and_the_same_sentences(made):
         ("adapters-finetuned-en-qac", "mbart", "adapter"),
     ],
 )
-def test_a_child_starts_as_its_parent(made, child, parent, fresh):
-    theirs = Model.load(made.store[parent]).network.state_dict()
-    assert set(theirs) == set(parameter_shapes(made.plan.specs[parent]))
-    own = initial_model(made.plan.specs[child], made.store).network.state_dict()
-    assert set(own) == set(parameter_shapes(made.plan.specs[child]))
-    for name, weight in own.items():
+def test_a_child_starts_as_its_parent(trained, child, parent, fresh):
+    pretrained = Model.load(trained.store[parent]).network.state_dict()
+    assert set(pretrained) == set(parameter_shapes(trained.plan.specs[parent]))
+    start = initial_model(trained.plan.specs[child], trained.store).network.state_dict()
+    assert set(start) == set(parameter_shapes(trained.plan.specs[child]))
+    for name, weight in start.items():
         if not re.search(fresh, name):
-            assert weight.equal(
-                theirs[name.replace("decoder", "encoder") if parent == "xlm" else name]
-            )
+            name_in_parent = name.replace("decoder", "encoder") if parent == "xlm" else name
+            assert weight.equal(pretrained[name_in_parent])
 
 
-def test_adapters_start_as_nothing_and_are_all_that_learns(made):
-    name, source = "adapters-finetuned-en-qac", Packed.of(tiny.sentences([5, 3]))
-    parent, child = (Model.load(made.store[n]).network for n in ("mbart", name))
-    start = initial_model(made.plan.specs[name], made.store).network.eval()
+def test_adapters_start_as_nothing_and_are_all_that_learns(trained):
+    name = "adapters-finetuned-en-qac"
+    source = Packed.of(tiny.sentences([5, 3]))
+    parent, child = (Model.load(trained.store[n]).network for n in ("mbart", name))
+    start = initial_model(trained.plan.specs[name], trained.store).network.eval()
     assert start.encode(source).output.equal(parent.encode(source).output)
     for key, weight in child.state_dict().items():
         assert weight.equal(start.state_dict()[key]) == ("adapter" not in key)
-    adapter, h = child.decoder.layers[0].adapter, torch.randn(3, 16)
+    adapter = child.decoder.layers[0].adapter
+    h = torch.randn(3, 16)
     inner = F.linear(F.layer_norm(h, (16,), *adapter.norm.parameters()), *adapter.down.parameters())
     torch.testing.assert_close(adapter(h), h + F.linear(inner.relu(), *adapter.up.parameters()))
     whole = child.decode(Packed.of([[EOS], [EOS]]), child.encode(source)).output
@@ -180,20 +188,18 @@ def test_adapters_start_as_nothing_and_are_all_that_learns(made):
     torch.testing.assert_close(logits, whole @ child.embedding("output").T)
 
 
-def test_xlm_tells_the_halves_of_a_pair_apart(made):
-    model = Model.load(made.store["xlm"])
+def test_xlm_tells_the_halves_of_a_pair_apart(trained):
+    model = Model.load(trained.store["xlm"])
     half = Packed.of([[model.source.special(MASK)]])
     x, y = model.network.states(Text.of(half, half, torch.tensor([[0, 1]])))
     assert not torch.allclose(x, y)
 
 
-def test_right_to_left_reverses_the_target_alone_and_turns_it_back(made, monkeypatch):
-    model = Model.load(made.store["backwards-en-qac"])
-    tokens, lengths, tag = (
-        np.array([20, 21, 22, EOS, EOS, 23, EOS]),
-        np.array([4, 1, 2]),
-        model.target.tag("en"),
-    )
+def test_right_to_left_reverses_the_target_alone_and_turns_it_back(trained, monkeypatch):
+    model = Model.load(trained.store["backwards-en-qac"])
+    tokens = np.array([20, 21, 22, EOS, EOS, 23, EOS])
+    lengths = np.array([4, 1, 2])
+    tag = model.target.tag("en")
     source, target = (
         pack(model, side, tokens, lengths, ["en"] * 3).tokens.tolist() for side in (0, 1)
     )
@@ -204,43 +210,43 @@ def test_right_to_left_reverses_the_target_alone_and_turns_it_back(made, monkeyp
     assert Translator(model).translate(["a"]) == ["A dog sees."]
 
 
-def test_what_cannot_translate_or_be_exported_says_so(made):
+def test_what_cannot_translate_or_be_exported_says_so(trained):
     for name in ("cemat", "mbart"):
         with pytest.raises(PbdmtError, match="only pretrained"):
-            Translator.load(made.store[name])
+            Translator.load(trained.store[name])
     for name in ("mbart", "backwards-en-qac", "adapters-finetuned-en-qac"):
         with pytest.raises(PbdmtError, match=r"only pretrained|adapters or writes right"):
-            export(made.store[name], Path("out"), Format.fairseq)
+            export(trained.store[name], Path("out"), Format.fairseq)
 
 
-def test_tables_share_equal_models_and_keep_unequal_ones_apart(made):
-    def models(table, system, plan=made.plan):
+def test_tables_share_equal_models_and_keep_unequal_ones_apart(trained):
+    def models(table, system, plan=trained.plan):
         (row,) = (row for row in plan.tables[table].rows if row.system == system)
         return [hop.model for (hop,) in row.chains.values()]
 
     assert models("cemat_ablation", "Bi- & Monolingual") == models("finetune", "CeMAT")
     assert models("cemat_nat", "CeMAT") == [*models("nat", "CeMAT"), "cemat-mask-predict-on-other"]
-    plain, more = (made.plan.specs[name].data for name in models("cemat_bt", "XLM"))
+    plain, more = (trained.plan.specs[name].data for name in models("cemat_bt", "XLM"))
     assert more[:-1] == plain
-    assert "direct-qac-en" in made.plan.ancestry([more[-1].tokens])
-    longer = project(tables={"pretraining": {"finetuning": {"training": {"steps": 9}}}}).plan
+    assert "direct-qac-en" in trained.plan.ancestry([more[-1].tokens])
+    longer = load_study(tables={"pretraining": {"finetuning": {"training": {"steps": 9}}}}).plan
     assert models("pretraining", "CeMAT", longer) == ["pretraining-cemat-finetuned-en-qac"]
 
 
-def test_a_recorded_row_lends_each_of_its_directions(made):
-    shutil.copytree(made.folder / "results", "results")
+def test_a_recorded_row_lends_each_of_its_directions(trained):
+    shutil.copytree(trained.folder / "results", "results")
     both = {"directions": {"en-qac": tiny.SPLITS, "qac-en": tiny.SPLITS}}
-    own = project(tables={"cemat_ablation": both, "pretraining": both})
-    for name, spec in own.plan.specs.items():
+    project = load_study(tables={"cemat_ablation": both, "pretraining": both})
+    for name, spec in project.plan.specs.items():
         if spec.stage == "translate":
-            shutil.rmtree(own.store[name], ignore_errors=True)
-    tiny.build(own, *(n for n in own.plan.specs if n.startswith("pretraining.direct.")))
-    record(own)
+            shutil.rmtree(project.store[name], ignore_errors=True)
+    tiny.build(project, *(n for n in project.plan.specs if n.startswith("pretraining.direct.")))
+    record(project)
 
     def recorded(table):
-        folder = own.recorded / "translations" / table / "direct"
-        facts = read_json(own.recorded / "runs" / table / "direct.seed1.json")["made_from"]
-        models = {name for name, made in facts.items() if made["stage"] == "train_model"}
+        folder = project.recorded / "translations" / table / "direct"
+        facts = read_json(project.recorded / "runs" / table / "direct.seed1.json")["made_from"]
+        models = {name for name, fact in facts.items() if fact["stage"] == "train_model"}
         return {path.name: path.read_bytes() for path in folder.iterdir()}, models
 
     files, models = recorded("pretraining")
@@ -250,10 +256,10 @@ def test_a_recorded_row_lends_each_of_its_directions(made):
     assert recorded("finetune") == ({one: files[one]}, {"direct-en-qac"})
 
 
-def test_the_tables_are_scored_and_drawn(made):
-    shutil.copytree(made.folder, ".", dirs_exist_ok=True)
-    own = project()
-    tables = {scored.table.name: scored for scored in assemble(own)}
+def test_the_tables_are_scored_and_drawn(trained):
+    shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
+    project = load_study()
+    tables = {scored.table.name: scored for scored in assemble(project)}
     for name, rows in (("cemat_bt", 5), ("cemat_nat", 4), ("pretraining", 11)):
         assert len(tables[name].runs) == rows
         assert len(tables[name].results.findings) == len(tables[name].table.claims)
@@ -263,7 +269,7 @@ def test_the_tables_are_scored_and_drawn(made):
     assert [f.published_delta for f in tables["cemat_bt"].results.findings] == pytest.approx(
         [2.2, 0.2, 0.1, 0.5]
     )
-    assert "BLEU against compute" in (own.results / "report.html").read_text()
+    assert "BLEU against compute" in (project.results / "report.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -279,4 +285,4 @@ def test_the_tables_are_scored_and_drawn(made):
 )
 def test_planning_refuses(changes, message):
     with pytest.raises(PbdmtError, match=message):
-        project(**changes)
+        load_study(**changes)

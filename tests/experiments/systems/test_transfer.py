@@ -69,25 +69,24 @@ STUDY = {
 }
 
 
-def project(**changes):
+def load_study(**changes):
     return tiny.project(**merged(STUDY, changes))
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("transfer")
     with contextlib.chdir(folder):
-        found = project()
-        return SimpleNamespace(folder=folder, plan=found.plan, store=tiny.build(found))
+        project = load_study()
+        return SimpleNamespace(folder=folder, plan=project.plan, store=tiny.build(project))
 
 
-BODY, SOURCE, TARGET, SHARED = (
-    "encoder.*",
-    "embeddings.source",
-    "embeddings.target",
-    "embeddings.shared",
-)
-CROSS, LOWEST = "*.cross_attention.*", ["*.positions", "*.input_norm.*", "*.layers.0.[sf]*"]
+BODY = "encoder.*"
+SOURCE = "embeddings.source"
+TARGET = "embeddings.target"
+SHARED = "embeddings.shared"
+CROSS = "*.cross_attention.*"
+LOWEST = ["*.positions", "*.input_norm.*", "*.layers.0.[sf]*"]
 # For each model: which parts start from where (the first match counts), and which are frozen.
 STEPS = {
     "bert-qad-from-qaa": ({BODY: "bert-qaa"}, [BODY]),
@@ -153,38 +152,47 @@ STEPS = {
 }
 
 
+def name_in_a_bert(part):
+    """A BERT has one stack and one matrix of embeddings."""
+    return SHARED if part.startswith("embeddings") else part.replace("decoder", "encoder")
+
+
 @pytest.mark.parametrize("name", STEPS)
-def test_each_part_starts_where_the_talk_says_and_moves_unless_frozen(made, name):
-    (origins, frozen), spec = STEPS[name], made.plan.specs[name]
-    start, end = (
-        initial_model(spec, made.store).network.state_dict(),
-        load_file(made.store[name] / "model.safetensors"),
-    )
-    random = initial_model(spec.with_changes({"initialise": []}), made.store).network.state_dict()
+def test_each_part_starts_where_the_talk_says_and_moves_unless_frozen(trained, name):
+    origins, frozen = STEPS[name]
+    spec = trained.plan.specs[name]
+    start = initial_model(spec, trained.store).network.state_dict()
+    end = load_file(trained.store[name] / "model.safetensors")
+    weights_of = {
+        origin: load_file(trained.store[origin] / "model.safetensors")
+        for origin in origins.values()
+        if origin
+    }
+    random = initial_model(
+        spec.with_changes({"initialise": []}), trained.store
+    ).network.state_dict()
     for part, weight in start.items():
-        if origin := next(
-            (model for pattern, model in origins.items() if fnmatchcase(part, pattern)), None
-        ):
-            theirs = load_file(made.store[origin] / "model.safetensors")
-            in_a_bert = (
-                SHARED if part.startswith("embeddings") else part.replace("decoder", "encoder")
-            )
-            expected = theirs[in_a_bert if origin.startswith("bert") else part]
-        else:
+        matches = (model for pattern, model in origins.items() if fnmatchcase(part, pattern))
+        origin = next(matches, None)
+        if origin is None:
             expected = random[part]
+        elif origin.startswith("bert"):
+            expected = weights_of[origin][name_in_a_bert(part)]
+        else:
+            expected = weights_of[origin][part]
         assert torch.equal(weight[: len(expected)], expected[: len(weight)]), part
         assert torch.equal(weight, end[part]) == any(fnmatchcase(part, f) for f in frozen), part
 
 
 def test_positions_can_belong_to_the_language():
-    specs = project(transfer={"positions": True}).plan.specs
+    specs = load_study(transfer={"positions": True}).plan.specs
     assert "!encoder.positions" in specs["bert-qad-from-qaa"].freeze
     assert specs["parent-qaa-en-from-qaa"].freeze == (SOURCE, "encoder.positions")
     assert specs["dual-transfer-qad-en"].initialise[1].parts == (SOURCE, "encoder.positions")
 
 
-def test_planning_knows_every_parameter(made, whole):
-    for study in (made, whole):
+def test_planning_knows_every_parameter(trained, whole):
+    for study in (trained, whole):
         for name in study.plan.names(ModelSpec):
             real = load_file(study.store[name] / "model.safetensors")
             planned = parameter_shapes(study.plan.specs[name])
@@ -196,13 +204,14 @@ def test_planning_knows_every_parameter(made, whole):
             )
 
 
-def test_the_data_that_each_system_uses_is_as_in_the_talk(made):
-    def marks(table):
-        found = made.plan.tables[table]
-        return {
-            row.system: "".join(".x"[kind in row.uses] for kind in found.kinds_of_data)
-            for row in found.rows
-        }
+def test_the_data_that_each_system_uses_is_as_in_the_talk(trained):
+    def marks(name):
+        table = trained.plan.tables[name]
+        grid = {}
+        for row in table.rows:
+            cells = ["x" if kind in row.uses else "." for kind in table.kinds_of_data]
+            grid[row.system] = "".join(cells)
+        return grid
 
     assert marks("dual_transfer") == {
         "no transfer": "...x",
@@ -247,25 +256,28 @@ def test_the_data_that_each_system_uses_is_as_in_the_talk(made):
 )
 def test_what_does_not_fit_is_refused_at_planning_by_name(changes, message):
     with pytest.raises(PbdmtError, match=re.escape(message)):
-        project(**changes)
+        load_study(**changes)
 
 
-def test_rows_can_be_matched_by_token(made):
+def test_rows_can_be_matched_by_token(trained):
     child, parent = (
-        Model.load(made.store[name]) for name in ("no-transfer-qad-en", "parent-qaa-en")
+        Model.load(trained.store[name]) for name in ("no-transfer-qad-en", "parent-qaa-en")
     )
     before = child.network.embedding("target").clone()
     copy_parts(child, parent, [TARGET], "token")
     assert 10 < sum(token in parent.target.ids for token in child.target.tokens) < len(child.target)
     for row, token in enumerate(child.target.tokens):
-        theirs = parent.target.ids.get(token)
-        expected = before[row] if theirs is None else parent.network.embedding("target")[theirs]
+        if token in parent.target.ids:
+            expected = parent.network.embedding("target")[parent.target.ids[token]]
+        else:
+            expected = before[row]
         assert torch.equal(child.network.embedding("target")[row], expected)
 
 
-def test_berts_loss_and_its_corruption(made, monkeypatch):
-    model, examples = load(made, "bert-qaa-en-tagged")
-    batch, seen = examples.batch(np.arange(len(examples))), []
+def test_berts_loss_and_its_corruption(trained, monkeypatch):
+    model, examples = load(trained, "bert-qaa-en-tagged")
+    batch = examples.batch(np.arange(len(examples)))
+    seen = []
     states = model.network.states
     monkeypatch.setattr(model.network, "states", lambda text: seen.append(text) or states(text))
     monkeypatch.setattr(
@@ -274,7 +286,8 @@ def test_berts_loss_and_its_corruption(made, monkeypatch):
         lambda *a, f=masking.choose_targets: seen.append(f(*a)) or seen[0],
     )
     ours = masking.masking_loss(Masking(), Forward(model, batch))
-    (chosen, text), real = seen, batch.source.tokens
+    chosen, text = seen
+    real = batch.source.tokens
     assert int(chosen.sum()) == round(0.15 * (len(real) - 2 * len(examples)))
     assert set(real[chosen].tolist()) <= set(model.source.text_ids)
     assert torch.equal(text.tokens[~chosen], real[~chosen])
@@ -287,71 +300,52 @@ def test_berts_loss_and_its_corruption(made, monkeypatch):
     assert shares == pytest.approx([0.8, 0.1], abs=0.01)
 
 
-def test_back_translation_and_pivoting_use_the_models_that_they_name(made):
+def test_back_translation_and_pivoting_use_the_models_that_they_name(trained):
     def translate(name, lines):
-        return Translator.load(made.store[name]).translate(lines, beam=2)
+        return Translator.load(trained.store[name]).translate(lines, beam=2)
 
-    english = list(read_lines(made.store["text.en.clean"] / "en.txt"))[:10]
-    pairs = stored_rows(made.store["by-dual-transfer-en-qad-10.en-qad.clean"], ["en", "qad"])
+    english = list(read_lines(trained.store["text.en.clean"] / "en.txt"))[:10]
+    pairs = stored_rows(trained.store["by-dual-transfer-en-qad-10.en-qad.clean"], ["en", "qad"])
     assert set(pairs) == set(zip(english, translate("dual-transfer-en-qad", english), strict=True))
     assert [
-        d.tokens.partition(".")[0] for d in made.plan.specs["dual-transfer-4m-bt-qad-en"].data
+        d.tokens.partition(".")[0] for d in trained.plan.specs["dual-transfer-4m-bt-qad-en"].data
     ] == ["small", "by-dual-transfer-en-qad-10"]
-    source = list(read_lines(made.store["test.qaa-qab"] / "qaa.txt"))
-    output = read_lines(made.store["triangular.pivot-translation.qaa-qab.seed1"] / "test.txt")
+    source = list(read_lines(trained.store["test.qaa-qab"] / "qaa.txt"))
+    output = read_lines(trained.store["triangular.pivot-translation.qaa-qab.seed1"] / "test.txt")
     assert list(output) == translate("parent-en-qab", translate("parent-qaa-en", source))
 
 
 def test_any_table_can_train_on_a_models_translations():
-    made = {
+    corpus = {
         "translated": {"text": "text", "model": "parent-en-qab", "direction": "en-qab", "shards": 2}
     }
     table = {"direction": "qab-en", **CHILD, "train": ["more", "made"]}
-    found = project(corpora={"made": made}, tables={"fairseq_check": table})
+    project = load_study(corpora={"made": corpus}, tables={"fairseq_check": table})
     assert {"parent-en-qab", "made.made.shard1"} <= set(
-        found.plan.ancestry(["transformer-adam-qab-en"])
+        project.plan.ancestry(["transformer-adam-qab-en"])
     )
     with pytest.raises(PbdmtError, match="parent-qaa-en does not translate en-qab"):
-        project(
-            corpora={"made": merged(made, {"translated": {"model": "parent-qaa-en"}})},
+        load_study(
+            corpora={"made": merged(corpus, {"translated": {"model": "parent-qaa-en"}})},
             tables={"fairseq_check": table},
         )
 
 
-def test_a_held_out_corpus_can_lend_a_part_but_not_its_test_lines():
-    parts = {
-        "own": {"part_of": "train", "lines": [1, 50]},
-        "final": {"part_of": "train", "lines": [2, 20, 2]},
-    }
-    found = tiny.project(
-        corpora=parts,
-        held_out=["dev", "train"],
-        tables={"ablation": {"train": "own", "test": "final"}},
-    )
-    store = tiny.build(found, "own.en-qaa.clean")
-    whole, kept, test = (
-        list(read_lines(store[n] / "en.txt"))
-        for n in ("own.en-qaa", "own.en-qaa.clean", "final.en-qaa")
-    )
-    assert test == whole[1:20:2]
-    assert set(kept) == set(whole) - set(test)
-
-
-def test_the_tables_their_figure_and_their_published_gains(made):
-    shutil.copytree(made.folder / "results", "results")
-    found = project()
-    best = found.store[
+def test_the_tables_their_figure_and_their_published_gains(trained):
+    shutil.copytree(trained.folder / "results", "results")
+    project = load_study()
+    best = project.store[
         "dual_transfer_size.dual-transfer-frozen-parent-encoder.0k-pairs.qad-en.seed1"
     ]
-    shutil.copy(made.store["test.en-qad"] / "en.txt", best / "0k-pairs.txt")
-    make_table(found, "triangular")
-    assemble(found)
+    shutil.copy(trained.store["test.en-qad"] / "en.txt", best / "0k-pairs.txt")
+    make_table(project, "triangular")
+    assemble(project)
     assert re.search(
         r"Pivot translation( +\|){4} +yes \| +yes \| +\|",
-        (found.results / "tables/triangular.md").read_text(),
+        (project.results / "tables/triangular.md").read_text(),
     )
-    assert (found.results / "figures/dual_transfer_size.svg").exists()
-    claims = list(csv.DictReader(Path(found.results, "claims.csv").read_text().splitlines()))
+    assert (project.results / "figures/dual_transfer_size.svg").exists()
+    claims = list(csv.DictReader(Path(project.results, "claims.csv").read_text().splitlines()))
     (frozen,) = [claim for claim in claims if "no child pairs" in claim["claim"]]
     assert (float(frozen["published_delta"]), frozen["verdict"]) == (5.77, "reproduced")
     assert float(frozen["measured_delta"]) > 95

@@ -8,18 +8,16 @@ from pathlib import Path
 import pytest
 import stand_ins
 import tiny
-import torch
 import yaml
 from sacrebleu import DATASETS
 
-from pbdmt import PbdmtError, Translator
+from pbdmt import PbdmtError
 from pbdmt.corpus.text import stored_lines
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files import read_json
-from pbdmt.interop.fairseq_checkpoint import export_fairseq
-from pbdmt.networks.stored import Model, ModelConfig
+from pbdmt.networks.stored import Model
 from pbdmt.reporting.tables import markdown
 from pbdmt.study.base import merged, read_yaml
 from pbdmt.study.specs import DownloadSpec
@@ -80,14 +78,16 @@ def test_every_published_score_has_its_cell(paper):
 def test_wmt_sets_are_sacrebleus(paper):
     checked = 0
     for name, spec in paper.specs.items():
-        if found := re.fullmatch(r"(wmt\d\d(?:_dev)?)\.(\w\w-\w\w)", name):
-            theirs = DATASETS[found[1].replace("_", "/").replace("14", "14/full")]
-            sides = [spec.files[code] for code in found[2].split("-")]
+        match = re.fullmatch(r"(wmt\d\d(?:_dev)?)\.(\w\w-\w\w)", name)
+        if match:
+            test_set, pair = match.groups()
+            dataset = DATASETS[test_set.replace("_", "/").replace("14", "14/full")]
+            sides = [spec.files[code] for code in pair.split("-")]
             download = paper.specs[sides[0].file]
-            assert ([download.source.location], [download.md5]) == (theirs.data, theirs.md5)
-            for side, code in zip(sides, found[2].split("-"), strict=True):
+            assert ([download.source.location], [download.md5]) == (dataset.data, dataset.md5)
+            for side, code in zip(sides, pair.split("-"), strict=True):
                 # Up to 2013 one text serves all pairs, and sacreBLEU lists those with English.
-                members = theirs.langpairs.get(found[2]) or theirs.langpairs[f"en-{code}"]
+                members = dataset.langpairs.get(pair) or dataset.langpairs[f"en-{code}"]
                 assert side.member in members
             checked += 1
     assert checked > 30
@@ -138,10 +138,8 @@ def small_paper(study="paper", **more):
     catalogue = yaml.safe_load(
         re.sub(r" +md5: .*\n", "", (tiny.ROOT / "config/corpora.yaml").read_text())
     )
-    tables, short = (
-        read_yaml(tiny.ROOT / "config/studies/paper.yaml")["tables"],
-        {"training": SHORT},
-    )
+    tables = read_yaml(tiny.ROOT / "config/studies/paper.yaml")["tables"]
+    short = {"training": SHORT}
 
     def only(table, key, kept):
         return {key: {direction: None for direction in tables[table][key] if direction != kept}}
@@ -205,14 +203,12 @@ def test_the_paper_study_runs_to_its_report_from_stand_ins(any_language):
     project = small_paper()
     assert "sources answer" in tiny.snakemake("check_sources", config=["mirror=mirror"])
     tokens = "pc32.en-fr.clean.as.multilingual.tokens"
-    tiny.build(
-        project,
-        *(
-            n
-            for n in project.plan.specs
-            if re.match(r"(wmt|opus|iwslt)", n) and project.plan.specs[n].stage == "read_corpus"
-        ),
-    )
+    public_corpora = [
+        name
+        for name, spec in project.plan.specs.items()
+        if name.startswith(("wmt", "opus", "iwslt")) and spec.stage == "read_corpus"
+    ]
+    tiny.build(project, *public_corpora)
     assert "join_tokens" in tiny.snakemake(
         project.store[tokens], project.store["pc32.en-fr.clean"], config=["mirror=mirror"]
     )
@@ -222,10 +218,8 @@ def test_the_paper_study_runs_to_its_report_from_stand_ins(any_language):
     assert not Path("was-run").exists()
     assert "zz" not in "".join(stored_lines(store["mc24.de.clean"] / "de.txt"))
     assert read_json(store["pc32.en-fr.clean"] / "counts.json")["duplicate"] == 40
-    vocabulary, french = (
-        Vocabulary.load(store["multilingual.vocabulary"]),
-        Sentences.open(store[tokens], "fr"),
-    )
+    vocabulary = Vocabulary.load(store["multilingual.vocabulary"])
+    french = Sentences.open(store[tokens], "fr")
     written = stand_ins.sentences(
         project.plan.study.corpora["pc32"].release.lists[0] + "en-frfr", 40
     )
@@ -233,10 +227,8 @@ def test_the_paper_study_runs_to_its_report_from_stand_ins(any_language):
         vocabulary.encode(line, "fr") for line in written
     )
 
-    full_size, table = (
-        replace(project, plan=replace(project.plan, name="paper")),
-        project.plan.tables["supervised"],
-    )
+    full_size = replace(project, plan=replace(project.plan, name="paper"))
+    table = project.plan.tables["supervised"]
     full_size.__dict__["store"] = project.store
     text = markdown(score(full_size, table, finished_runs(project.plan, store, table)))
     ours, distance = re.findall(r"\| PBD-MT +\| +([\d.]+) \((\S+)\)", text)[0]
@@ -250,34 +242,6 @@ def test_the_raw_alternative_trains_from_stand_ins(any_language):
         spec.listing for spec in project.plan.specs.values() if isinstance(spec, DownloadSpec)
     )
     assert len(Model.load(tiny.build(project, "mrasp2")["mrasp2"]).config.languages) == 36
-
-
-def test_a_released_checkpoint_can_be_a_row(whole):
-    tags = [f"LANG_TOK_{code.upper()}" for code in ("en", "qaa", "qab", "qac")]
-    Path("dict").write_text("".join(f"{token} 1\n" for token in [*"abcdefgh.", *tags]))
-    Path("codes").write_text("#version: 0.2\nx y\n")
-    vocabulary = Vocabulary(
-        ["<s>", "<pad>", "</s>", "<unk>", *"abcdefgh.", *tags],
-        Model.load(whole.store["lm"]).source.segmenter,
-    )
-    config = ModelConfig(
-        network=tiny.network(), languages=["en"], directions=["en-qaa"], decodes_by="beam"
-    )
-    export_fairseq(theirs := Model.new(config, vocabulary, vocabulary), Path.cwd())
-    files = {"checkpoint": "model.pt", "dictionary": "dict", "codes": "codes"}
-    project = tiny.whole({"seeds": [1, 2]}, multilingual={"released_models": {"mRASP2": files}})
-    assert "mrasp2" not in project.plan.specs
-    assert [name for name in project.plan.specs if name.startswith("zero_shot.mrasp2")] == [
-        "zero_shot.mrasp2.all.seed1"
-    ]
-    store = tiny.build(project, "zero_shot.mrasp2.all.seed1", "zero_shot.overlap")
-    model = Model.load(store["mrasp2-released"])
-    torch.testing.assert_close(model.network.state_dict(), theirs.network.state_dict())
-    assert model.target.tag("qab") == vocabulary.ids["LANG_TOK_QAB"]
-    assert "LANG" not in Translator(model).translate(["a b."], source="qaa", target="qab")[0]
-    assert [
-        run.system for run in finished_runs(project.plan, store, project.plan.tables["zero_shot"])
-    ] == ["mRASP2"]
 
 
 def test_released_text_needs_its_vocabulary():

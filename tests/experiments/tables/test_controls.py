@@ -1,4 +1,4 @@
-"""Tuning, the controls' losses, and the two tables."""
+"""The tables `controls` and `gain_by_size`, their losses, and tuning. They share one study."""
 
 import contextlib
 import re
@@ -49,7 +49,7 @@ CHANGES = {
 }
 
 
-def project(**changes):
+def load_study(**changes):
     return tiny.project(**merged(CHANGES, changes))
 
 
@@ -59,21 +59,23 @@ def model_of(plan, system, table="controls"):
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
-    with contextlib.chdir(folder := tmp_path_factory.mktemp("controls")):
-        own = project()
-        return SimpleNamespace(folder=folder, plan=own.plan, store=tiny.build(own))
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("controls")
+    with contextlib.chdir(folder):
+        project = load_study()
+        return SimpleNamespace(folder=folder, plan=project.plan, store=tiny.build(project))
 
 
-def losses(made, system, training=False):
-    model, examples = load(made, name := model_of(made.plan, system))
+def losses(trained, system, training=False):
+    name = model_of(trained.plan, system)
+    model, examples = load(trained, name)
     model.network.train(training)
     forward = Forward(model, examples.batch(np.arange(6)))
-    return forward, loss_functions(made.plan.specs[name].objectives, made.store, model)
+    return forward, loss_functions(trained.plan.specs[name].objectives, trained.store, model)
 
 
-def test_real_token_losses_are_pbds_with_a_one_hot_target(made):
-    forward, functions = losses(made, "Real-token losses")
+def test_real_token_losses_are_pbds_with_a_one_hot_target(trained):
+    forward, functions = losses(trained, "Real-token losses")
     e = forward.translator.embedding("source")
     for stack, side in (("encoder", forward.batch.source), ("decoder", forward.batch.target)):
         plain = F.cross_entropy(
@@ -84,19 +86,20 @@ def test_real_token_losses_are_pbds_with_a_one_hot_target(made):
         )
 
 
-def test_r_drop_is_its_equation(made):
-    forward, functions = losses(made, "R-Drop", training=True)
-    network, batch = forward.translator, forward.batch
+def test_r_drop_is_its_equation(trained):
+    forward, functions = losses(trained, "R-Drop", training=True)
+    network = forward.translator
+    batch = forward.batch
     torch.manual_seed(1)
     ours = functions["translation"](forward).total
     torch.manual_seed(1)
-    p, q = (
-        (
-            network.decode(batch.target, network.encode(batch.source)).output
-            @ network.embedding("output").T
-        ).log_softmax(1)
-        for _ in range(2)
-    )
+
+    def log_probabilities():
+        states = network.decode(batch.target, network.encode(batch.source)).output
+        return (states @ network.embedding("output").T).log_softmax(1)
+
+    p = log_probabilities()
+    q = log_probabilities()  # with other dropout masks
     assert not torch.allclose(p, q)
     nll = sum(
         F.cross_entropy(z, batch.target.tokens, reduction="sum", label_smoothing=0.1)
@@ -106,39 +109,39 @@ def test_r_drop_is_its_equation(made):
     assert_same(ours, (nll + 5 / 2 * both) / 2, network.parameters())
 
 
-def test_the_ordinary_teacher_reads_the_unmasked_pair(made):
-    forward, functions = losses(made, "Ordinary MLM teacher")
-    bert = Model.load(made.store["ordinary-lm-controls-en-qaa"])
+def test_the_ordinary_teacher_reads_the_unmasked_pair(trained):
+    forward, functions = losses(trained, "Ordinary MLM teacher")
+    bert = Model.load(trained.store["ordinary-lm-controls-en-qaa"])
     text = forward.batch.as_text(bert.config.languages)
     q = (bert.network.states(text) @ bert.network.embedding.T).softmax(1)[~text.in_source]
     logits = forward.decoder.layers[0] @ forward.translator.embedding("target").T
     plain = F.cross_entropy(logits, q.double(), reduction="sum")
     assert functions["decoder_pbd"](forward).total.item() == pytest.approx(plain.item(), rel=1e-5)
     assert (
-        made.plan.specs["ordinary-lm-controls-en-qaa"].training
-        == made.plan.specs["lm-controls-en-qaa"].training
+        trained.plan.specs["ordinary-lm-controls-en-qaa"].training
+        == trained.plan.specs["lm-controls-en-qaa"].training
     )
 
 
 def test_equal_compute_counts_the_teacher():
     steps = {"training": {"steps": 100}}
-    plan = project(translator=steps, language_model=steps).plan
-    longer, taught = (
-        sum(costs.cost(plan, name).flops for name in plan.ancestry([model_of(plan, system)]))
-        for system in ("Transformer, equal compute", "PBD-MT")
-    )
-    assert longer == pytest.approx(taught, rel=0.03)
+    plan = load_study(translator=steps, language_model=steps).plan
+
+    def flops(system):
+        return sum(costs.cost(plan, name).flops for name in plan.ancestry([model_of(plan, system)]))
+
+    assert flops("Transformer, equal compute") == pytest.approx(flops("PBD-MT"), rel=0.03)
 
 
 def test_a_loss_that_replaces_the_translation_loss_keeps_its_smoothing():
     smoother = {"translator": {"objectives": {"translation": {"label_smoothing": 0.25}}}}
-    plan = project(tables={"controls": {**smoother, "rows": None}}).plan
+    plan = load_study(tables={"controls": {**smoother, "rows": None}}).plan
     models = [plan.specs[model_of(plan, row.system)] for row in plan.tables["controls"].rows]
     assert [model.objectives["translation"].label_smoothing for model in models] == [0.25] * 8
 
 
 def test_every_control_has_as_many_trials_by_default():
-    plan = project(tables={"controls": {"tune": None, "rows": None}}).plan
+    plan = load_study(tables={"controls": {"tune": None, "rows": None}}).plan
     rows = plan.tables["controls"].rows
     assert [len(plan.specs[model_of(plan, row.system)].trials) for row in rows] == [4] * 8
 
@@ -151,42 +154,39 @@ def rig_trials(plan, store, scores):
         write_json(path, merged(read_json(path), {"dev": {"bleu": bleu}}))
 
 
-def test_the_best_trial_is_the_model_and_gives_further_seeds_their_settings(made):
-    shutil.copytree(made.folder, ".", dirs_exist_ok=True)
-    own = project(seeds=[1, 2])
-    trials = own.plan.specs[name := model_of(own.plan, "Transformer")].trials
-    shutil.rmtree(own.store[name])
-    rig_trials(own.plan, own.store, (1, 2, 9, 3))
-    store = tiny.build(own, name, f"{name}.seed2")
+def test_the_best_trial_is_the_model_and_gives_further_seeds_their_settings(trained):
+    shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
+    project = load_study(seeds=[1, 2])
+    name = model_of(project.plan, "Transformer")
+    trials = project.plan.specs[name].trials
+    shutil.rmtree(project.store[name])
+    rig_trials(project.plan, project.store, (1, 2, 9, 3))
+    store = tiny.build(project, name, f"{name}.seed2")
     winner, first, second = (
         store[n] / "model.safetensors" for n in (trials[2].model, name, f"{name}.seed2")
     )
     assert winner.read_bytes() == first.read_bytes() != second.read_bytes()
     settings = read_json(store[f"{name}.seed2"] / "provenance.json")["settings"]
-    assert (
-        settings["network"]["dropout"],
-        settings["training"]["learning_rate"],
-        settings["seed"],
-    ) == (0.3, 0.002, 2)
-    assert [t["chosen"] for t in read_json(store[f"{name}.seed2"] / "tuning.json")["trials"]] == [
-        False,
-        False,
-        True,
-        False,
-    ]
+    assert settings["network"]["dropout"] == 0.3
+    assert settings["training"]["learning_rate"] == 0.002
+    assert settings["seed"] == 2
+    tuning = read_json(store[f"{name}.seed2"] / "tuning.json")
+    assert [trial["chosen"] for trial in tuning["trials"]] == [False, False, True, False]
 
 
-def test_a_recorded_row_takes_no_seed_from_another_winner(made):
-    shutil.copytree(made.folder, ".", dirs_exist_ok=True)
-    shutil.rmtree(project().store[model_of(made.plan, "Transformer")])
+def test_a_recorded_row_takes_no_seed_from_another_winner(trained):
+    shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
+    shutil.rmtree(load_study().store[model_of(trained.plan, "Transformer")])
 
     def record_seed(seed, scores):
-        others = {row.system: None for row in made.plan.tables["controls"].rows[1:]}
-        own = project(seeds=[seed], tables={"gain_by_size": None, "controls": {"rows": others}})
-        rig_trials(made.plan, own.store, scores)
-        tiny.build(own)
-        record(own)
-        return sorted(path.stem for path in own.recorded.glob("runs/controls/*"))
+        others = {row.system: None for row in trained.plan.tables["controls"].rows[1:]}
+        project = load_study(
+            seeds=[seed], tables={"gain_by_size": None, "controls": {"rows": others}}
+        )
+        rig_trials(trained.plan, project.store, scores)
+        tiny.build(project)
+        record(project)
+        return sorted(path.stem for path in project.recorded.glob("runs/controls/*"))
 
     record_seed(1, (1, 2, 9, 3))
     with pytest.raises(PbdmtError, match=r"seed 1 of Transformer .* another winning trial"):
@@ -197,10 +197,8 @@ def test_a_recorded_row_takes_no_seed_from_another_winner(made):
 def test_joined_keys_move_together_and_a_budget_reaches_the_trials():
     plan = tiny.project({"budget": 0.5}, rows=TUNED["rows"]).plan
     trials = [t.settings for t in plan.specs[model_of(plan, "PBD-MT", "ablation")].trials]
-    assert [[t.objectives[f"{s}_pbd"].weight for s in ("encoder", "decoder")] for t in trials] == [
-        [0.5, 0.5],
-        [1, 1],
-    ] * 2
+    for loss in ("encoder_pbd", "decoder_pbd"):
+        assert [trial.objectives[loss].weight for trial in trials] == [0.5, 1, 0.5, 1]
     assert {t.training.steps for t in trials} == {3}
     assert tiny.PBD in plan.specs  # the trial with its settings
 
@@ -218,18 +216,24 @@ def test_bad_candidates_are_refused(values, message):
         tiny.project(rows={"Transformer": {"tune": values}})
 
 
-def test_a_size_knows_only_its_own_pairs(made):
-    assert not any(name.startswith("train.") for name in made.plan.ancestry(["pbd-mt-100-en-qaa"]))
-    assert "train.en.clean" in made.plan.ancestry(["pbd-mt-more-data-100-en-qaa"])
+def test_a_size_knows_only_its_own_pairs(trained):
+    assert not any(
+        name.startswith("train.") for name in trained.plan.ancestry(["pbd-mt-100-en-qaa"])
+    )
+    assert "train.en.clean" in trained.plan.ancestry(["pbd-mt-more-data-100-en-qaa"])
 
 
-def test_the_report_shows_all_trials_and_a_claim_for_each_control(made):
-    shutil.copytree(made.folder, ".", dirs_exist_ok=True)
-    controls, by_size = assemble(own := project())
+def test_the_report_shows_all_trials_and_a_claim_for_each_control(trained):
+    shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
+    project = load_study()
+    controls, by_size = assemble(project)
     assert (len(controls.results.findings), len(by_size.results.findings)) == (7, 4)
-    text, page = markdown(controls), (own.results / "report.html").read_text()
+    text = markdown(controls)
+    page = (project.results / "report.html").read_text()
     assert text.count("learning_rate 0.00") == page.count("learning_rate 0.00") == 4
     assert (text.count("not tuned"), text.count(" yes |")) == (7, 1)
-    seconds = read_json(own.store[model_of(own.plan, "Transformer")] / "provenance.json")["seconds"]
+    seconds = read_json(project.store[model_of(project.plan, "Transformer")] / "provenance.json")[
+        "seconds"
+    ]
     assert controls.minutes("Transformer") == {"cpu": seconds / 60}
     assert "figure-gain_by_size" in page
