@@ -13,26 +13,36 @@ from typing import Any
 from pbdmt import __version__
 
 
+def _git(*arguments: str) -> str:
+    """Run git in the package's folder, and return what it prints."""
+    command = ["git", "-C", str(Path(__file__).parent), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+
 @cache
 def commit() -> str | None:
-    """The checkout's commit, marked if its code is edited. The first answer stands."""
+    """Return the checkout's commit, marked if its code is edited, or None outside a checkout.
 
-    def git(*arguments: str) -> str:
-        command = ["git", "-C", str(Path(__file__).parent), *arguments]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-
+    The answer is cached, because a long job runs the code that was there when it started.
+    """
     try:
-        git("ls-files", "--error-unmatch", "provenance.py")  # not some repository around a venv
-        edited = git("status", "--porcelain", ".")
-        return git("rev-parse", "--short=12", "HEAD") + ("-edited" if edited else "")
+        # This fails for an installed package that merely lies within some other repository.
+        _git("ls-files", "--error-unmatch", "provenance.py")
+        is_edited = bool(_git("status", "--porcelain", "."))
+        head = _git("rev-parse", "--short=12", "HEAD")
     except (OSError, subprocess.CalledProcessError):
         return None
+    return f"{head}-edited" if is_edited else head
 
 
 def processor() -> str:
-    info = Path("/proc/cpuinfo")
-    found = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    return found[1] if found else platform.processor() or platform.machine()
+    """Return the CPU's model name. On Linux, `platform` knows only its architecture."""
+    cpu_info = Path("/proc/cpuinfo")
+    if cpu_info.exists():
+        model_name = re.search(r"model name\s*: (.+)", cpu_info.read_text())
+        if model_name:
+            return model_name[1]
+    return platform.processor() or platform.machine()
 
 
 def provenance(gpu: str | None, threads: int, precision: str) -> dict[str, Any]:
@@ -52,12 +62,18 @@ def provenance(gpu: str | None, threads: int, precision: str) -> dict[str, Any]:
 
 
 class Stopwatch:
-    """Compute time: seconds of a GPU, or CPU seconds, which do not count waiting for a core."""
+    """Measures compute time: seconds of a GPU, or CPU seconds, which leave out waiting for a core.
+
+    `already` is the time spent before a run was resumed. `processes` is how many work in step
+    with this one, itself included.
+    """
 
     def __init__(self, on_gpu: bool, already: float = 0.0, processes: int = 1) -> None:
         self._clock = time.monotonic if on_gpu else time.process_time
-        self._zero, self._already, self._processes = self._clock(), already, processes
+        self._start = self._clock()
+        self._already = already
+        self._processes = processes
 
     @property
     def seconds(self) -> float:
-        return self._already + self._processes * (self._clock() - self._zero)
+        return self._already + self._processes * (self._clock() - self._start)

@@ -1,0 +1,16 @@
+"""Where the workflow, the user's study and a job's inputs are."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+_IN_WHEEL = _PACKAGE / "_workflow"
+_CHECKOUT = _PACKAGE.parents[1]
+
+WORKFLOW = _IN_WHEEL if _IN_WHEEL.is_dir() else _CHECKOUT
+"""The folder that holds the Snakefile and config/."""
+OWN_STUDY = Path("study.yaml")
+"""The file that `pbdmt init` writes, and that the other commands look for."""
+
+Inputs = Mapping[str, Path]
+"""The store folder of each spec that a job may read, by the spec's name."""
