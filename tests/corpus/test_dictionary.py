@@ -6,7 +6,7 @@ import pytest
 import tiny
 
 from pbdmt import PbdmtError
-from pbdmt.corpus.demo.generate import dictionary
+from pbdmt.corpus.demo.generate import true_dictionary
 from pbdmt.corpus.dictionary import FILE, word_pairs
 
 
@@ -21,7 +21,7 @@ def test_dictionary_files_as_people_save_them():
 def test_an_induced_dictionary_agrees_with_the_grammars():
     project = tiny.whole(corpora={"train": {"generated": {"lines": 3000}}})
     induced = set(word_pairs(tiny.build(project, "dictionary.en-qaa")["dictionary.en-qaa"] / FILE))
-    true = set(dictionary("qaa"))
+    true = set(true_dictionary("qaa"))
     known = {english for english, _ in true}
     content = {pair for pair in induced if pair[0] in known}
     assert len(content & true) > 0.95 * len(content)

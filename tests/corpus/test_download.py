@@ -1,3 +1,5 @@
+"""Downloads, from a server that misbehaves on request."""
+
 import gzip
 import hashlib
 import socket
@@ -28,7 +30,7 @@ REPLIES = {
 
 @pytest.fixture(autouse=True)
 def _no_pauses(monkeypatch):
-    monkeypatch.setattr(module, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(module, "PAUSES", (0, 0, 0, 0))
 
 
 @pytest.fixture

@@ -3,13 +3,17 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files import atomic, sha256, write_json
 from pbdmt.study.base import Language, Settings
+
+if TYPE_CHECKING:
+    from pbdmt.corpus.segmenters import Segmenter
+    from pbdmt.networks.stored import ModelConfig
 
 NewFolder = Annotated[Path, Argument(help="The folder to create.")]
 
@@ -29,10 +33,23 @@ class _Languages(Settings):
     target: Language
 
 
-def _unused(folder: Path) -> Path:
+def _require_new(folder: Path) -> None:
     if folder.exists():
         raise PbdmtError(f"{folder} exists already. Name a new folder.")
-    return folder
+
+
+def _segmenter(
+    sentencepiece: Path | None, bpe_codes: Path | None, tokens: list[str]
+) -> "Segmenter":
+    from pbdmt.corpus.segmenters import MosesBpe, SentencePiece, Spaces
+
+    if sentencepiece:
+        with at(sentencepiece):
+            return SentencePiece(sentencepiece.read_bytes())
+    if bpe_codes:
+        with at(bpe_codes):
+            return MosesBpe(bpe_codes.read_bytes(), tokens)
+    return Spaces()
 
 
 def import_model(
@@ -49,28 +66,41 @@ def import_model(
 ) -> None:
     """Turn a fairseq checkpoint into a model. With no subword option, it takes segmented text."""
     from pbdmt.corpus.fairseq_data import read_dictionary
-    from pbdmt.corpus.segmenters import MosesBpe, Segmenter, SentencePiece, Spaces
     from pbdmt.corpus.vocabulary import Vocabulary
     from pbdmt.interop.fairseq_checkpoint import import_fairseq
 
-    source, target = (code.replace("-", "_") for code in (source, target))  # pt-BR is pt_BR
+    source = source.replace("-", "_")  # pt-BR is pt_BR
+    target = target.replace("-", "_")
     _Languages.parse({"source": source, "target": target})
     if sentencepiece and bpe_codes:
         raise PbdmtError("give --sentencepiece or --bpe-codes, not both.")
-    tokens = [read_dictionary(path) for path in (dictionary, target_dictionary or dictionary)]
-    segmenter: Segmenter = Spaces()
-    with at(sentencepiece or bpe_codes):
-        if sentencepiece:
-            segmenter = SentencePiece(sentencepiece.read_bytes())
-        elif bpe_codes:
-            segmenter = MosesBpe(bpe_codes.read_bytes(), tokens[0])
-    with atomic(_unused(out), folder=True) as folder:
+    source_tokens = read_dictionary(dictionary)
+    target_tokens = read_dictionary(target_dictionary or dictionary)
+    segmenter = _segmenter(sentencepiece, bpe_codes, source_tokens)
+    source_vocabulary = Vocabulary(source_tokens, segmenter)
+    target_vocabulary = Vocabulary(target_tokens, segmenter)
+    direction = f"{source}-{target}"
+    _require_new(out)
+    with atomic(out, folder=True) as folder:
         with at(checkpoint):
-            vocabularies = Vocabulary(tokens[0], segmenter), Vocabulary(tokens[1], segmenter)
-            model = import_fairseq(checkpoint, *vocabularies, f"{source}-{target}")
+            model = import_fairseq(checkpoint, source_vocabulary, target_vocabulary, direction)
         model.save(folder)
-        write_json(
-            folder / "provenance.json", {"imported": checkpoint.name, "sha256": sha256(checkpoint)}
+        provenance = {"imported": checkpoint.name, "sha256": sha256(checkpoint)}
+        write_json(folder / "provenance.json", provenance)
+
+
+def _require_exportable(model: Path, config: "ModelConfig") -> None:
+    if config.decodes_by is None:
+        raise PbdmtError(f"{model} is a language model. Only translation models can be exported.")
+    if not config.directions:
+        raise PbdmtError(f"{model} is only pretrained. Export a model that was finetuned from it.")
+    if config.network.adapters or config.network.right_to_left:
+        raise PbdmtError(
+            f"{model} has adapters or writes right to left, which neither toolkit can do."
+        )
+    if config.decodes_by != "beam":
+        raise PbdmtError(
+            f"{model} is non-autoregressive. Only left-to-right models can be exported."
         )
 
 
@@ -88,24 +118,14 @@ def export(
     from pbdmt.networks.stored import Model
 
     loaded = Model.load(model)
-    if loaded.config.decodes_by is None:
-        raise PbdmtError(f"{model} is a language model. Only translation models can be exported.")
-    if not loaded.config.directions:
-        raise PbdmtError(f"{model} is only pretrained. Export a model that was finetuned from it.")
-    if loaded.config.network.adapters or loaded.config.network.right_to_left:
-        raise PbdmtError(
-            f"{model} has adapters or writes right to left, which neither toolkit can do."
-        )
-    if loaded.config.decodes_by != "beam":
-        raise PbdmtError(
-            f"{model} is non-autoregressive. Only left-to-right models can be exported."
-        )
+    _require_exportable(model, loaded.config)
     if loaded.config.language_tags:
         print(
             "Start each source with its <lang:xx>, and force the target's as a prefix.",
             file=sys.stderr,
         )
-    with atomic(_unused(out), folder=True) as folder:
+    _require_new(out)
+    with atomic(out, folder=True) as folder:
         if kind is Format.fairseq:
             export_fairseq(loaded, folder)
         else:

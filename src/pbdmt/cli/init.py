@@ -1,57 +1,61 @@
 """pbdmt init"""
 
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from pbdmt.cli import corpus as shared
+from pbdmt.cli import options
 from pbdmt.errors import PbdmtError
 
-_JOINT = "\0"  # no argument can hold it
-_GROUPED = ("--train", "--dev", "--test", "--monolingual", "--more")
+_FILE_OPTIONS = ("--train", "--dev", "--test", "--monolingual", "--more")
+_SEPARATOR = "\0"  # no argument can hold it
+
+
+def _ends_in_a_file_options_value(words: list[str]) -> bool:
+    """Tell whether these words end as in `--train FILE` or `--train=FILE`."""
+    if len(words) >= 2 and words[-2] in _FILE_OPTIONS:
+        return True
+    return len(words) >= 1 and words[-1].startswith(tuple(f"{name}=" for name in _FILE_OPTIONS))
 
 
 class GroupingCommand(TyperCommand):
-    """These options take all the words that follow them, which typer's cannot."""
+    """Lets the options for files take all the words that follow them, which typer's cannot.
+
+    The words are joined into one value here, and `_split` parts them again.
+    """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        joined: list[str] = []
+        grouped: list[str] = []
         for word in args:
-            last = joined[-1].partition("=") if joined else ("", "", "")
-            after_value = (last[1] and last[0] in _GROUPED) or (joined[-2:-1] or [""])[
-                0
-            ] in _GROUPED
-            if after_value and not word.startswith("-"):
-                joined[-1] += _JOINT + word
+            if _ends_in_a_file_options_value(grouped) and not word.startswith("-"):
+                grouped[-1] += _SEPARATOR + word
             else:
-                joined.append(word)
-        return super().parse_args(ctx, joined)
+                grouped.append(word)
+        return super().parse_args(ctx, grouped)
 
 
-def _files(meaning: str, shape: str = "FILE [FILE]") -> object:
-    return Option(help=meaning, metavar=shape)
+def _files(meaning: str, metavar: str = "FILE [FILE]") -> object:
+    return Option(help=meaning, metavar=metavar)
 
 
-def _paths(group: str) -> tuple[Path, ...]:
-    return tuple(map(Path, group.split(_JOINT)))
+def _split(value: str) -> tuple[Path, ...]:
+    return tuple(map(Path, value.split(_SEPARATOR)))
 
 
-def _labelled(
-    option: str, label: str, groups: list[str] | None
-) -> Iterator[tuple[str, tuple[Path, ...]]]:
-    for code, _, files in (group.partition(_JOINT) for group in groups or ()):
-        if not files:
-            raise PbdmtError(f"{option} takes the {label} and then the file.")
-        yield code, _paths(files)
+def _split_labelled(value: str, option: str, label: str) -> tuple[str, tuple[Path, ...]]:
+    """Split a value whose first word is a language or a pair, and whose others are files."""
+    first_word, _, files = value.partition(_SEPARATOR)
+    if not files:
+        raise PbdmtError(f"{option} takes the {label} and then the file.")
+    return first_word, _split(files)
 
 
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where study.yaml is to be written.")],
-    pair: shared.Pair,
+    pair: options.Pair,
     train: Annotated[list[str], _files("Training pairs. May be repeated.")],
     dev: Annotated[str | None, _files("Development pairs. By default some are held out.")] = None,
     test: Annotated[str | None, _files("Test pairs. By default some are held out.")] = None,
@@ -67,34 +71,39 @@ def init(
     hours: Annotated[
         float | None, Option(min=0.001, help="Shorten the schedules to take no longer.")
     ] = None,
-    kind: shared.Format = None,
-    encoding: shared.Encoding = None,
-    columns: shared.Columns = None,
-    delimiter: shared.Delimiter = None,
-    quotes: shared.Quotes = None,
-    skip: shared.Skip = None,
-    members: shared.Members = None,
-    trust: shared.Trust = False,
+    file_format: options.Format = None,
+    encoding: options.Encoding = None,
+    columns: options.Columns = None,
+    delimiter: options.Delimiter = None,
+    quotes: options.Quotes = None,
+    skip: options.Skip = None,
+    members: options.Members = None,
+    trust: options.Trust = False,
 ) -> None:
     """Write a study for your own corpus, sized for it and for this machine."""
     from pbdmt.corpus.languages import among, parse_language, parse_pair
-    from pbdmt.starter.survey import Given
+    from pbdmt.starter.survey import UserCorpus
     from pbdmt.starter.writing import write_study
 
     languages = parse_pair(pair)
-    hints = shared.hints_of(
-        encoding, columns, members, format=kind, delimiter=delimiter, quotes=quotes, skip=skip
-    )
-    pairs = [("train", group) for group in train] + [("dev", dev), ("test", test)]
-    given = [Given(role, languages, _paths(group)) for role, group in pairs if group is not None]
+    hints = options.parse_hints(file_format, encoding, columns, delimiter, quotes, skip, members)
 
-    def as_in_pair(code: str) -> str:
-        """A bare en is the pair's en_GB."""
-        return code if "_" in code else among(code, languages) or code
+    def as_in_pair(language: str) -> str:
+        """Read a bare en as the pair's en_GB, if that is what the pair has."""
+        if "_" in language:
+            return language
+        return among(language, languages) or language
 
-    for code, files in _labelled("--more", "pair", more):
-        given.append(Given("more", tuple(map(as_in_pair, parse_pair(code))), files))
-    for code, files in _labelled("--monolingual", "language", monolingual):
-        given.append(Given("monolingual", (as_in_pair(parse_language(code)),), files))
-    write_study(folder, given, hints, finetune, hours, trust)
+    corpora = [UserCorpus("train", languages, _split(value)) for value in train]
+    if dev is not None:
+        corpora.append(UserCorpus("dev", languages, _split(dev)))
+    if test is not None:
+        corpora.append(UserCorpus("test", languages, _split(test)))
+    for value in more or []:
+        other_pair, files = _split_labelled(value, "--more", "pair")
+        corpora.append(UserCorpus("more", tuple(map(as_in_pair, parse_pair(other_pair))), files))
+    for value in monolingual or []:
+        language, files = _split_labelled(value, "--monolingual", "language")
+        corpora.append(UserCorpus("monolingual", (as_in_pair(parse_language(language)),), files))
+    write_study(folder, corpora, hints, finetune, hours, trust)
     print(f"\nNext:\n  cd {shlex.quote(str(folder))} && pbdmt run --cores all")

@@ -26,7 +26,9 @@ app.command()(store)
 
 
 @app.callback(invoke_without_command=True)
-def options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+def global_options(
+    version: bool = typer.Option(False, "--version", help="Print the version."),
+) -> None:
     """Train, compare and use translation models."""
     if version:
         print(__version__)

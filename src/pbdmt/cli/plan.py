@@ -1,44 +1,76 @@
 """pbdmt plan"""
 
 import json
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated
 
+from rich.filesize import decimal, pick_unit_and_suffix
 from typer import Option
 
-from pbdmt.files import OWN_STUDY
+from pbdmt.cli.options import Study, study_or_default
 
-Study = Annotated[
-    str | None, Option(help="A shipped study or a file. By default study.yaml, or demo.")
-]
+if TYPE_CHECKING:
+    from pbdmt.study.costs import Cost
 
-_UNITS = {
-    "parameters": "parameters",
-    "tokens": "tokens",
-    "flops": "FLOPs",
-    "gpu_hours": "GPU-hours",
-    "core_minutes": "core-minutes",
-    "disk_bytes": "disk",
-}
 CORE_FLOPS = 70e9
-"""What one core sustains on a small model; see docs/speed.md."""
+"""The FLOPs a second that one core sustains on a small model; see docs/speed.md."""
 MOST_CORE_MINUTES = 100 * 60
-"""A study that is dearer than this is priced for GPUs."""
+"""A study that costs more than this is priced for GPUs."""
+
+_Figures = dict[str, float]
 
 
-def study_here(asked: str | None) -> str:
-    return asked or (str(OWN_STUDY) if OWN_STUDY.is_file() else "demo")
+def _count(value: float) -> str:
+    unit, suffix = pick_unit_and_suffix(int(value), ["", "k", "M", "G", "T"], base=1000)
+    return f"{value / unit:,.1f} {suffix}".strip()
 
 
-def _short(value: float, key: str) -> str:
-    if key == "flops":
-        return f"{value:.1e}"
-    if key in ("gpu_hours", "core_minutes"):
-        if value < 0.01:
-            return "under 0.01"
-        return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-    power = sum(value >= 1000**n for n in range(1, 5))
-    unit = ("", "k", "M", "G", "T")[power] + "B" * (key == "disk_bytes")
-    return f"{value / 1000**power:,.1f} {unit}".strip()
+def _time(value: float) -> str:
+    if value < 0.01:
+        return "under 0.01"
+    if value < 10:
+        return f"{value:.2g}"
+    return f"{value:,.0f}"
+
+
+def _flops(value: float) -> str:
+    return f"{value:.1e}"
+
+
+def _disk(value: float) -> str:
+    return decimal(round(value))
+
+
+_COLUMNS = {
+    "parameters": ("parameters", _count),
+    "tokens": ("tokens", _count),
+    "flops": ("FLOPs", _flops),
+    "gpu_hours": ("GPU-hours", _time),
+    "core_minutes": ("core-minutes", _time),
+    "disk_bytes": ("disk", _disk),
+}
+"""For each figure, its column's heading and the function that writes it."""
+
+
+def _figures(cost: "Cost", tflops: float) -> _Figures:
+    return {
+        **cost._asdict(),
+        "gpu_hours": cost.gpu_hours(tflops),
+        "core_minutes": cost.flops / CORE_FLOPS / 60,
+    }
+
+
+def _print_table(title: str, rows: Mapping[str, _Figures], keys: Sequence[str]) -> None:
+    from pbdmt.reporting.tables import Grid, markdown_grid
+
+    header = [title]
+    cells = {name: [name] for name in rows}
+    for key in keys:
+        heading, write = _COLUMNS[key]
+        header.append(heading)
+        for name, figures in rows.items():
+            cells[name].append(write(figures[key]))
+    print(markdown_grid(Grid(header, list(cells.values()))), end="\n\n")
 
 
 def plan(
@@ -51,46 +83,33 @@ def plan(
     as_json: Annotated[bool, Option("--json", help="Print unrounded figures as JSON.")] = False,
 ) -> None:
     """Estimate what a study would train, and what each table would cost."""
-    from pbdmt.reporting.tables import Grid, markdown_grid
-    from pbdmt.study.costs import ASSUMED_TFLOPS, Cost, cost, total
+    from pbdmt.study.costs import ASSUMED_TFLOPS, cost, total
     from pbdmt.study.plan import table_inputs
     from pbdmt.study.specs import ModelSpec
     from pbdmt.workflow.project import Project
 
-    found, speed = (
-        Project.load({"study": study_here(study), "budget": budget}).plan,
-        tflops or ASSUMED_TFLOPS,
-    )
-    costs = {name: cost(found, name) for name in found.specs}
-
-    def figures(own: Cost) -> dict[str, Any]:
-        return {
-            **own._asdict(),
-            "gpu_hours": own.gpu_hours(speed),
-            "core_minutes": own.flops / CORE_FLOPS / 60,
-        }
-
-    models = {name: figures(costs[name]) for name in found.names(ModelSpec)}
-    tables = {
-        name: figures(total(costs[needed] for needed in found.ancestry(table_inputs(table))))
-        for name, table in found.tables.items()
-    }
-    whole = figures(total(costs.values()))
+    planned = Project.load({"study": study_or_default(study), "budget": budget}).plan
+    speed = tflops or ASSUMED_TFLOPS
+    costs = {name: cost(planned, name) for name in planned.specs}
+    models = {name: _figures(costs[name], speed) for name in planned.names(ModelSpec)}
+    tables = {}
+    for name, table in planned.tables.items():
+        needed = planned.ancestry(table_inputs(table))
+        tables[name] = _figures(total(costs[spec] for spec in needed), speed)
+    whole = _figures(total(costs.values()), speed)
     if as_json:
-        facts = {"study": found.name, "budget": budget, "tflops": speed}
+        facts = {"study": planned.name, "budget": budget, "tflops": speed}
         print(json.dumps({**facts, "models": models, "tables": tables, "total": whole}, indent=1))
         return
-    on_cpu = tflops is None and whole["core_minutes"] < MOST_CORE_MINUTES
-    shown = [key for key in _UNITS if key != ("gpu_hours" if on_cpu else "core_minutes")]
-    for title, rows, keys in (
-        ("model", models, shown),
-        ("table", tables | {"all": whole}, shown[2:]),
-    ):
-        cells = [[name, *(_short(row[key], key) for key in keys)] for name, row in rows.items()]
-        print(markdown_grid(Grid([title, *map(_UNITS.__getitem__, keys)], cells)), end="\n\n")
-    machine = f"GPUs that sustain {speed:.3g} TFLOP/s"
-    if on_cpu:
+
+    if tflops is None and whole["core_minutes"] < MOST_CORE_MINUTES:
+        time = "core_minutes"
         machine = f"cores that sustain {CORE_FLOPS / 1e9:g} GFLOP/s"
+    else:
+        time = "gpu_hours"
+        machine = f"GPUs that sustain {speed:.3g} TFLOP/s"
+    _print_table("model", models, ["parameters", "tokens", "flops", time, "disk_bytes"])
+    _print_table("table", tables | {"all": whole}, ["flops", time, "disk_bytes"])
     print(
         f"Estimates for {machine}. A table counts all it needs, and "
         "tables share models.\nDisk counts the corpora that state their `sentences`. While a model "

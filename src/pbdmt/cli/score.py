@@ -22,9 +22,9 @@ def score(
     rows = list(read_aligned([hypotheses, *references]))
     if not rows:
         raise PbdmtError(f"{hypotheses} is empty, so there is nothing to score.")
-    lines, *wanted = zip(*rows, strict=True)
-    metrics = {name: Metric(name, target, wanted) for name in LABELS}
-    scores = {name: metric.score(lines) for name, metric in metrics.items()}
+    translations, *reference_sets = zip(*rows, strict=True)
+    metrics = {name: Metric(name, target, reference_sets) for name in LABELS}
+    scores = {name: metric.score(translations) for name, metric in metrics.items()}
     if as_json:
         signatures = {name: metric.signature for name, metric in metrics.items()}
         print(json.dumps({**scores, "signatures": signatures}, indent=1))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from rich.filesize import decimal
 from typer import Option, confirm
 
-from pbdmt.cli.plan import Study, study_here
+from pbdmt.cli.options import Study, study_or_default
 from pbdmt.files import remove
 
 if TYPE_CHECKING:
@@ -22,18 +22,19 @@ def _total(entries: Sequence["Entry"]) -> str:
     return f"{len(entries)} folders, {decimal(sum(entry.size for entry in entries))}"
 
 
-def _prune(unused: Sequence["Entry"], yes: bool) -> None:
+def _prune(unused: Sequence["Entry"], delete_trained: bool) -> None:
+    """Delete unused folders. Trained models cost the most, so they go only with consent."""
     trained = [entry for entry in unused if entry.is_trained]
     for entry in trained:
         _show("trained", entry)
-    if trained and not yes and sys.stdin.isatty():
-        yes = confirm("Delete these trained models too?")
-    doomed = unused if yes else [entry for entry in unused if entry not in trained]
-    for entry in doomed:
+    if trained and not delete_trained and sys.stdin.isatty():
+        delete_trained = confirm("Delete these trained models too?")
+    to_delete = [entry for entry in unused if delete_trained or not entry.is_trained]
+    for entry in to_delete:
         remove(entry.path)
         _show("deleted", entry)
-    print(f"Deleted {_total(doomed)}.")
-    if trained and not yes:
+    print(f"Deleted {_total(to_delete)}.")
+    if trained and not delete_trained:
         print(f"Kept the unused trained models: {_total(trained)}. --yes deletes them too.")
 
 
@@ -50,12 +51,15 @@ def store(
     from pbdmt.workflow.project import Project
     from pbdmt.workflow.pruning import entries
 
-    project = Project.load({"study": study_here(study)})
+    project = Project.load({"study": study_or_default(study)})
+    budgets = budget or []
     if prune:
         with store_to_ourselves(project.results):
-            _prune([entry for entry in entries(project, budget or []) if not entry.used], yes)
+            unused = [entry for entry in entries(project, budgets) if not entry.used]
+            _prune(unused, delete_trained=yes)
         return
-    found = list(entries(project, budget or []))
-    for entry in found:
+    stored = list(entries(project, budgets))
+    for entry in stored:
         _show("used" if entry.used else "unused", entry)
-    print(f"Unused: {_total([entry for entry in found if not entry.used])}. --prune deletes them.")
+    unused = [entry for entry in stored if not entry.used]
+    print(f"Unused: {_total(unused)}. --prune deletes them.")

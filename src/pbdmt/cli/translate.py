@@ -9,17 +9,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pbdmt.corpus.streams import decode_lines, in_utf8, with_line_feeds
+from pbdmt.corpus.charsets import decode_lines, utf8_blocks, with_line_feeds
+
+READ_BYTES = 2**18
 
 
-def _arrivals(descriptor: int) -> Iterator[list[bytes]]:
-    """The whole lines that have arrived: large batches from a file, single lines from a person."""
+def _lines_as_they_arrive(descriptor: int) -> Iterator[list[bytes]]:
+    """Yield the whole lines at hand: large batches from a file, single lines from a person."""
+    blocks = iter(partial(os.read, descriptor, READ_BYTES), b"")  # it waits for no full block
     unfinished = b""
-    blocks = iter(partial(os.read, descriptor, 2**18), b"")
-    for block in with_line_feeds(in_utf8(blocks, "standard input")):
+    for block in with_line_feeds(utf8_blocks(blocks, "standard input")):
         *lines, unfinished = (unfinished + block).split(b"\n")
         yield lines
-    yield [unfinished] if unfinished else []
+    if unfinished:
+        yield [unfinished]
 
 
 def translate(
@@ -36,22 +39,19 @@ def translate(
     from pbdmt.hardware import tune_process
 
     tune_process()
-    translator, done = Translator.load(model), 0
-
-    def run(lines: list[bytes]) -> list[str]:
-        text = decode_lines(lines, "standard input", first=done + 1)
-        return translator.translate(
-            text,
-            source=source,
-            target=target,
-            beam=beam,
-            length_penalty=length_penalty,
-            iterations=iterations,
-            split=split,
-        )
-
-    run([])  # refuse bad options before waiting for input
-    for lines in _arrivals(sys.stdin.fileno()):
-        sys.stdout.buffer.write("".join(f"{line}\n" for line in run(lines)).encode())
+    translate_lines = partial(
+        Translator.load(model).translate,
+        source=source,
+        target=target,
+        beam=beam,
+        length_penalty=length_penalty,
+        iterations=iterations,
+        split=split,
+    )
+    translate_lines([])  # refuse bad options before waiting for input
+    lines_done = 0
+    for raw_lines in _lines_as_they_arrive(sys.stdin.fileno()):
+        lines = decode_lines(raw_lines, "standard input", first=lines_done + 1)
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in translate_lines(lines)).encode())
         sys.stdout.buffer.flush()
-        done += len(lines)
+        lines_done += len(raw_lines)

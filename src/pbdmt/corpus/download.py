@@ -10,24 +10,26 @@ import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 from urllib.parse import unquote, urlsplit
 
-from pbdmt.corpus.listing import listed_files
+from pbdmt.corpus.download_scripts import listed_files
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs, read_json, sha256, write_json, write_text
 from pbdmt.study.base import Ref, Source
 from pbdmt.study.specs import DownloadSpec
 
-PAUSES = (1.0, 3.0, 9.0)
-"""Seconds before each further attempt."""
+PAUSES = (0.0, 1.0, 3.0, 9.0)
+"""Seconds to wait before each attempt."""
+TIMEOUT_SECONDS = 60
 
 
-class _BadReplyError(Exception):
-    pass
+class _WrongContentError(Exception):
+    """What arrived is not the file that was asked for."""
 
 
-_TRANSIENT = (
-    _BadReplyError,
+_WORTH_RETRYING = (
+    _WrongContentError,
     urllib.error.URLError,
     http.client.HTTPException,
     ssl.SSLError,
@@ -41,129 +43,166 @@ def downloaded_file(folder: Path) -> Path:
 
 
 def local_file(file: Source | Ref, inputs: Inputs) -> Path:
-    return Path(file.location) if isinstance(file, Source) else downloaded_file(inputs[file])
+    """Return where a file is: a user's file stays in its place, and a download is in the store."""
+    if isinstance(file, Source):
+        return Path(file.location)
+    return downloaded_file(inputs[file])
 
 
 def origin(file: Source | Ref, inputs: Inputs) -> str:
-    """The path or address by which the user knows it."""
+    """Return the path or the address by which the user knows a file."""
     if isinstance(file, Source):
         return file.location
     return str(read_json(inputs[file] / "download.json")["url"])
 
 
-def _open(url: str, start: int = 0) -> http.client.HTTPResponse:
-    request = urllib.request.Request(url, headers={"Range": f"bytes={start}-"} if start else {})
-    reply: http.client.HTTPResponse = urllib.request.urlopen(request, timeout=60)
+def _request(url: str, first_byte: int = 0) -> http.client.HTTPResponse:
+    headers = {"Range": f"bytes={first_byte}-"} if first_byte else {}
+    request = urllib.request.Request(url, headers=headers)
+    reply: http.client.HTTPResponse = urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS)
     if reply.headers.get_content_type() == "text/html":
         reply.close()
-        raise _BadReplyError("the server sent a web page instead of the file")
+        raise _WrongContentError("the server sent a web page instead of the file")
     return reply
 
 
 def _fetch(url: str, target: Path) -> None:
-    """Go on from what an earlier attempt left, if the server can."""
-    with _open(url, target.stat().st_size if target.exists() else 0) as reply:
-        with target.open("ab" if reply.status == http.client.PARTIAL_CONTENT else "wb") as file:
-            before = file.tell()
+    """Download a file, going on from what an earlier attempt left if the server can."""
+    bytes_at_hand = target.stat().st_size if target.exists() else 0
+    with _request(url, bytes_at_hand) as reply:
+        is_continued = reply.status == http.client.PARTIAL_CONTENT
+        with target.open("ab" if is_continued else "wb") as file:
+            start = file.tell()
             shutil.copyfileobj(reply, file)
-            got = file.tell() - before
-        if got != (promised := int(reply.headers.get("Content-Length", got))):
-            raise _BadReplyError(f"the reply ended after {got} of {promised} bytes")
+            received = file.tell() - start
+        promised = int(reply.headers.get("Content-Length", received))
+    if received != promised:
+        raise _WrongContentError(f"the reply ended after {received} of {promised} bytes")
 
 
-def _mirrored(url: str, mirror: Path | None) -> tuple[Path, Path | None]:
-    """Where a mirror keeps this address, and the file if it is there."""
+def _path_in_mirror(url: str) -> Path:
+    """Return where any mirror keeps an address: in the host's folder, under the address's path."""
     address = urlsplit(url)
-    place = Path(address.netloc + unquote(address.path))
-    if ".." in place.parts:
+    path = Path(address.netloc + unquote(address.path))
+    if ".." in path.parts:
         raise PbdmtError(f"the address {url} leads out of its host's folder.")
-    if mirror and not mirror.is_dir():
+    return path
+
+
+def _mirrored_copy(url: str, mirror: Path | None) -> Path | None:
+    """Return the mirror's copy of an address, if it has one."""
+    path = _path_in_mirror(url)
+    if mirror is None:
+        return None
+    if not mirror.is_dir():
         raise PbdmtError(f"the mirror {mirror} is not a folder. Correct PBDMT_MIRROR or `mirror`.")
-    return place, mirror / place if mirror and (mirror / place).is_file() else None
+    copy = mirror / path
+    return copy if copy.is_file() else None
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class _RemoteFile:
     url: str
-    sha256: str | None
-    md5: str | None
-    manual: str | None
-    memory: Path | None
-    """Where the first download's checksum is kept, if no checksum was given."""
-
-    def verify(self, path: Path) -> str:
-        found = sha256(path)
-        if self.sha256 and found != self.sha256:
-            raise _BadReplyError(f"its sha256 is {found}, not the expected {self.sha256}")
-        if self.md5:
-            with path.open("rb") as file:
-                if (md5 := hashlib.file_digest(file, "md5").hexdigest()) != self.md5:
-                    raise _BadReplyError(f"its md5 is {md5}, not the expected {self.md5}")
-        if self.memory and not self.sha256:
-            if not self.memory.exists():
-                write_text(self.memory, found + "\n")
-            elif self.memory.read_text().strip() != found:
-                raise _BadReplyError(
-                    f"it has changed since its first download (delete {self.memory} to accept that)"
-                )
-        return found
+    sha256: str | None = None
+    md5: str | None = None
+    manual: str | None = None
+    """Instructions for the user, if no program may download the file."""
+    first_checksum: Path | None = None
+    """Where the first download's SHA-256 is kept, to hold later ones to it if none was given."""
 
     def obtain(self, target: Path, mirror: Path | None) -> str:
-        """Return the file's sha256."""
-        place, copy = _mirrored(self.url, mirror)
-        advice = f"save the file as DIR/{place} and set PBDMT_MIRROR=DIR"
+        """Put the file at `target`, from the mirror or else the network, and return its SHA-256."""
+        copy = _mirrored_copy(self.url, mirror)
         if copy:
-            shutil.copyfile(copy, target)
-            try:
-                return self.verify(target)
-            except _BadReplyError as error:
-                raise PbdmtError(
-                    f"{copy}: {error}. Replace the file, or correct the corpus's sha256."
-                ) from None
+            return self._copy_from_mirror(copy, target)
+        advice = f"save the file as DIR/{_path_in_mirror(self.url)} and set PBDMT_MIRROR=DIR"
         if self.manual:
             raise PbdmtError(f"this file needs a manual download. {self.manual} Then {advice}.")
-        for pause in (*PAUSES, None):
+        for pause in PAUSES:
+            time.sleep(pause)
             try:
-                _fetch(self.url, target)
-                whole = target.rename(target.with_name(".unverified"))  # never to be continued
-                found = self.verify(whole)
-                whole.rename(target)
-                return found
-            except _TRANSIENT as error:
-                problem = error
-                time.sleep(pause or 0)
+                return self._download(target)
+            except _WORTH_RETRYING as error:
+                last_error = error
         raise PbdmtError(
-            f"cannot download {self.url}: {problem}. Check the network and the corpus's url "
+            f"cannot download {self.url}: {last_error}. Check the network and the corpus's url "
             f"and sha256, or {advice}."
         )
+
+    def _copy_from_mirror(self, copy: Path, target: Path) -> str:
+        shutil.copyfile(copy, target)
+        try:
+            return self._verify(target)
+        except _WrongContentError as error:
+            raise PbdmtError(
+                f"{copy}: {error}. Replace the file, or correct the corpus's sha256."
+            ) from None
+
+    def _download(self, target: Path) -> str:
+        _fetch(self.url, target)
+        # If the whole file is wrong, the next attempt must not find it and go on from its end.
+        unverified = target.rename(target.with_name(".unverified"))
+        checksum = self._verify(unverified)
+        unverified.rename(target)
+        return checksum
+
+    def _verify(self, path: Path) -> str:
+        checksum = sha256(path)
+        if self.sha256 and checksum != self.sha256:
+            raise _WrongContentError(f"its sha256 is {checksum}, not the expected {self.sha256}")
+        if self.md5:
+            with path.open("rb") as file:
+                md5 = hashlib.file_digest(file, "md5").hexdigest()
+            if md5 != self.md5:
+                raise _WrongContentError(f"its md5 is {md5}, not the expected {self.md5}")
+        if self.first_checksum and not self.sha256:
+            if not self.first_checksum.exists():
+                write_text(self.first_checksum, checksum + "\n")
+            elif self.first_checksum.read_text().strip() != checksum:
+                raise _WrongContentError(
+                    "it has changed since its first download "
+                    f"(delete {self.first_checksum} to accept that)"
+                )
+        return checksum
 
 
 def download(
     spec: DownloadSpec, out: Path, mirror: Path | None, checksums: Path | None = None
 ) -> None:
-    """`checksums` is a folder that outlives the download."""
-    url, target = spec.source.location, downloaded_file(out)
-    memory = checksums and checksums / "sha256"
-    found = _Wanted(url, spec.source.sha256, spec.md5, spec.manual, memory).obtain(target, mirror)
+    """Obtain a source, and the files that it lists if it is a script.
+
+    `checksums` is a folder that outlives the download, for the checksums of first downloads.
+    """
+
+    def checksum_file(name: str) -> Path | None:
+        return checksums / name if checksums else None
+
+    url = spec.source.location
+    target = downloaded_file(out)
+    source = _RemoteFile(url, spec.source.sha256, spec.md5, spec.manual, checksum_file("sha256"))
+    checksum = source.obtain(target, mirror)
     if spec.listing:
         (out / "files").mkdir()
-        for name, address in listed_files(target.read_text(errors="replace"), url).items():
-            memory = checksums and checksums / f"{name}.sha256"
-            _Wanted(address, None, None, None, memory).obtain(out / "files" / name, mirror)
-    write_json(out / "download.json", {"url": url, "sha256": found})
+        for name, listed_url in listed_files(target.read_text(errors="replace"), url).items():
+            file = _RemoteFile(listed_url, first_checksum=checksum_file(f"{name}.sha256"))
+            file.obtain(out / "files" / name, mirror)
+    write_json(out / "download.json", {"url": url, "sha256": checksum})
 
 
 def problems(spec: DownloadSpec, mirror: Path | None) -> Iterator[str]:
-    """Why a source would not come, without fetching it."""
+    """Yield the reasons why a source would not come, without fetching more than a script."""
     urls = [spec.source.location]
-    for url in urls:
-        place, copy = _mirrored(url, mirror)
+    for url in urls:  # a script's addresses join the list as it is read
+        copy = _mirrored_copy(url, mirror)
         if spec.manual and not copy:
-            yield f"{url} needs a manual download. {spec.manual} Save it as MIRROR/{place}."
+            place = f"MIRROR/{_path_in_mirror(url)}"
+            yield f"{url} needs a manual download. {spec.manual} Save it as {place}."
             continue
+        is_script = spec.listing and len(urls) == 1
         try:
-            with copy.open("rb") if copy else _open(url) as reply:
-                if spec.listing and len(urls) == 1:
-                    urls += listed_files(reply.read().decode(errors="replace"), url).values()
-        except (*_TRANSIENT, PbdmtError) as error:
+            content: IO[bytes] = copy.open("rb") if copy else _request(url)
+            with content:
+                if is_script:
+                    urls += listed_files(content.read().decode(errors="replace"), url).values()
+        except (*_WORTH_RETRYING, PbdmtError) as error:
             yield f"{url}: {error}"

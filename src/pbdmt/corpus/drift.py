@@ -1,100 +1,157 @@
-"""Where a corpus's two sides drift apart, as after a lost or an extra line.
+"""Finding where a corpus's two sides drift apart, as after a lost or an extra line.
 
-Long sentences have long translations. So where the sides agree, their lengths correlate; after a
-slip, they correlate with those of a few lines further on.
+Long sentences have long translations. So where the sides are aligned, their lengths correlate.
+After a slip, they correlate with the lengths a few lines further on. Below, `x` and `y` are the
+logarithms of the source's and the target's lengths, one for each line.
 """
 
 from array import array
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 WINDOW = 40
 """Lines over which a correlation is taken. By chance, one has a deviation of about 0.16."""
-MOST_SHIFT = 10
 CORRELATED = 0.6
-LEAD = 0.3
-"""How much better the shifted sides must correlate, in two windows in a row."""
-LEAST_SHARE = 0.05
-"""Good corpora have bad patches. A slip counts if it spoils this share, or lasts to the end."""
-UNRELATED_WINDOWS = 8
-"""Without a shift to explain it, it takes this many windows in a row."""
+"""Aligned text reaches this correlation."""
 
+# A slip: the sides correlate once one of them is shifted by a few lines.
+MOST_SHIFT = 10
+SLIP_LEAD = 0.3
+"""The shifted sides must correlate this much better than the sides as they are."""
+SLIP_WINDOWS = 2
+"""They must do so in this many windows in a row."""
+SLIP_SHARE = 0.05
+"""Good corpora have bad patches. Slips count if they spoil this share, or last to the end."""
+
+# Unrelated text: no shift explains it, so it takes more evidence.
+UNRELATED_WINDOWS = 8
+UNRELATED_SHARE = 0.2
+UNRELATED_HIGHEST = 0.45
+"""No window of an unrelated stretch reaches this correlation."""
+UNRELATED_MEAN = 0.1
+"""Nor does the stretch's mean reach this one."""
+COMPARABLE_MEAN = 0.04
+"""Comparable texts, such as two descriptions of one image, correlate a little throughout."""
+SHORTEST_TELLING = 20
+LEAST_TELLING_DEVIATION = 0.15
+"""Lengths say nothing where lines are single words, or where the text is sorted by length."""
+
+_LONGEST = 2**16 - 1
 _Floats = NDArray[np.float32]
 
 
-def _correlations(x: _Floats, y: _Floats) -> _Floats:
-    """Of each whole window."""
-    size = len(x) // WINDOW * WINDOW
-    a, b = (side[:size].reshape(-1, WINDOW) for side in (x, y))
-    a, b = (side - side.mean(1, keepdims=True) for side in (a, b))
-    found: _Floats = (a * b).sum(1) / np.sqrt((a * a).sum(1) * (b * b).sum(1) + 1e-9)
-    return found
+class _Slip(NamedTuple):
+    first_window: int
+    end_window: int
+    shift: int
+    """The translation of line i is on line i + shift."""
 
 
-def _runs(flags: NDArray[np.bool_], least: int) -> list[range]:
-    """The stretches of at least so many flags in a row."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return [range(a, b) for a, b in edges.reshape(-1, 2).tolist() if b - a >= least]
-
-
-class Lengths:
-    """It keeps four bytes a pair."""
+class LineLengths:
+    """Collects the lengths of a corpus's pairs, in four bytes a pair."""
 
     def __init__(self) -> None:
-        self._sides = array("H"), array("H")
+        self._source = array("H")
+        self._target = array("H")
 
     def add(self, row: Sequence[str]) -> None:
-        for lengths, text in zip(self._sides, row, strict=True):
-            lengths.append(min(len(text), 2**16 - 1))
+        source, target = row
+        self._source.append(min(len(source), _LONGEST))
+        self._target.append(min(len(target), _LONGEST))
 
     def drift(self) -> str | None:
-        """In words, where the sides part."""
-        x, y = (np.log1p(np.array(side, dtype=np.float32)) for side in self._sides)
-        if len(x) < 2 * WINDOW:
+        """Say in words where the sides drift apart, if they do."""
+        if len(self._source) < SLIP_WINDOWS * WINDOW:
             return None
-        x, y = (side.clip(*np.percentile(side, [2, 98])) for side in (x, y))  # a stray blank line
-        in_step = _correlations(x, y)
-        needed = np.maximum(CORRELATED, in_step + LEAD)
-        slips = {
-            shift: _runs(_correlations(x, np.roll(y, -shift)) > needed, 2)
-            for shift in range(-MOST_SHIFT, MOST_SHIFT + 1)
-        }
-        found = sorted((run.start, run.stop, shift) for shift in slips for run in slips[shift])
-        spoilt = sum(stop - start for start, stop, _ in found)
-        to_the_end = any(stop == len(in_step) for _, stop, _ in found)
-        if to_the_end or spoilt >= LEAST_SHARE * len(in_step):
-            start, _, shift = found[0]
-            line = _first_slipped(x, y, start * WINDOW, shift) + 1
-            return (
-                f"the two sides drift apart near line {line:,}, after which each translation is "
-                f"{abs(shift)} further {'down' if shift > 0 else 'up'}"
-            )
-        return _unrelated(x, y, in_step)
+        x = _log_lengths(self._source)
+        y = _log_lengths(self._target)
+        unshifted = _correlations(x, y)
+        return _describe_slip(x, y, unshifted) or _describe_unrelated(x, y, unshifted)
 
 
-def _first_slipped(x: _Floats, y: _Floats, near: int, shift: int) -> int:
-    """The line before which the sides fit best as they are, and after which best shifted."""
-    lines = np.arange(max(0, near - 2 * WINDOW), near + WINDOW)
-    ratio = y.mean() - x.mean()
-    as_it_is, shifted = (np.abs(y[(lines + s) % len(y)] - x[lines] - ratio) for s in (0, shift))
-    return int(lines[np.r_[0, (as_it_is - shifted).cumsum()[:-1]].argmin()])
+def _log_lengths(lengths: Sequence[int]) -> _Floats:
+    logs = np.log1p(np.array(lengths, dtype=np.float32))
+    lowest, highest = np.percentile(logs, [2, 98])
+    clipped: _Floats = logs.clip(lowest, highest)  # or one blank line would decide its window
+    return clipped
 
 
-def _unrelated(x: _Floats, y: _Floats, in_step: _Floats) -> str | None:
-    """Lengths say nothing of single words, nor of text that is sorted by length."""
-    telling = np.ones(len(in_step), dtype=bool)
-    for side in (x, y):
-        windows = side[: len(in_step) * WINDOW].reshape(-1, WINDOW)
-        telling &= (windows.mean(1) > np.log(20)) & (windows.std(1) > 0.15)
-    runs = _runs(telling & (in_step < CORRELATED - 0.15), UNRELATED_WINDOWS)
-    runs = [run for run in runs if in_step[run.start : run.stop].mean() < 0.1]
-    if sum(map(len, runs)) < 4 * LEAST_SHARE * len(in_step):
+def _windows(values: _Floats) -> _Floats:
+    """Cut values into whole windows: [lines] -> [windows, WINDOW]."""
+    return values[: len(values) // WINDOW * WINDOW].reshape(-1, WINDOW)
+
+
+def _correlations(x: _Floats, y: _Floats) -> _Floats:
+    """Return Pearson's correlation in each window."""
+    dx = _windows(x) - _windows(x).mean(1, keepdims=True)
+    dy = _windows(y) - _windows(y).mean(1, keepdims=True)
+    correlations: _Floats = (dx * dy).sum(1) / np.sqrt((dx * dx).sum(1) * (dy * dy).sum(1) + 1e-9)
+    return correlations
+
+
+def _runs(flags: NDArray[np.bool_], shortest: int) -> list[range]:
+    """Return the stretches in which at least `shortest` flags in a row are set."""
+    changes = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    runs = [range(start, stop) for start, stop in changes.reshape(-1, 2).tolist()]
+    return [run for run in runs if len(run) >= shortest]
+
+
+def _describe_slip(x: _Floats, y: _Floats, unshifted: _Floats) -> str | None:
+    threshold = np.maximum(CORRELATED, unshifted + SLIP_LEAD)
+    slips = []
+    for shift in range(-MOST_SHIFT, MOST_SHIFT + 1):
+        fits_better = _correlations(x, np.roll(y, -shift)) > threshold
+        slips += [_Slip(run.start, run.stop, shift) for run in _runs(fits_better, SLIP_WINDOWS)]
+
+    spoilt_windows = sum(slip.end_window - slip.first_window for slip in slips)
+    lasts_to_the_end = any(slip.end_window == len(unshifted) for slip in slips)
+    if not lasts_to_the_end and spoilt_windows < SLIP_SHARE * len(unshifted):
         return None
-    # Comparable texts, such as two descriptions of one image, correlate a little throughout.
-    before = in_step[: runs[0].start]
-    if in_step.mean() > 0.04 and not (len(before) and np.median(before) > CORRELATED):
+    first = min(slips)
+    line = _first_slipped_index(x, y, first) + 1
+    way = "down" if first.shift > 0 else "up"
+    return (
+        f"the two sides drift apart near line {line:,}, after which each translation is "
+        f"{abs(first.shift)} further {way}"
+    )
+
+
+def _first_slipped_index(x: _Floats, y: _Floats, slip: _Slip) -> int:
+    """Find the line before which the sides fit best as they are, and after which best shifted."""
+    near = slip.first_window * WINDOW
+    lines = np.arange(max(0, near - 2 * WINDOW), near + WINDOW)
+    usual_log_ratio = y.mean() - x.mean()
+
+    def misfit(shift: int) -> _Floats:
+        log_ratios = y[(lines + shift) % len(y)] - x[lines]
+        deviations: _Floats = np.abs(log_ratios - usual_log_ratio)
+        return deviations
+
+    # Up to a constant, this is the total misfit if the slip starts at each of these lines.
+    extra_misfit = misfit(0) - misfit(slip.shift)
+    total_misfit = np.r_[0, extra_misfit.cumsum()[:-1]]
+    return int(lines[total_misfit.argmin()])
+
+
+def _lengths_are_telling(values: _Floats) -> NDArray[np.bool_]:
+    windows = _windows(values)
+    is_long: NDArray[np.bool_] = windows.mean(1) > np.log(SHORTEST_TELLING)
+    is_varied: NDArray[np.bool_] = windows.std(1) > LEAST_TELLING_DEVIATION
+    return is_long & is_varied
+
+
+def _describe_unrelated(x: _Floats, y: _Floats, unshifted: _Floats) -> str | None:
+    is_telling = _lengths_are_telling(x) & _lengths_are_telling(y)
+    runs = _runs(is_telling & (unshifted < UNRELATED_HIGHEST), UNRELATED_WINDOWS)
+    runs = [run for run in runs if unshifted[run.start : run.stop].mean() < UNRELATED_MEAN]
+    if sum(map(len, runs)) < UNRELATED_SHARE * len(unshifted):
+        return None
+    before = unshifted[: runs[0].start]
+    starts_aligned = len(before) > 0 and np.median(before) > CORRELATED
+    if unshifted.mean() > COMPARABLE_MEAN and not starts_aligned:
         return None
     line = runs[0].start * WINDOW + 1
     return f"the two sides drift apart near line {line:,}, after which their lengths are unrelated"

@@ -6,27 +6,36 @@ from pathlib import Path
 
 import numpy as np
 
-from pbdmt.corpus.segmenters import without_bpe
+from pbdmt.corpus.segmenters import BPE_CONTINUES, WORD_START, without_bpe
 from pbdmt.corpus.text import read_lines, write_lines
 from pbdmt.corpus.vocabulary import EOS, SPECIALS
 from pbdmt.errors import PbdmtError
 
-_HEADER = struct.Struct("<9sQBQ")  # magic, version, type of the ids, sentences
-_TYPES = {1: "u1", 2: "i1", 3: "<i2", 4: "<i4", 5: "<i8", 8: "<u2", 9: "<u4", 10: "<u8"}
+_OVERWRITE = "#fairseq:overwrite"
+"""A dictionary may repeat a token only on a line that ends with this."""
+
+# An index has a header, then each sentence's length, then each sentence's offset in bytes.
+_HEADER = struct.Struct("<9sQBQ")  # magic, version, type of the ids, number of sentences
+_MAGIC = b"MMIDIDX\0\0"
+_LENGTH = np.dtype("<i4")
+_OFFSET = np.dtype("<i8")
+_ID_TYPES = {1: "u1", 2: "i1", 3: "<i2", 4: "<i4", 5: "<i8", 8: "<u2", 9: "<u4", 10: "<u8"}
 
 
 def read_dictionary(path: Path) -> list[str]:
-    """Tokens by id. The file has `token count` lines, and leaves out the four special tokens."""
-    tokens, seen = list(SPECIALS), set(SPECIALS)
+    """Return the tokens by id. The file has `token count` lines, without the special tokens."""
+    tokens = list(SPECIALS)
+    seen = set(SPECIALS)
     for number, line in enumerate(read_lines(path), 1):
-        entry = line.rstrip(" \t").removesuffix(" #fairseq:overwrite")
-        cut = max(entry.rfind(" "), entry.rfind("\t"))  # mRASP's language tokens have a tab
-        token, count = entry[:cut], entry[cut + 1 :]
-        if cut < 1 or not count.removeprefix("-").isdigit():
+        entry = line.rstrip(" \t").removesuffix(f" {_OVERWRITE}")
+        separator = max(entry.rfind(" "), entry.rfind("\t"))  # mRASP's language tokens have a tab
+        token = entry[:separator]
+        count = entry[separator + 1 :]
+        if separator < 1 or not count.removeprefix("-").isdigit():
             raise PbdmtError(
                 f"{path}, line {number}: a fairseq dictionary has `token count` lines."
             )
-        if token in seen and "#fairseq:overwrite" not in line:
+        if token in seen and _OVERWRITE not in line:
             raise PbdmtError(
                 f"{path}, line {number} repeats {token!r}. Use the model's own dict.txt."
             )
@@ -36,47 +45,62 @@ def read_dictionary(path: Path) -> list[str]:
 
 
 def write_dictionary(path: Path, tokens: Sequence[str]) -> None:
-    seen, lines = set(SPECIALS), []
+    """Write tokens so that fairseq gives them the same ids. We keep no counts, so each is 1."""
+    seen = set(SPECIALS)
+    lines = []
     for token in tokens[len(SPECIALS) :]:
-        lines.append(f"{token} 1" + " #fairseq:overwrite" * (token in seen))
+        lines.append(f"{token} 1 {_OVERWRITE}" if token in seen else f"{token} 1")
         seen.add(token)
     write_lines(path, lines)
 
 
 def read_binarised(data: Path) -> Iterator[list[int]]:
-    """The ids of each sentence in `NAME.bin`, whose index is `NAME.idx`. Both are memory-mapped."""
+    """Yield the ids of each sentence in `NAME.bin`, whose index is `NAME.idx`."""
     index = data.with_suffix(".idx")
     with index.open("rb") as file:
-        magic, version, code, count = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size))
-    if (magic, version) != (b"MMIDIDX\0\0", 1) or code not in _TYPES:
+        header = file.read(_HEADER.size).ljust(_HEADER.size)  # a short file fails the next check
+    magic, version, type_code, count = _HEADER.unpack(header)
+    if magic != _MAGIC or version != 1 or type_code not in _ID_TYPES:
         raise PbdmtError(
             f"{index} is not in fairseq's mmap format. Binarise with --dataset-impl mmap."
         )
-    if index.stat().st_size != _HEADER.size + 12 * count:
+    offsets_start = _HEADER.size + count * _LENGTH.itemsize
+    if index.stat().st_size != offsets_start + count * _OFFSET.itemsize:
         raise PbdmtError(
             f"{index} does not hold the {count} sentences it announces. Fetch it again."
         )
     if not count:
         return
-    kind = np.dtype(_TYPES[code])
-    lengths = np.memmap(index, "<i4", "r", _HEADER.size, count)
-    starts = np.memmap(index, "<i8", "r", _HEADER.size + 4 * count, count)  # in bytes
-    if data.stat().st_size != starts[-1] + int(lengths[-1]) * kind.itemsize:
+
+    id_type = np.dtype(_ID_TYPES[type_code])
+    lengths = np.memmap(index, _LENGTH, mode="r", offset=_HEADER.size, shape=count)
+    offsets = np.memmap(index, _OFFSET, mode="r", offset=offsets_start, shape=count)
+    if data.stat().st_size != offsets[-1] + int(lengths[-1]) * id_type.itemsize:
         raise PbdmtError(f"{data} is not the size that {index} expects. Fetch both again.")
-    ids = np.asarray(np.memmap(data, kind, "r"))
-    for start, length in zip(starts, lengths, strict=True):
-        first = start // kind.itemsize
-        yield ids[first : first + length].tolist()
+    ids = np.asarray(np.memmap(data, id_type, mode="r"))
+    for offset, length in zip(offsets, lengths, strict=True):
+        start = offset // id_type.itemsize
+        yield ids[start : start + length].tolist()
+
+
+def _is_sentencepiece(tokens: Sequence[str]) -> bool:
+    """Tell SentencePiece's tokens from subword-nmt's, by whose mark is the commoner."""
+    word_starts = [token for token in tokens if token.startswith(WORD_START)]
+    continued = [token for token in tokens if token.endswith(BPE_CONTINUES)]
+    return len(word_starts) > len(continued)
 
 
 def binarised_lines(data: Path, dictionary: Path) -> Iterator[str]:
-    """The sentences with their subwords joined. Any word tokenization stays."""
+    """Yield the sentences with their subwords joined. Any word tokenization stays."""
     tokens = read_dictionary(dictionary)
-    marks_starts = sum(t.startswith("▁") for t in tokens) > sum(t.endswith("@@") for t in tokens)
+    is_sentencepiece = _is_sentencepiece(tokens)
     for ids in read_binarised(data):
         if max(ids, default=0) >= len(tokens):
             raise PbdmtError(
                 f"{data} has ids beyond {dictionary}. Give the dictionary that made it."
             )
         pieces = [tokens[i] for i in ids if i != EOS]
-        yield "".join(pieces).replace("▁", " ").strip() if marks_starts else without_bpe(pieces)
+        if is_sentencepiece:
+            yield "".join(pieces).replace(WORD_START, " ").strip()
+        else:
+            yield without_bpe(pieces)

@@ -1,24 +1,24 @@
-"""From a corpus's files to checked, plain, line-aligned text in the store."""
+"""The job that reads a corpus: from its files to checked, plain, line-aligned text in the store."""
 
 import logging
 import zlib
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
+from typing import IO, NamedTuple
 
-from pbdmt.corpus.archives import InputFile
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.download import local_file, origin
+from pbdmt.corpus.extracts import extract_lines
 from pbdmt.corpus.fairseq_data import binarised_lines
+from pbdmt.corpus.formats.catalogue import format_by_signature
 from pbdmt.corpus.formats.delimited import is_table
-from pbdmt.corpus.formats.files import saved_rows
 from pbdmt.corpus.formats.reading import Reading
-from pbdmt.corpus.formats.signatures import format_of
-from pbdmt.corpus.formats.stated import extracted
-from pbdmt.corpus.text import aligned, normalise, read_lines, text_file, write_aligned
-from pbdmt.corpus.vetting import Row, Vetting
+from pbdmt.corpus.input_file import InputFile
+from pbdmt.corpus.text import Row, aligned, normalise, read_lines, text_file, write_aligned
+from pbdmt.corpus.user_files import read_rows
+from pbdmt.corpus.vetting import Vetting
 from pbdmt.errors import PbdmtError, listed
 from pbdmt.files import Inputs, write_json
 from pbdmt.study.base import Ref, Source
@@ -28,108 +28,159 @@ from pbdmt.study.specs import AnyText, Binarised, CorpusSpec, Extract, Generated
 log = logging.getLogger(__name__)
 
 
-def side_lines(file: AnyText, language: str, inputs: Inputs) -> tuple[object, Iterator[str]]:
-    """A name for messages, and the lines."""
-    match file:
+class NamedLines(NamedTuple):
+    name: object
+    """What messages call the lines' origin."""
+    lines: Iterator[str]
+
+
+class _OpenCorpus(NamedTuple):
+    name: object
+    rows: Iterator[Row]
+    vetting: Vetting
+    """Its counts grow as the rows are read."""
+
+
+def _released_lines(text: Released, language: str, inputs: Inputs) -> Iterator[str]:
+    for release in text.releases:
+        path = text_file(inputs[release] / text.folder, language)
+        if path.exists():  # not every release has every pair
+            yield from read_lines(path)
+
+
+def open_side(text: AnyText, language: str, inputs: Inputs) -> NamedLines:
+    """Open one language of a corpus whose format the study states."""
+    match text:
         case Generated():
-            return language, generate(file, language)
+            return NamedLines(language, generate(text, language))
         case Binarised():
-            data = Path(file.data.location)
-            return data, binarised_lines(data, Path(file.dictionary.location))
+            data = Path(text.data.location)
+            return NamedLines(data, binarised_lines(data, Path(text.dictionary.location)))
         case Extract():
-            name = origin(file.file, inputs)
-            return f"{name} ({file.member or language})", extracted(
-                file, local_file(file.file, inputs), language, name
-            )
+            name = origin(text.file, inputs)
+            lines = extract_lines(text, local_file(text.file, inputs), language, name)
+            return NamedLines(f"{name} ({text.member or language})", lines)
         case Released():
-            paths = (text_file(inputs[name] / file.folder, language) for name in file.releases)
-            lines = (line for path in paths if path.exists() for line in read_lines(path))
-            return f"the release's {file.folder}", lines
-    assert not isinstance(file, Saved)
-    path = local_file(file, inputs)
-    return path, read_lines(path, lenient=True)
+            lines = _released_lines(text, language, inputs)
+            return NamedLines(f"the release's {text.folder}", lines)
+    assert not isinstance(text, Saved), "such files are read together, not side by side"
+    path = local_file(text, inputs)
+    return NamedLines(path, read_lines(path, lenient=True))
 
 
-def _partition(spec: CorpusSpec, rows: Iterable[Sequence[str]], out: Path) -> int:
-    count = 0
-    with ExitStack() as stack:
-        files = []
-        for folder in (out / str(number) for number in range(spec.partitions)):
-            folder.mkdir()
-            files.append([stack.enter_context(text_file(folder, c).open("wb")) for c in spec.files])
-        for row in rows:
-            chosen = zlib.crc32(normalise(row[0]).encode()) % spec.partitions
-            for file, line in zip(files[chosen], row, strict=True):
-                file.write(line.encode() + b"\n")
-            count += 1
-    return count
+def _require_plain_text(path: Path) -> None:
+    """Refuse a file whose markup or delimiters would be taken for part of its sentences."""
+    file = InputFile(path, str(path))
+    recognised = format_by_signature(file)
+    if recognised:
+        description = recognised.name
+    elif is_table(file, Reading(("en",), Hints())):
+        description = "a table"
+    else:
+        return
+    raise PbdmtError(
+        f"{path} is {description}, not a sentence a line. Give it under `read`, not `files`. If "
+        "it is right as it is, give the corpus `trust: true`."
+    )
 
 
-def _saved(saved: Saved, spec: CorpusSpec, inputs: Inputs) -> tuple[Iterator[Row], Vetting]:
+def _open_stated_files(spec: CorpusSpec, inputs: Inputs) -> _OpenCorpus:
+    """Open a corpus that gives each language's text and its format."""
+    sides = [open_side(text, language, inputs) for language, text in spec.files.items()]
+    rows = aligned(sides)
+    vetting = Vetting(list(spec.files), spec.trusted, spec.evaluated)
+    texts = list(spec.files.values())
+    made_by_a_program = isinstance(texts[0], Generated | Binarised | Released)
+    if not made_by_a_program:
+        rows = vetting.checked(rows, listed(side.name for side in sides))
+        for text in texts:
+            if isinstance(text, Source | Ref) and not spec.trusted:
+                _require_plain_text(local_file(text, inputs))
+    return _OpenCorpus(sides[0].name, rows, vetting)
+
+
+def _open_user_files(saved: Saved, spec: CorpusSpec, inputs: Inputs) -> _OpenCorpus:
+    """Open a corpus whose files' formats and layout are found out as they are read."""
     reading = Reading(
         saved.languages,
         saved.hints,
         on_command_line=False,
         trusted=spec.trusted,
-        evaluated=spec.evaluated and not spec.lines,
+        evaluated=spec.evaluated and not spec.lines,  # lines outside the set may be damaged
     )
-    places = [
+    files = [
         InputFile(local_file(file, inputs), name)
         for file, name in zip(saved.files, saved.names, strict=True)
     ]
-    columns = [saved.languages.index(code) for code in spec.files]
+    columns = [saved.languages.index(language) for language in spec.files]
 
     def rows() -> Iterator[Row]:
-        yield from (tuple(row[n] for n in columns) for row in saved_rows(places, reading))
+        for row in read_rows(files, reading):
+            yield tuple(row[column] for column in columns)
         log.info("%s", "; ".join(reading.summary()))
 
-    return rows(), reading.vetting
+    return _OpenCorpus(saved.names[0], rows(), reading.vetting)
 
 
-def _require_plain_text(file: AnyText, inputs: Inputs) -> None:
-    """Or its markup would be taken for sentences."""
-    if isinstance(file, Source | Ref):
-        place = InputFile(path := local_file(file, inputs), str(path))
-        plain = Reading(("en",), Hints())
-        if kind := format_of(place) or ("a table" if is_table(place, plain, 0) else None):
-            raise PbdmtError(
-                f"{path} is {kind}, not a sentence a line. Give it under `read`, not `files`. If "
-                "it is right as it is, give the corpus `trust: true`."
-            )
+def _open_corpus(spec: CorpusSpec, inputs: Inputs) -> _OpenCorpus:
+    first_text = next(iter(spec.files.values()))
+    if isinstance(first_text, Saved):
+        return _open_user_files(first_text, spec, inputs)
+    return _open_stated_files(spec, inputs)
 
 
-def _rows(spec: CorpusSpec, inputs: Inputs) -> tuple[object, Iterator[Row], Vetting]:
-    """A name for messages, the rows, and what is found as they are read."""
-    first = next(iter(spec.files.values()))
-    if isinstance(first, Saved):
-        return first.names[0], *_saved(first, spec, inputs)
-    names, sides = zip(
-        *(side_lines(f, code, inputs) for code, f in spec.files.items()), strict=True
-    )
-    rows = aligned(list(zip(names, sides, strict=True)))
-    vetting = Vetting(list(spec.files), spec.trusted, spec.evaluated)
-    if isinstance(first, Generated | Binarised | Released):  # no person saved these
-        return names[0], rows, vetting
-    if not spec.trusted:
-        for file in spec.files.values():
-            _require_plain_text(file, inputs)
-    return names[0], vetting.rows(rows, listed(names)), vetting
+def _wanted_lines(spec: CorpusSpec) -> range | None:
+    """Return the numbers, from 1, of the lines to keep, or None for all."""
+    if not spec.lines:
+        return None
+    first, last = spec.lines[:2]
+    step = spec.lines[2] if len(spec.lines) > 2 else 1
+    return range(first, last + 1, step)
+
+
+def _selected_rows(corpus: _OpenCorpus, wanted: range | None) -> Iterator[Row]:
+    numbered: Iterator[tuple[int, Row]] = enumerate(corpus.rows, 1)
+    if wanted is not None:
+        numbered = islice(numbered, wanted.start - 1, wanted.stop - 1, wanted.step)
+    for line, row in numbered:
+        if corpus.vetting.is_damaged(row, corpus.name, line):
+            yield ("",) * len(row)  # it stays as an empty row, so that lines keep their numbers
+        else:
+            yield row
+
+
+def _write_partitions(spec: CorpusSpec, rows: Iterable[Row], out: Path) -> int:
+    """Deal rows into numbered folders by their first side's hash, so that repeats meet in one."""
+    count = 0
+    with ExitStack() as stack:
+        partitions: list[list[IO[bytes]]] = []
+        for number in range(spec.partitions):
+            folder = out / str(number)
+            folder.mkdir()
+            paths = [text_file(folder, language) for language in spec.files]
+            partitions.append([stack.enter_context(path.open("wb")) for path in paths])
+        for row in rows:
+            number = zlib.crc32(normalise(row[0]).encode()) % spec.partitions
+            for file, line in zip(partitions[number], row, strict=True):
+                file.write(line.encode() + b"\n")
+            count += 1
+    return count
 
 
 def read_corpus(spec: CorpusSpec, inputs: Inputs, out: Path) -> None:
-    name, rows, vetting = _rows(spec, inputs)
-    first, last, step = (*spec.lines, 1)[:3] if spec.lines else (1, 0, 1)
-    wanted = (  # a damaged row stays as an empty one, so that lines keep their numbers
-        ("",) * len(row) if vetting.is_damaged(row, name, line) else row
-        for line, row in islice(enumerate(rows, 1), first - 1, last or None, step)
-    )
+    corpus = _open_corpus(spec, inputs)
+    wanted = _wanted_lines(spec)
+    rows = _selected_rows(corpus, wanted)
     if spec.partitions > 1:
-        lines = _partition(spec, wanted, out)
+        written = _write_partitions(spec, rows, out)
     else:
-        lines = write_aligned([text_file(out, language) for language in spec.files], wanted)
-    deque(rows, maxlen=0)  # unequal files are an error, even beyond the part that is used
-    if lines < len(range(first, last + 1, step)):
-        raise PbdmtError(f"{name} ends before line {last}. Correct the corpus's `lines`.")
-    if not lines:
-        raise PbdmtError(f"{name} is empty. A corpus needs at least one line.")
-    write_json(out / "counts.json", {"read": lines, **vetting.counts})
+        written = write_aligned([text_file(out, language) for language in spec.files], rows)
+    for _ in corpus.rows:
+        pass  # files of unequal length are an error, even beyond the part that is used
+
+    if wanted is not None and written < len(wanted):
+        last = wanted.stop - 1
+        raise PbdmtError(f"{corpus.name} ends before line {last}. Correct the corpus's `lines`.")
+    if not written:
+        raise PbdmtError(f"{corpus.name} is empty. A corpus needs at least one line.")
+    write_json(out / "counts.json", {"read": written, **corpus.vetting.counts})

@@ -10,29 +10,40 @@ from pbdmt.corpus.download import local_file, origin
 from pbdmt.corpus.fairseq_data import read_binarised, read_dictionary
 from pbdmt.corpus.segmenters import SEGMENTED, MosesBpe
 from pbdmt.corpus.text import text_file
-from pbdmt.corpus.vocabulary import BLANK, EOS, MASK, Vocabulary
+from pbdmt.corpus.vocabulary import BLANK, EOS, MASK, Vocabulary, language_token
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files import Inputs, write_json
 from pbdmt.study.specs import ReleasedVocabularySpec, ReleaseSpec
 
 TAG = "LANG_TOK_"
+"""The release's language tags start with this, as in LANG_TOK_DE."""
 APPENDED = (MASK, BLANK)
-"""They come last, so that every released id keeps its meaning."""
+"""These tokens are added at the end, so that every released id keeps its meaning."""
+
+_TaggedLine = tuple[str, str]
+"""A line's language, and its text."""
+
+
+def _language_of(tag: str) -> str:
+    return tag.removeprefix(TAG).lower()
 
 
 def import_vocabulary(spec: ReleasedVocabularySpec, inputs: Inputs, out: Path) -> None:
-    theirs = read_dictionary(local_file(spec.dictionary, inputs))
-    tokens = [f"<lang:{t.removeprefix(TAG).lower()}>" if t.startswith(TAG) else t for t in theirs]
+    """Make a vocabulary of the release's dictionary and codes, with tags in our spelling."""
+    tokens = []
+    for token in read_dictionary(local_file(spec.dictionary, inputs)):
+        tokens.append(language_token(_language_of(token)) if token.startswith(TAG) else token)
     with at(origin(spec.codes, inputs)):
         segmenter = MosesBpe(local_file(spec.codes, inputs).read_bytes(), tokens)
     vocabulary = Vocabulary([*tokens, *APPENDED], segmenter)
-    if missing := sorted(set(spec.languages) - set(vocabulary.languages)):
-        raise PbdmtError(f"{origin(spec.dictionary, inputs)} has no {TAG}{missing[0].upper()}.")
+    untagged = set(spec.languages) - set(vocabulary.languages)
+    if untagged:
+        raise PbdmtError(f"{origin(spec.dictionary, inputs)} has no {TAG}{min(untagged).upper()}.")
     vocabulary.save(out)
 
 
-def _tagged(data: Path, tokens: list[str]) -> Iterator[tuple[str, str]]:
-    """Each line's language, and its subwords as they are."""
+def _tagged_lines(data: Path, tokens: list[str]) -> Iterator[_TaggedLine]:
+    """Yield each line's language, and its subwords as the release cut them."""
     for number, ids in enumerate(read_binarised(data), 1):
         if not ids or max(ids) >= len(tokens) or not tokens[ids[0]].startswith(TAG):
             raise PbdmtError(
@@ -40,33 +51,38 @@ def _tagged(data: Path, tokens: list[str]) -> Iterator[tuple[str, str]]:
                 "Give the dictionary that made it."
             )
         pieces = " ".join([tokens[i] for i in ids[1:] if i != EOS])
-        yield tokens[ids[0]].removeprefix(TAG).lower(), f"{SEGMENTED} {pieces}"
+        yield _language_of(tokens[ids[0]]), f"{SEGMENTED} {pieces}"
+
+
+def _tagged_rows(spec: ReleaseSpec, inputs: Inputs) -> Iterator[tuple[_TaggedLine, ...]]:
+    folder = inputs[spec.files] / "files"
+    tokens = read_dictionary(local_file(spec.dictionary, inputs))
+    targets = sorted(folder.glob("train*.trg.bin"))
+    if not targets:
+        names = ", ".join(sorted(path.name for path in folder.iterdir()))
+        raise PbdmtError(f"{origin(spec.files, inputs)} lists no train*.trg.bin, but {names}.")
+    for target in targets:
+        source = target.with_name(target.name.removesuffix(".trg.bin") + ".src.bin")
+        # A monolingual source is only a code-switched copy of its target.
+        paths = [target] if spec.monolingual else [source, target]
+        index_sizes = {path.with_suffix(".idx").stat().st_size for path in paths}
+        if len(index_sizes) > 1:
+            raise PbdmtError(f"{source} and {target} differ in length. Fetch both again.")
+        yield from zip(*(_tagged_lines(path, tokens) for path in paths), strict=True)
 
 
 def split_release(spec: ReleaseSpec, inputs: Inputs, out: Path) -> None:
-    """A monolingual source is a code-switched copy of its target, so only targets are read."""
-    folder, tokens = (
-        inputs[spec.files] / "files",
-        read_dictionary(local_file(spec.dictionary, inputs)),
-    )
-    if not (targets := sorted(folder.glob("train*.trg.bin"))):
-        found = ", ".join(sorted(path.name for path in folder.iterdir()))
-        raise PbdmtError(f"{origin(spec.files, inputs)} lists no train*.trg.bin, but {found}.")
-    counts, files = Counter[str](), dict[tuple[str, str], IO[bytes]]()
+    """Sort a release's lines into a folder for each pair, such as de-en, or for each language."""
+    counts = Counter[str]()
+    files: dict[tuple[str, str], IO[bytes]] = {}
     with ExitStack() as stack:
-        for target in targets:
-            source = target.with_name(target.name.removesuffix(".trg.bin") + ".src.bin")
-            paths = [target] if spec.monolingual else [source, target]
-            if len({path.with_suffix(".idx").stat().st_size for path in paths}) > 1:
-                raise PbdmtError(f"{source} and {target} differ in length. Fetch both again.")
-            for row in zip(*(_tagged(path, tokens) for path in paths), strict=True):
-                name = "-".join(sorted(language for language, _ in row))
-                counts[name] += 1
-                for language, line in row:
-                    if (name, language) not in files:
-                        (out / name).mkdir(exist_ok=True)
-                        files[name, language] = stack.enter_context(
-                            text_file(out / name, language).open("wb")
-                        )
-                    files[name, language].write(line.encode() + b"\n")
+        for row in _tagged_rows(spec, inputs):
+            folder = "-".join(sorted(language for language, _ in row))
+            counts[folder] += 1
+            for language, line in row:
+                if (folder, language) not in files:
+                    (out / folder).mkdir(exist_ok=True)
+                    path = text_file(out / folder, language)
+                    files[folder, language] = stack.enter_context(path.open("wb"))
+                files[folder, language].write(line.encode() + b"\n")
     write_json(out / "counts.json", dict(sorted(counts.items())))

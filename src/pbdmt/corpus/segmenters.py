@@ -4,24 +4,38 @@ import io
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import sentencepiece
 
 from pbdmt.errors import PbdmtError, at, unknown
 
 SEGMENTED = "␞"
-"""Starts a line that is in a release's subwords already. Cleaning takes it for punctuation."""
+"""This starts a line that is already in a release's subwords. Cleaning takes it for punctuation."""
+WORD_START = "▁"
+"""SentencePiece puts this before a piece that follows a space."""
+BPE_CONTINUES = "@@"
+"""subword-nmt puts this after a piece that does not end its word."""
 
 
 class Segmenter(Protocol):
     kind: str
+    """The name under which `vocabulary.json` records it."""
 
-    def split(self, text: str, language: str) -> list[str]: ...
-    def join(self, pieces: Sequence[str], language: str) -> str: ...
-    def opens_word(self, piece: str) -> bool: ...
-    def closes_word(self, piece: str) -> bool: ...
-    def save(self, folder: Path) -> None: ...
+    def split(self, text: str, language: str) -> list[str]:
+        """Cut a sentence into pieces."""
+
+    def join(self, pieces: Sequence[str], language: str) -> str:
+        """Put pieces together as a sentence."""
+
+    def opens_word(self, piece: str) -> bool:
+        """Tell whether a space always precedes this piece."""
+
+    def closes_word(self, piece: str) -> bool:
+        """Tell whether a space always follows this piece."""
+
+    def save(self, folder: Path) -> None:
+        """Write what `load_segmenter` needs."""
 
 
 class SentencePiece:
@@ -38,16 +52,20 @@ class SentencePiece:
 
     @property
     def pieces(self) -> list[str]:
-        return list(self.processor.id_to_piece(list(range(self.processor.get_piece_size()))))
+        ids = list(range(self.processor.get_piece_size()))
+        return list(self.processor.id_to_piece(ids))
 
     def split(self, text: str, language: str) -> list[str]:
         return list(self.processor.encode(text, out_type=str))
 
     def join(self, pieces: Sequence[str], language: str) -> str:
-        return " ".join(self.processor.decode_pieces(list(pieces)).split()) if pieces else ""
+        if not pieces:
+            return ""
+        text = self.processor.decode_pieces(list(pieces))
+        return " ".join(text.split())  # a model may write several word starts in a row
 
     def opens_word(self, piece: str) -> bool:
-        return piece.startswith("▁")
+        return piece.startswith(WORD_START)
 
     def closes_word(self, piece: str) -> bool:
         return False
@@ -57,7 +75,7 @@ class SentencePiece:
 
 
 class Spaces:
-    """For text that its user segments and joins."""
+    """Cuts at spaces, for text that the user has segmented and will join again."""
 
     kind = "spaces"
 
@@ -71,29 +89,36 @@ class Spaces:
         return False
 
     def closes_word(self, piece: str) -> bool:
-        return not piece.endswith("@@")
+        return not piece.endswith(BPE_CONTINUES)
 
     def save(self, folder: Path) -> None:
-        """It has no state."""
+        """Write nothing, since there is no state."""
+
+
+class _Moses(NamedTuple):
+    tokenizer: Any
+    detokenizer: Any
 
 
 @cache
-def _moses(language: str) -> tuple[Any, Any]:
+def _moses(language: str) -> _Moses:
     from sacremoses import MosesDetokenizer, MosesTokenizer  # slow to import
 
     code = language.partition("_")[0]  # pt_BR is tokenized as pt
-    return MosesTokenizer(code), MosesDetokenizer(code)
+    return _Moses(MosesTokenizer(code), MosesDetokenizer(code))
 
 
 def _chinese_words(text: str) -> list[str]:
     import jieba  # slow to import
 
     jieba.setLogLevel("WARNING")
-    return list(jieba.cut(text))
+    return " ".join(jieba.cut(text)).split()  # jieba gives spaces as words too
 
 
 def without_bpe(pieces: Sequence[str]) -> str:
-    return f"{' '.join(pieces)} ".replace("@@ ", "").strip()
+    """Join subword-nmt's pieces into words."""
+    spaced = " ".join(pieces) + " "  # the last piece too may have the mark
+    return spaced.replace(f"{BPE_CONTINUES} ", "").strip()
 
 
 class MosesBpe(Spaces):
@@ -110,7 +135,8 @@ class MosesBpe(Spaces):
         if not all(len(line.split()) == 2 for line in lines):
             raise PbdmtError("these are not subword-nmt's codes, which have two symbols a line.")
         self._bpe = BPE(io.StringIO(codes.decode(errors="replace")))
-        self._tagged = "<lang:zh>" in tokens
+        # mRASP cuts Chinese with jieba, and a tag for Chinese shows that the model is of its kind.
+        self._uses_jieba = "<lang:zh>" in tokens
         # The dictionary shows which of the tokenizer's options the model was trained with.
         self._options = {
             "aggressive_dash_splits": "@-@" in tokens,
@@ -120,12 +146,15 @@ class MosesBpe(Spaces):
     def split(self, text: str, language: str) -> list[str]:
         if text.startswith(SEGMENTED):
             return text.split()[1:]
-        if language == "zh" and self._tagged:  # as mRASP does
-            return list(self._bpe.segment_tokens(" ".join(_chinese_words(text)).split()))
-        return list(self._bpe.segment_tokens(_moses(language)[0].tokenize(text, **self._options)))
+        if language == "zh" and self._uses_jieba:
+            words = _chinese_words(text)
+        else:
+            words = _moses(language).tokenizer.tokenize(text, **self._options)
+        return list(self._bpe.segment_tokens(words))
 
     def join(self, pieces: Sequence[str], language: str) -> str:
-        return str(_moses(language)[1].detokenize(without_bpe(pieces).split()))
+        words = without_bpe(pieces).split()
+        return str(_moses(language).detokenizer.detokenize(words))
 
     def save(self, folder: Path) -> None:
         (folder / self.FILE).write_bytes(self.codes)

@@ -6,9 +6,10 @@ and `<language>.offsets` where each starts (int64, one more entry than there are
 
 import shutil
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +24,34 @@ from pbdmt.study.specs import TokensSpec
 
 Integers = NDArray[np.int64]
 
+CHUNK_LINES = 10_000
+COPY_BYTES = 2**23
+_OFFSET = np.dtype("<i8")
+
 
 def id_type(vocabulary_size: int) -> str:
+    """Return NumPy's name for the smaller of two types that holds a vocabulary's ids."""
     return "<u2" if vocabulary_size <= 2**16 else "<u4"
 
 
 def spans(starts: Integers, lengths: Integers) -> Integers:
-    """The ranges [start, start + length), one after another."""
-    shifts: Integers = np.repeat(starts - lengths.cumsum() + lengths, lengths)
+    """Concatenate the ranges [start, start + length): [5, 0] and [2, 3] give [5, 6, 0, 1, 2]."""
+    starts_in_result = lengths.cumsum() - lengths
+    shifts: Integers = np.repeat(starts - starts_in_result, lengths)
     return shifts + np.arange(len(shifts))
+
+
+def _tokens_file(folder: Path, language: str) -> Path:
+    return folder / f"{language}.tokens"
+
+
+def _offsets_file(folder: Path, language: str) -> Path:
+    return folder / f"{language}.offsets"
+
+
+def _description(folder: Path, language: str) -> dict[str, Any]:
+    """Return what `tokens.json` says of one language."""
+    return dict(read_json(folder / "tokens.json")["languages"][language])
 
 
 @dataclass(frozen=True)
@@ -42,13 +62,19 @@ class Sentences:
     offsets: Integers
     vocabulary_hash: str
     known_longest: int | None = None
+    """The longest sentence's length, which older stores do not state."""
 
     @classmethod
     def open(cls, folder: Path, language: str) -> "Sentences":
-        side = read_json(folder / "tokens.json")["languages"][language]
-        tokens = np.memmap(folder / f"{language}.tokens", dtype=side["type"], mode="r")
-        offsets = np.memmap(folder / f"{language}.offsets", dtype="<i8", mode="r")
-        return cls(np.asarray(tokens), np.asarray(offsets), side["vocabulary"], side.get("longest"))
+        description = _description(folder, language)
+        tokens = np.memmap(_tokens_file(folder, language), dtype=description["type"], mode="r")
+        offsets = np.memmap(_offsets_file(folder, language), dtype=_OFFSET, mode="r")
+        return cls(
+            tokens=np.asarray(tokens),  # a plain array on the same memory is quicker to index
+            offsets=np.asarray(offsets),
+            vocabulary_hash=description["vocabulary"],
+            known_longest=description.get("longest"),
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -64,75 +90,93 @@ class Sentences:
         return self.offsets[lines + 1] - self.offsets[lines]
 
 
+class _Writer:
+    """Appends to the two files of one language. `stack` closes them."""
+
+    def __init__(self, folder: Path, language: str, stack: ExitStack) -> None:
+        self._tokens = stack.enter_context(_tokens_file(folder, language).open("wb"))
+        self._offsets = stack.enter_context(_offsets_file(folder, language).open("wb"))
+        self._offsets.write(bytes(_OFFSET.itemsize))  # the first sentence starts at 0
+        self._language = language
+        self.token_count = 0
+        self.longest = 0
+
+    def _write_ends(self, ends: Integers) -> None:
+        """Write where the next sentences end, given counting from the first of them."""
+        self._offsets.write((self.token_count + ends).astype(_OFFSET).tobytes())
+
+    def add_sentences(self, sentences: Sequence[list[int]], dtype: str) -> None:
+        lengths = [len(ids) for ids in sentences]
+        self._tokens.write(np.fromiter(chain.from_iterable(sentences), dtype).tobytes())
+        self._write_ends(np.cumsum(lengths))
+        self.token_count += sum(lengths)
+        self.longest = max([self.longest, *lengths])
+
+    def add_store(self, folder: Path) -> None:
+        with _tokens_file(folder, self._language).open("rb") as tokens:
+            shutil.copyfileobj(tokens, self._tokens)
+        with _offsets_file(folder, self._language).open("rb") as offsets:
+            offsets.seek(_OFFSET.itemsize)  # past its own leading 0
+            while block := offsets.read(COPY_BYTES):
+                self._write_ends(np.frombuffer(block, _OFFSET))
+        description = _description(folder, self._language)
+        self.token_count += description["tokens"]
+        self.longest = max(self.longest, description["longest"])
+
+
+def _encode_row(row: Sequence[str], vocabularies: Mapping[str, Vocabulary]) -> list[list[int]]:
+    sides = zip(row, vocabularies.items(), strict=True)
+    return [vocabulary.encode(line, language) for line, (language, vocabulary) in sides]
+
+
 def encode(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
     """Encode a text, dropping and counting the lines with a side over `max_tokens`."""
-    vocabularies = {code: Vocabulary.load(inputs[name]) for code, name in spec.vocabularies.items()}
-    totals, read, kept = dict.fromkeys(vocabularies, 0), 0, 0
-    longest = dict.fromkeys(vocabularies, 0)
+    vocabularies = {
+        language: Vocabulary.load(inputs[name]) for language, name in spec.vocabularies.items()
+    }
+    rows = islice(stored_rows(inputs[spec.text], vocabularies), spec.first)
+    read = 0
+    kept = 0
     with ExitStack() as stack:
-        files = {
-            (code, kind): stack.enter_context((out / f"{code}.{kind}").open("wb"))
-            for code in vocabularies
-            for kind in ("tokens", "offsets")
-        }
-        for code in vocabularies:
-            files[code, "offsets"].write(bytes(8))
-        rows = stored_rows(inputs[spec.text], vocabularies)
-        for chunk in chunks(islice(rows, spec.first), 10_000):
-            encoded = [
-                list(map(Vocabulary.encode, vocabularies.values(), row, vocabularies))
-                for row in chunk
-            ]
+        writers = {language: _Writer(out, language, stack) for language in vocabularies}
+        for chunk in chunks(rows, CHUNK_LINES):
+            encoded = [_encode_row(row, vocabularies) for row in chunk]
             fitting = [row for row in encoded if max(map(len, row)) <= spec.max_tokens]
-            read, kept = read + len(chunk), kept + len(fitting)
-            for side, (code, vocabulary) in enumerate(vocabularies.items()):
-                ids = np.array([i for row in fitting for i in row[side]], id_type(len(vocabulary)))
-                lengths = [len(row[side]) for row in fitting]
-                ends, longest[code] = (
-                    totals[code] + np.cumsum(lengths),
-                    max([longest[code], *lengths]),
-                )
-                files[code, "tokens"].write(ids.tobytes())
-                files[code, "offsets"].write(ends.astype("<i8").tobytes())
-                totals[code] += len(ids)
+            read += len(chunk)
+            kept += len(fitting)
+            for side, (language, vocabulary) in enumerate(vocabularies.items()):
+                sentences = [row[side] for row in fitting]
+                writers[language].add_sentences(sentences, id_type(len(vocabulary)))
     if spec.first and read < spec.first:
         raise PbdmtError(f"{spec.text} has {read} lines, not the {spec.first} that were asked for.")
     if read and not kept:  # a shard may be empty
         raise PbdmtError(f"every line is over {spec.max_tokens} tokens. Raise cleaning.max_tokens.")
-    languages = {
-        code: {
-            "type": id_type(len(v)),
-            "vocabulary": v.hash,
-            "tokens": totals[code],
-            "longest": longest[code],
+
+    descriptions = {}
+    for language, vocabulary in vocabularies.items():
+        descriptions[language] = {
+            "type": id_type(len(vocabulary)),
+            "vocabulary": vocabulary.hash,
+            "tokens": writers[language].token_count,
+            "longest": writers[language].longest,
         }
-        for code, v in vocabularies.items()
-    }
-    write_json(out / "tokens.json", {"languages": languages})
+    write_json(out / "tokens.json", {"languages": descriptions})
     write_json(out / "counts.json", {"read": read, "too_many_tokens": read - kept, "kept": kept})
 
 
 def join_tokens(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
-    """One store from the shards' stores, so that a trainer maps two files for each language."""
-    folders, languages, counts = [inputs[name] for name in spec.shards], {}, Counter[str]()
-    for code in spec.vocabularies:
-        total = longest = 0
-        with (
-            (out / f"{code}.tokens").open("wb") as tokens,
-            (out / f"{code}.offsets").open("wb") as offsets,
-        ):
-            offsets.write(bytes(8))
-            for folder in folders:
-                with (folder / f"{code}.tokens").open("rb") as part:
-                    shutil.copyfileobj(part, tokens)
-                with (folder / f"{code}.offsets").open("rb") as part:
-                    part.seek(8)
-                    while block := part.read(2**23):
-                        offsets.write((np.frombuffer(block, "<i8") + total).astype("<i8").tobytes())
-                side = read_json(folder / "tokens.json")["languages"][code]
-                total, longest = total + side["tokens"], max(longest, side["longest"])
-                languages[code] = {**side, "tokens": total, "longest": longest}
-    for folder in folders:
-        counts.update(read_json(folder / "counts.json"))
-    write_json(out / "tokens.json", {"languages": languages})
+    """Join the shards' stores into one, so that a trainer maps two files for each language."""
+    shards = [inputs[name] for name in spec.shards]
+    descriptions = {}
+    for language in spec.vocabularies:
+        with ExitStack() as stack:
+            writer = _Writer(out, language, stack)
+            for shard in shards:
+                writer.add_store(shard)
+        totals = {"tokens": writer.token_count, "longest": writer.longest}
+        descriptions[language] = _description(shards[-1], language) | totals
+    counts = Counter[str]()
+    for shard in shards:
+        counts.update(read_json(shard / "counts.json"))
+    write_json(out / "tokens.json", {"languages": descriptions})
     write_json(out / "counts.json", counts)

@@ -1,73 +1,59 @@
-"""What every corpus goes through once its rows are read, whatever its format."""
+"""The checks that a corpus's rows go through, whatever its format: languages, escaping, drift."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from pbdmt.corpus.drift import Lengths
+from pbdmt.corpus.charsets import DAMAGE, SAVE_AS_UTF8, UndecodableError
+from pbdmt.corpus.drift import LineLengths
 from pbdmt.corpus.entities import is_escaped, unescaped
-from pbdmt.corpus.identity import mismatch
-from pbdmt.corpus.streams import DAMAGE, SAVE_AS_UTF8, UndecodableError
+from pbdmt.corpus.language_check import mismatch
+from pbdmt.corpus.text import Row
 from pbdmt.errors import PbdmtError
 
-SAMPLE = 10_000
-"""The first rows, from which languages and escaping are judged."""
+SAMPLE_ROWS = 10_000
+"""Languages and escaping are judged from this many of the first rows."""
 
-Row = tuple[str, ...]
+_REPORTS = {
+    "unescaped": "wrote out entities such as &amp; in {:,} rows",
+    "undecodable": "left out {:,} rows with a NUL or an invalid byte",
+}
 
 
 @dataclass
 class Vetting:
     languages: Sequence[str]
     trusted: bool = False
-    """The user vouches for its languages and its alignment."""
+    """Whether the user vouches for the corpus's languages and its alignment."""
     evaluated: bool = False
-    """It is a development or a test set, which must lose no line."""
+    """Whether it is a development or a test set, which must lose no line."""
     on_command_line: bool = False
+    """Whether messages should name a command's options, and not a study's keys."""
     counts: Counter[str] = field(default_factory=Counter)
+    """The number of rows that were `unescaped`, and of those that were `undecodable`."""
 
     def summary(self) -> list[str]:
-        words = {
-            "unescaped": "wrote out entities such as &amp; in {:,} rows",
-            "undecodable": "left out {:,} rows with a NUL or an invalid byte",
-        }
-        return [words[what].format(count) for what, count in self.counts.items()]
+        return [_REPORTS[finding].format(count) for finding, count in self.counts.items()]
 
-    def _refusal(self, name: object, cause: str, fix: str) -> PbdmtError:
-        option = "give --trust" if self.on_command_line else "give the corpus `trust: true`"
-        return PbdmtError(f"{name}: {cause}. {fix} If it is right as it is, {option}.")
+    def checked(self, rows: Iterator[Row], name: object) -> Iterator[Row]:
+        """Yield the rows with any entities written out, and refuse a corpus that is wrong.
 
-    def _check_languages(self, sample: Sequence[Row], name: object) -> None:
-        if not (found := mismatch(sample, self.languages)):
-            return
-        fix = "Correct the language or the file."
-        if found.swapped:
-            columns = "--columns 2,1" if self.on_command_line else "`columns: [2, 1]`"
-            fix = f"Swap the two files, or name a table's columns, as in {columns}."
-        raise self._refusal(name, found.cause, fix)
-
-    def rows(self, rows: Iterator[Row], name: object) -> Iterator[Row]:
-        """With entities written out. Drift shows only once all rows are read."""
-        sample = list(islice(rows, SAMPLE))
+        Wrong languages are refused before the first row. Drift shows only after the last.
+        """
+        sample = list(islice(rows, SAMPLE_ROWS))
+        rows = chain(sample, rows)
         if not self.trusted:
             self._check_languages(sample, name)
-        escaped = [is_escaped(side) for side in zip(*sample, strict=True)]
-        lengths = Lengths() if len(self.languages) == 2 and not self.trusted else None
-        for raw in chain(sample, rows):
-            row = raw
-            if any(escaped):
-                row = tuple(unescaped(t) if e else t for t, e in zip(raw, escaped, strict=True))
-            if row != raw:
-                self.counts["unescaped"] += 1
-            if lengths:
-                lengths.add(row)
-            yield row
-        if lengths and (cause := lengths.drift()):
-            raise self._refusal(name, cause, "Look for a lost or an extra line there.")
+        side_is_escaped = [is_escaped(side) for side in zip(*sample, strict=True)]
+        if any(side_is_escaped):
+            rows = self._unescaped(rows, side_is_escaped)
+        if not self.trusted and len(self.languages) == 2:
+            rows = self._checked_for_drift(rows, name)
+        yield from rows
 
     def is_damaged(self, texts: Sequence[str], name: object, line: int) -> bool:
-        """Whether a row must be left out, for a byte that is not text."""
+        """Tell whether a row must be left out for a byte that is not text, and count it if so."""
         if DAMAGE not in "".join(texts):
             return False
         if self.evaluated:
@@ -77,3 +63,35 @@ class Vetting:
             )
         self.counts["undecodable"] += 1
         return True
+
+    def _refusal(self, name: object, cause: str, fix: str) -> PbdmtError:
+        option = "give --trust" if self.on_command_line else "give the corpus `trust: true`"
+        return PbdmtError(f"{name}: {cause}. {fix} If it is right as it is, {option}.")
+
+    def _check_languages(self, sample: Sequence[Row], name: object) -> None:
+        problem = mismatch(sample, self.languages)
+        if problem is None:
+            return
+        if problem.swapped:
+            columns = "--columns 2,1" if self.on_command_line else "`columns: [2, 1]`"
+            fix = f"Swap the two files, or name a table's columns, as in {columns}."
+        else:
+            fix = "Correct the language or the file."
+        raise self._refusal(name, problem.cause, fix)
+
+    def _unescaped(self, rows: Iterator[Row], side_is_escaped: Sequence[bool]) -> Iterator[Row]:
+        for raw in rows:
+            sides = zip(raw, side_is_escaped, strict=True)
+            row = tuple(unescaped(text) if escaped else text for text, escaped in sides)
+            if row != raw:
+                self.counts["unescaped"] += 1
+            yield row
+
+    def _checked_for_drift(self, rows: Iterator[Row], name: object) -> Iterator[Row]:
+        lengths = LineLengths()
+        for row in rows:
+            lengths.add(row)
+            yield row
+        cause = lengths.drift()
+        if cause:
+            raise self._refusal(name, cause, "Look for a lost or an extra line there.")

@@ -21,8 +21,17 @@ from pbdmt.study.specs import VocabularySpec
 # fairseq's order, so that embeddings pass between the two unchanged.
 SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
 BOS, PAD, EOS, UNK = range(4)
-MASK, BLANK = "<mask>", "<blank>"
+MASK = "<mask>"
+BLANK = "<blank>"
+"""CTC writes this at a position that holds no token."""
+# fairseq pads a dictionary to a multiple of 8 with `madeupword`s.
 _RESERVED = re.compile(r"<s>|<pad>|<mask>|<blank>|<lang:\w+>|madeupword\d{4}")
+_LANGUAGE_TOKEN = re.compile(r"<lang:(\w+)>")
+
+
+def language_token(language: str) -> str:
+    """Return the token that tags a sentence as being in a language."""
+    return f"<lang:{language}>"
 
 
 class Vocabulary:
@@ -36,46 +45,50 @@ class Vocabulary:
 
     @cached_property
     def hash(self) -> str:
-        """Equal exactly when row i of two embedding matrices means the same token."""
+        """Two vocabularies have the same hash exactly when each id means the same token."""
         return hashlib.sha256("\n".join(self.tokens).encode()).hexdigest()[:16]
 
     @cached_property
     def reserved(self) -> tuple[int, ...]:
-        """Ids that no translation may contain."""
+        """The ids that no translation may contain."""
         return tuple(i for i, token in enumerate(self.tokens) if _RESERVED.fullmatch(token))
 
     @cached_property
     def text_ids(self) -> NDArray[np.int64]:
+        """The ids of the ordinary subwords."""
         return np.setdiff1d(np.arange(len(SPECIALS), len(self)), self.reserved)
 
     @cached_property
     def characters(self) -> frozenset[str]:
+        """The characters that occur in the ordinary subwords."""
         return frozenset("".join(self.tokens[i] for i in self.text_ids))
 
     def special(self, token: str) -> int:
-        """The id of a mask, blank or tag. It is an error, never <unk>, if there is none."""
+        """Return the id of a mask, blank or tag. A missing one is an error, never <unk>."""
         if token not in self.ids:
             raise PbdmtError(f"the vocabulary has no {token}, which this model needs.")
         return self.ids[token]
 
     def tag(self, language: str) -> int:
-        return self.special(f"<lang:{language}>")
+        return self.special(language_token(language))
 
     @cached_property
     def languages(self) -> tuple[str, ...]:
-        """Those that have a tag."""
-        tags = (re.fullmatch(r"<lang:(\w+)>", self.tokens[i]) for i in self.reserved)
+        """The languages that have a tag."""
+        tags = (_LANGUAGE_TOKEN.fullmatch(self.tokens[i]) for i in self.reserved)
         return tuple(tag[1] for tag in tags if tag)
 
     def encode(self, text: str, language: str) -> list[int]:
-        """A sentence's ids and the end mark. Training and decoding both build inputs here."""
+        """Return a sentence's ids and the end mark. Training and decoding both encode here."""
         pieces = self.segmenter.split(normalise(text), language)
-        return [*map(self.ids.get, pieces, repeat(UNK)), EOS]
+        ids = map(self.ids.get, pieces, repeat(UNK))  # `get(piece, UNK)`, without a Python loop
+        return [*ids, EOS]
 
     def decode(self, ids: Iterable[int], language: str) -> str:
         return self.segmenter.join([self.tokens[i] for i in ids if i != EOS], language)
 
     def require(self, other_hash: str, owner: object) -> None:
+        """Refuse a model or data, `owner`, that was made with another vocabulary."""
         if other_hash != self.hash:
             raise PbdmtError(
                 f"{owner} has vocabulary {other_hash}, and this model has {self.hash}, so their "
@@ -95,13 +108,20 @@ class Vocabulary:
         return cls(tokens, load_segmenter(content["segmenter"], folder, tokens))
 
 
-def _sentences(spec: VocabularySpec, paths: Sequence[Path]) -> Iterator[str]:
+def _training_sentences(spec: VocabularySpec, paths: Sequence[Path]) -> Iterator[str]:
+    """Yield the texts' lines. For a balanced vocabulary, each is repeated to equal the longest."""
+
     def lines(path: Path) -> Iterator[str]:
         return islice(stored_lines(path), spec.sample)
 
-    most = max(sum(1 for _ in lines(path)) for path in paths) if spec.balanced else None
+    if not spec.balanced:
+        for path in paths:
+            yield from lines(path)
+        return
+    longest = max(sum(1 for _ in lines(path)) for path in paths)
     for path in paths:
-        yield from islice(chain.from_iterable(map(lines, repeat(path, most or 1))), most)
+        passes = (lines(path) for _ in range(longest))  # enough even for a text of one line
+        yield from islice(chain.from_iterable(passes), longest)
 
 
 def train_sentencepiece(
@@ -115,7 +135,7 @@ def train_sentencepiece(
             model_writer=model,
             model_type=algorithm,
             vocab_size=size,
-            hard_vocab_limit=False,
+            hard_vocab_limit=False,  # a small text may not fill the size
             character_coverage=1.0,
             normalization_rule_name="identity",  # see text.normalise
             input_sentence_size=10_000_000,  # a sample, so that memory is bounded
@@ -123,7 +143,7 @@ def train_sentencepiece(
             pad_id=PAD,
             eos_id=EOS,
             unk_id=UNK,
-            control_symbols=[MASK, BLANK, *(f"<lang:{code}>" for code in languages)],
+            control_symbols=[MASK, BLANK, *map(language_token, languages)],
             num_threads=1,  # the result must not depend on the number of cores
             minloglevel=2,
         )
@@ -136,6 +156,7 @@ def train_sentencepiece(
 
 def learn_vocabulary(spec: VocabularySpec, inputs: Inputs, out: Path) -> None:
     paths = [path for name in spec.texts for path in text_files(inputs[name])]
-    sentences = _sentences(spec, [path for path in paths if path.stem in spec.languages])
+    paths = [path for path in paths if path.stem in spec.languages]
+    sentences = _training_sentences(spec, paths)
     segmenter = train_sentencepiece(sentences, spec.size, spec.algorithm, spec.languages)
     Vocabulary(segmenter.pieces, segmenter).save(out)

@@ -7,7 +7,7 @@ import regex
 
 _IDEOGRAPH = regex.compile(r"\p{Han}")
 _SYLLABLE = regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}\p{Ethiopic}\p{Cher}\p{Cans}\p{Yi}]")
-_GROUPS = {
+_SCRIPT_GROUPS = {
     "han": _IDEOGRAPH,
     "kana": regex.compile(r"[\p{Hiragana}\p{Katakana}]"),
     "hangul": regex.compile(r"\p{Hangul}"),
@@ -16,30 +16,37 @@ _GROUPS = {
     ),
 }
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
-_ENDS_WITHOUT_SPACE = regex.compile(r"[。！？][」』”）]*$")
+_FULL_WIDTH_END = regex.compile(r"[。！？][」』”）]*$")
 
 
-def length(text: str) -> int:
-    """About as many letters as an alphabet would take: 3 for an ideograph, 2 for a syllable."""
+def length_in_letters(text: str) -> int:
+    """Estimate the letters that an alphabet would take: 3 for an ideograph, 2 for a syllable."""
     if text.isascii():
         return len(text)
-    return len(text) + 2 * len(_IDEOGRAPH.findall(text)) + len(_SYLLABLE.findall(text))
+    ideographs = len(_IDEOGRAPH.findall(text))
+    syllables = len(_SYLLABLE.findall(text))
+    others = len(text) - ideographs - syllables
+    return 3 * ideographs + 2 * syllables + others
 
 
 def script_shares(lines: Iterable[str]) -> dict[str, float]:
-    """The share of the letters that are han, kana, hangul, and of other unspaced scripts."""
+    """Return the shares of letters that are han, kana, hangul, and in other unspaced scripts."""
     characters = Counter[str]()
     for line in lines:
         characters.update(line)
-    letters = {c: count for c, count in characters.items() if _LETTER.match(c)}
-    total = max(1, sum(letters.values()))
-    return {
-        name: sum(count for c, count in letters.items() if script.match(c)) / total
-        for name, script in _GROUPS.items()
-    }
+    letters = [character for character in characters if _LETTER.match(character)]
+    total = max(1, sum(characters[letter] for letter in letters))
+    shares = {}
+    for name, script in _SCRIPT_GROUPS.items():
+        shares[name] = sum(characters[letter] for letter in letters if script.match(letter)) / total
+    return shares
 
 
 def join_sentences(sentences: Iterable[str]) -> str:
-    """With a space between them, but not after the full stop of Chinese or Japanese."""
-    spaced = (s if _ENDS_WITHOUT_SPACE.search(s) else f"{s} " for s in sentences if s)
-    return "".join(spaced).rstrip(" ")
+    """Join sentences with spaces, but put none after the full stop of Chinese or Japanese."""
+    parts = []
+    for sentence in sentences:
+        parts.append(sentence)
+        if sentence and not _FULL_WIDTH_END.search(sentence):
+            parts.append(" ")
+    return "".join(parts).rstrip(" ")

@@ -1,75 +1,133 @@
 """The development and test sets that `pbdmt init` draws. They follow the corpus as it changes."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from pbdmt.corpus.text import write_aligned
-from pbdmt.errors import at
+from pbdmt.corpus.text import Row, write_lines
+from pbdmt.errors import PbdmtError, at
 from pbdmt.experiments.planning import parse_study
 from pbdmt.files import atomic, read_json, remembered_sha256, sha256, write_json
-from pbdmt.starter.survey import Given, Survey, hold_out, reading_of
+from pbdmt.starter.survey import EVALUATION_ROLES, Survey, UserCorpus, survey_corpus
 from pbdmt.study.base import read_yaml
 from pbdmt.study.reading import Hints
 
 FOLDER = "held-out"
-NOTE = "drawn.json"
-"""What the sets were drawn from, and what was written."""
+RECORD = "drawn.json"
+"""This file says what the sets were drawn from, and has the checksums of what was written."""
+
+FEWEST_CANDIDATES = 10
+USUAL_LEAST_PAIRS = 500
+MOST_PAIRS = 2000
 
 
-def _origin(folder: Path, given: Given, hints: Hints) -> list[object]:
+def _set_size(training_pairs: int, candidates: int) -> int:
+    """Take 1% of the corpus within the usual limits, but no more than a small corpus can spare."""
+    wanted = min(MOST_PAIRS, max(USUAL_LEAST_PAIRS, training_pairs // 100))
+    affordable = min(training_pairs // 20, candidates // 3)
+    return max(1, min(wanted, affordable))
+
+
+def _choose_sets(surveys: Iterable[Survey]) -> dict[str, list[Row]]:
+    """Choose the sets that were not given. Cleaning takes their sentences out of training."""
+    missing_roles = list(EVALUATION_ROLES)
+    candidates: dict[int, Row] = {}
+    in_given_sets = set[int]()
+    training_pairs = 0
+    for survey in surveys:
+        if survey.corpus.role == "train":
+            candidates = survey.sample | candidates  # the earlier corpus's translation counts
+            training_pairs += survey.usable_lines
+        elif survey.corpus.role in missing_roles:
+            missing_roles.remove(survey.corpus.role)
+            in_given_sets.update(survey.sample)
+    rows = [candidates[source_hash] for source_hash in sorted(candidates.keys() - in_given_sets)]
+    if missing_roles and len(rows) < FEWEST_CANDIDATES:
+        raise PbdmtError(
+            f"{len(rows)} different usable pairs are too few to hold any out. See `pbdmt corpus`."
+        )
+    size = _set_size(training_pairs, len(rows))
+    # The sets take rows in turn, so that each keeps its first rows when the size changes.
+    step = len(missing_roles)
+    return {role: rows[start::step][:size] for start, role in enumerate(missing_roles)}
+
+
+def _fingerprint(folder: Path, corpus: UserCorpus, hints: Hints) -> list[object]:
+    """Return what a corpus's rows depend on: its files' checksums, and how they are read."""
     memory = folder / "results" / ".sha256"
-    return [[remembered_sha256(path, memory) for path in given.files], hints.model_dump_json()]
+    checksums = [remembered_sha256(path, memory) for path in corpus.files]
+    return [checksums, hints.model_dump_json()]
 
 
-def draw(folder: Path, surveys: Mapping[str, Survey]) -> dict[str, int]:
-    """Write the sets that are not among these corpora, and count their pairs."""
-    sets = hold_out(list(surveys.values()))
-    used = {name: s for name, s in surveys.items() if s.given.role in ("train", "dev", "test")}
-    written = {}
+def draw_sets(folder: Path, surveys: Mapping[str, Survey]) -> dict[str, int]:
+    """Write the development and test sets that are not among these corpora, and count pairs."""
+    sets = _choose_sets(surveys.values())
+    if not sets:
+        return {}
+    checksums = {}
     for role, rows in sets.items():
-        for side, language in enumerate(used["train"].given.languages):
+        for side, language in enumerate(surveys["train"].corpus.languages):
             path = folder / FOLDER / f"{role}.{language}"
             with atomic(path) as partial:
-                write_aligned([partial], ([row[side]] for row in rows))
-            written[path.name] = sha256(path)
-    if sets:
-        origins = {name: _origin(folder, s.given, s.reading.hints) for name, s in used.items()}
-        write_json(folder / FOLDER / NOTE, {"from": origins, "files": written})
+                write_lines(partial, (row[side] for row in rows))
+            checksums[path.name] = sha256(path)
+    fingerprints = {
+        name: _fingerprint(folder, survey.corpus, survey.reading.hints)
+        for name, survey in surveys.items()
+        if survey.corpus.role in ("train", *EVALUATION_ROLES)
+    }
+    write_json(folder / FOLDER / RECORD, {"from": fingerprints, "files": checksums})
     return {role: len(rows) for role, rows in sets.items()}
 
 
-def _corpora(study_file: Path, names: Sequence[str]) -> dict[str, tuple[Given, Hints, bool]]:
-    """Those of these that the study still reads from files at hand."""
+class _StudyCorpus(NamedTuple):
+    corpus: UserCorpus
+    hints: Hints
+    trusted: bool
+
+
+def _corpora_in_study(study_file: Path, names: Iterable[str]) -> dict[str, _StudyCorpus] | None:
+    """Return these corpora as the study has them now, or None unless it reads all from files."""
     with at(study_file):
         content = read_yaml(study_file)
-    corpora, found = parse_study(content, study_file).corpora, {}
+    study = parse_study(content, study_file)
+    corpora = {}
     for name in names:
-        if name in corpora and (read := corpora[name].read):
-            paths = [study_file.parent / Path(file.path or "").expanduser() for file in read.files]
-            hints = Hints(**read.model_dump(exclude={"files", "languages"}))
-            if all(path.is_file() for path in paths):
-                given = Given(name.partition("_")[0], read.languages, tuple(paths))
-                found[name] = given, hints, corpora[name].trust
-    return found
+        settings = study.corpora.get(name)
+        if settings is None or settings.read is None:
+            return None
+        read = settings.read
+        paths = [study_file.parent / Path(file.path or "").expanduser() for file in read.files]
+        if not all(path.is_file() for path in paths):
+            return None
+        role = name.partition("_")[0]  # train_2 is a second training corpus
+        hints = Hints(**read.model_dump(exclude={"files", "languages"}))
+        corpus = UserCorpus(role, read.languages, tuple(paths))
+        corpora[name] = _StudyCorpus(corpus, hints, settings.trust)
+    return corpora
 
 
 def follow_corpus(study_file: Path) -> None:
-    """Draw the sets again if the corpus has changed. Sets that a person has edited are theirs."""
+    """Draw the sets again if the corpus has changed, unless a person has edited them."""
     folder = study_file.parent
-    if not (path := folder / FOLDER / NOTE).exists():
+    if not (folder / FOLDER / RECORD).exists():
         return
-    note = read_json(path)
-    files = {folder / FOLDER / name: checksum for name, checksum in note["files"].items()}
-    edited = any(file.exists() and sha256(file) != checksum for file, checksum in files.items())
-    corpora = _corpora(study_file, list(note["from"]))
-    if edited or corpora.keys() != note["from"].keys():
+    record = read_json(folder / FOLDER / RECORD)
+    written = {folder / FOLDER / name: checksum for name, checksum in record["files"].items()}
+    is_edited = any(path.exists() and sha256(path) != written[path] for path in written)
+    corpora = _corpora_in_study(study_file, record["from"])
+    if is_edited or corpora is None:
         return
-    origins = {name: _origin(folder, given, hints) for name, (given, hints, _) in corpora.items()}
-    if origins != note["from"] or not all(file.exists() for file in files):
-        surveys = {
-            name: Survey(given, reading_of(given, hints, trusted=trust, on_command_line=False))
-            for name, (given, hints, trust) in corpora.items()
-        }
-        draw(folder, surveys)
-        print(f"The corpus has changed, so {folder / FOLDER} was drawn again.", file=sys.stderr)
+
+    fingerprints = {
+        name: _fingerprint(folder, corpus, hints) for name, (corpus, hints, _) in corpora.items()
+    }
+    if fingerprints == record["from"] and all(path.exists() for path in written):
+        return
+    surveys = {
+        name: survey_corpus(corpus, hints, trusted=trusted, on_command_line=False)
+        for name, (corpus, hints, trusted) in corpora.items()
+    }
+    draw_sets(folder, surveys)
+    print(f"The corpus has changed, so {folder / FOLDER} was drawn again.", file=sys.stderr)

@@ -1,226 +1,143 @@
 """Writing a first study: its corpora, and the largest recipe that fits the time."""
 
-import json
-import math
 import os
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack, chdir
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
-
-import jinja2
-import yaml
+from typing import NamedTuple
 
 from pbdmt.corpus.text import normalise
 from pbdmt.errors import PbdmtError
-from pbdmt.experiments.adaptation import stored_config
-from pbdmt.experiments.planning import parse_study, plan_study
 from pbdmt.files import OWN_STUDY, remove, write_text
-from pbdmt.starter.held_out import FOLDER, draw
-from pbdmt.starter.sizing import EPOCHS, SIZES, Machine, Size, full_steps, vocabulary_size
-from pbdmt.starter.survey import Given, Survey, survey
-from pbdmt.study.base import load_yaml, reverse
-from pbdmt.study.plan import Plan
+from pbdmt.starter import held_out
+from pbdmt.starter.draft import Draft
+from pbdmt.starter.machine import Machine
+from pbdmt.starter.sizing import EPOCHS, SIZES, Size
+from pbdmt.starter.survey import Survey, UserCorpus, survey_with_shared_hints
 from pbdmt.study.reading import Hints
-from pbdmt.study.settings import Run
 
-EXAMPLES = 2
-MOST_CACHED_PAIRS = 1_000_000
-"""The teacher's cache takes 256 bytes a token."""
-
-
-def _flow(value: object) -> str:
-    """YAML on one line. A string is in quotes if it needs them."""
-    plain = json.loads(json.dumps(value))
-    text = yaml.safe_dump(
-        [plain], default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
-    )
-    return text.strip()[1:-1]
+EXAMPLE_ROWS = 2
+EXAMPLE_CHARACTERS = 100
+FEWEST_EPOCHS = 5
+"""If the time allows a network fewer epochs than this, the next smaller one is tried."""
+SMALL_CORPUS_PAIRS = 50_000
+NEARLY_FULL_SHARE = 0.95
+HOUR = 3600
 
 
-def _from(folder: Path, path: Path) -> str:
-    """Relative if the two are neighbours, which may well move together."""
-    relative = os.path.relpath(whole := path.parent.resolve() / path.name, folder.resolve())
-    return (
-        str(whole) if relative.startswith("../../") else f"./{relative}".replace("./../", "../", 1)
-    )
+class _Recipe(NamedTuple):
+    size: Size
+    share: float
+    """The share of the full schedules."""
+    seconds: float
 
 
-def _schedule(steps: float, **more: object) -> dict[str, object]:
-    rounded = max(10, int(float(f"{steps:.2g}")))
-    return {"steps": rounded, "warmup": min(4000, math.ceil(rounded / 15)), **more}
-
-
-@dataclass(frozen=True)
-class _Draft:
-    folder: Path
-    surveys: dict[str, Survey]
-    """By the corpus's name."""
-    parent: Path | None
-
-    def of(self, *roles: str) -> dict[str, Survey]:
-        return {name: s for name, s in self.surveys.items() if s.given.role in roles}
-
-    def _grouped(self, *roles: str) -> dict[str, list[str]]:
-        groups: dict[str, list[str]] = {}
-        for name, own in self.of(*roles).items():
-            key = "-".join(own.given.languages)
-            groups.setdefault(
-                reverse(key) if "-" in key and reverse(key) in groups else key, []
-            ).append(name)
-        return groups
-
-    def _corpora(self, pair: Sequence[str]) -> dict[str, Any]:
-        corpora: dict[str, Any] = {}
-        for name, own in self.surveys.items():
-            read = {
-                "files": [_from(self.folder, path) for path in own.given.files],
-                "languages": own.given.languages,
-            }
-            corpora[name] = {
-                "read": read | own.reading.hints.model_dump(exclude_defaults=True),
-                "sentences": own.lines,
-            }
-            if own.reading.trusted:
-                corpora[name]["trust"] = True
-        held = {
-            # They are a sample of text that is checked, and in another order.
-            role: {"files": {c: f"{FOLDER}/{role}.{c}" for c in pair}, "trust": True}
-            for role in ("dev", "test")
-        }
-        return corpora | {role: files for role, files in held.items() if role not in corpora}
-
-    def text(self, size: Size, share: float) -> str:
-        """With `share` of the full schedules."""
-        (direction, train), pairs = (
-            *self._grouped("train").items(),
-            self.of("train", "more").values(),
-        )
-        own, every = (sum(s.size for s in group) for group in (self.of("train").values(), pairs))
-        more, texts = bool(self.of("more")), self.of("train", "more", "monolingual").values()
-        cached = not more and sum(s.lines for s in pairs) <= MOST_CACHED_PAIRS
-        layers, alone = size.network["layers"]["encoder"], share * full_steps(size, own)
-        config = self.parent and stored_config(self.parent)
-        room = config["network"]["max_positions"] if config else 256
-        width = config["network"]["width"] if config else size.network["width"]
-        rate = next((s.learning_rate for s in reversed(SIZES) if width <= s.network["width"]), 5e-4)
-        environment = jinja2.Environment(
-            trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
-        )
-        environment.filters["flow"] = _flow
-        return environment.from_string(
-            Path(__file__).with_name("study.yaml.jinja").read_text()
-        ).render(
-            corpora=self._corpora(direction.split("-")),
-            direction=direction,
-            train=train,
-            parallel=self._grouped("train", "more") if more else {},
-            monolingual=self._grouped("monolingual"),
-            parent=self.parent and _from(self.folder, self.parent),
-            max_tokens=room if room < 256 else None,
-            size=size,
-            entries=vocabulary_size(size, every, len(set().union(*(s.alphabet for s in texts)))),
-            training=_schedule(
-                share * full_steps(size, every * (1 + more)),
-                batch_tokens=size.batch_tokens,
-                optimiser="muon",
-                learning_rate=size.learning_rate,
-                weight_decay=0.05,
-                validations=5,
-            ),
-            alone=_schedule(alone),
-            finetuning=_schedule(alone / 2, learning_rate=rate / 2, select="bleu"),
-            teacher=size.network | {"layers": {"encoder": layers + 1}, "dropout": 0.05},
-            distillation={"layer": min(layers - 1, 4), "normalise": True}
-            | ({"cache": {"entries": 64}} if cached else {}),
-        )
-
-    def plan(self, size: Size, share: float) -> Plan:
-        path = (self.folder / OWN_STUDY).absolute()
-        study = parse_study(load_yaml(self.text(size, share).encode()), path)
-        with chdir(self.folder):  # where large files' hashes are remembered
-            return plan_study(study, Run(), path)
-
-
-def _fitted(draft: _Draft, machine: Machine, limit: float) -> tuple[Size, float, float]:
-    """The size, the share of its schedule, and the seconds. A large net needs a few epochs."""
-    pairs = sum(s.usable for s in draft.of("train", "more").values())
-    for size in (s for s in SIZES[not machine.on_gpu :] if s.least_pairs <= pairs):
-        flops = machine.flops(whole := draft.plan(size, 1))
-        most, least = (machine.seconds(plan, flops) for plan in (whole, draft.plan(size, 0)))
-        share = min(1, max(0, limit - least) / max(1, most - least))
-        if share * EPOCHS >= 5:
-            break
-    return size, share, machine.seconds(draft.plan(size, share), flops)
-
-
-def _refuse_unused(given: Sequence[Given], parent: Path | None) -> None:
-    pair = given[0].languages
-    others = [g for g in given if g.role in ("more", "monolingual")]
-    if parent and others:
+def _refuse_unused(corpora: Sequence[UserCorpus], parent: Path | None) -> None:
+    pair = corpora[0].languages
+    extras = [corpus for corpus in corpora if corpus.role in ("more", "monolingual")]
+    if parent and extras:
         raise PbdmtError(
-            f"--finetune trains on the one pair, so it has no use for --{others[0].role}."
+            f"--finetune trains on the one pair, so it has no use for --{extras[0].role}."
         )
-    for own in others:
-        if set(own.languages) == set(pair):
+    is_multilingual = any(corpus.role == "more" for corpus in extras)
+    for corpus in extras:
+        if set(corpus.languages) == set(pair):
             raise PbdmtError("--more is for other pairs. For more of the same, repeat --train.")
-        if own.languages[0] not in pair and all(g.role != "more" for g in others):
+        if not is_multilingual and corpus.languages[0] not in pair:
             raise PbdmtError(
-                f"--monolingual {own.languages[0]} is in neither language of the pair."
+                f"--monolingual {corpus.languages[0]} is in neither language of the pair."
             )
 
 
-def _examples(found: Survey) -> list[str]:
-    """So that a person sees which text is taken for which language."""
-    rows = [found.sample[key] for key in sorted(found.sample)[:EXAMPLES]]
-    return [
-        f"{code}: {normalise(text)[:100]}"
-        for row in rows
-        for code, text in zip(found.given.languages, row, strict=True)
-    ]
+def _print_survey(name: str, survey: Survey) -> None:
+    print(f"{name}: {survey.lines:,} lines, {survey.usable_lines:,} of them usable")
+    for note in survey.reading.summary():
+        print(f"  {note}")
+    # Examples let a person see which text is taken for which language.
+    for source_hash in sorted(survey.sample)[:EXAMPLE_ROWS]:
+        for language, text in zip(survey.corpus.languages, survey.sample[source_hash], strict=True):
+            print(f"  {language}: {normalise(text)[:EXAMPLE_CHARACTERS]}")
+
+
+def _survey_all(corpora: Sequence[UserCorpus], hints: Hints, trusted: bool) -> dict[str, Survey]:
+    """Survey the corpora, and name each by its role: train, train_2, and so on."""
+    surveys = {}
+    seen = Counter[str]()
+    for corpus in corpora:
+        seen[corpus.role] += 1
+        name = corpus.role if seen[corpus.role] == 1 else f"{corpus.role}_{seen[corpus.role]}"
+        survey = survey_with_shared_hints(corpus, hints, trusted=trusted)
+        _print_survey(name, survey)
+        if not survey.usable_lines:
+            raise PbdmtError(f"cleaning would drop all of {corpus.files[0]}. See `pbdmt corpus`.")
+        surveys[name] = survey
+    return surveys
+
+
+def _default_hours(draft: Draft, machine: Machine) -> float:
+    if machine.on_gpu:
+        return 24
+    if draft.usable_pairs < SMALL_CORPUS_PAIRS:
+        return 0.5
+    return 8
+
+
+def _largest_recipe(draft: Draft, machine: Machine, seconds_allowed: float) -> _Recipe:
+    """Choose the largest size that gets enough epochs in the time, or else the smallest."""
+    sizes = [size for size in SIZES if draft.usable_pairs >= size.fewest_pairs]
+    if not machine.on_gpu:
+        sizes = [size for size in sizes if not size.needs_gpu]
+    for size in sizes:
+        full_plan = draft.plan(size, share=1)
+        speed = machine.flops_per_second(full_plan)
+        # The time is about a fixed part, plus a part in proportion to the share.
+        fixed_seconds = machine.seconds(draft.plan(size, share=0), speed)
+        training_seconds = max(1, machine.seconds(full_plan, speed) - fixed_seconds)
+        seconds_left = max(0, seconds_allowed - fixed_seconds)
+        share = min(1, seconds_left / training_seconds)
+        if share * EPOCHS >= FEWEST_EPOCHS:
+            break
+    return _Recipe(size, share, machine.seconds(draft.plan(size, share), speed))
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 2 * HOUR:
+        return f"{seconds / 60:.0f} minutes"
+    return f"{seconds / HOUR:.0f} hours"
 
 
 def write_study(
     folder: Path,
-    given: Sequence[Given],
+    corpora: Sequence[UserCorpus],
     hints: Hints,
     parent: Path | None,
     hours: float | None,
     trusted: bool,
 ) -> None:
-    for taken in filter(os.path.lexists, (folder / OWN_STUDY, folder / FOLDER)):
-        raise PbdmtError(f"{taken} exists. Choose another folder, or delete it.")
-    _refuse_unused(given, parent)
-    surveys: dict[str, Survey] = {}
-    for own in given:
-        number = 1 + sum(s.given.role == own.role for s in surveys.values())
-        surveys[name := own.role + f"_{number}" * (number > 1)] = found = survey(
-            own, hints, trusted
-        )
-        print(
-            f"{name}: {found.lines:,} lines, {found.usable:,} of them usable",
-            *found.reading.summary(),
-            *_examples(found),
-            sep="\n  ",
-        )
-        if not found.usable:
-            raise PbdmtError(f"cleaning would drop all of {own.files[0]}. See `pbdmt corpus`.")
-    draft = _Draft(folder, surveys, parent)
+    """Write `study.yaml` and any held-out sets. The first of the corpora is for training."""
+    study_file = folder / OWN_STUDY
+    held_out_folder = folder / held_out.FOLDER
+    for path in (study_file, held_out_folder):
+        if os.path.lexists(path):
+            raise PbdmtError(f"{path} exists. Choose another folder, or delete it.")
+    _refuse_unused(corpora, parent)
+    draft = Draft(folder, _survey_all(corpora, hints, trusted), parent)
     machine = Machine()
-    small = sum(s.usable for s in draft.of("train", "more").values()) < 50_000
-    hours = hours or (24 if machine.on_gpu else 0.5 if small else 8)
-    with ExitStack() as undo:
-        undo.callback(remove, folder / FOLDER if folder.exists() else folder)
+    hours = hours or _default_hours(draft, machine)
+
+    with ExitStack() as on_failure:
+        on_failure.callback(remove, held_out_folder if folder.exists() else folder)
         folder.mkdir(parents=True, exist_ok=True)
-        for role, pairs in draw(folder, surveys).items():
+        for role, pairs in held_out.draw_sets(folder, draft.surveys).items():
             print(f"{role}: {pairs:,} pairs held out of train")
-        size, share, seconds = _fitted(draft, machine, 3600 * hours)
-        write_text(folder / OWN_STUDY, draft.text(size, share))
-        undo.pop_all()
-    took = f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.0f} hours"
-    print(f"\nWrote {folder / OWN_STUDY}. Expected time: about {took} on {machine}.")
-    if share < 0.95:
+        recipe = _largest_recipe(draft, machine, hours * HOUR)
+        write_text(study_file, draft.text(recipe.size, recipe.share))
+        on_failure.pop_all()
+
+    print(f"\nWrote {study_file}. Expected time: about {_duration(recipe.seconds)} on {machine}.")
+    if recipe.share < NEARLY_FULL_SHARE:
         print(
-            f"To fit {hours:g} hours, it has {share:.0%} of the full schedule. --hours allows more."
+            f"To fit {hours:g} hours, it has {recipe.share:.0%} of the full schedule. "
+            "--hours allows more."
         )

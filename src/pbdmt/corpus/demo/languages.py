@@ -1,120 +1,198 @@
 """How each demo language says a clause. The invented ones have ISO 639's private-use codes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
 from pbdmt.corpus.demo.meanings import ADJECTIVES, NOUNS, PREPOSITIONS, VERBS, Clause, Phrase
 
-CONCEPTS = sorted(
-    {noun for kinds in NOUNS.values() for nouns in kinds.values() for noun in nouns}
-    | {adjective for adjectives in ADJECTIVES.values() for adjective in adjectives}
-    | {*VERBS, *PREPOSITIONS, "not"}
-)
+
+def _all_concepts() -> list[str]:
+    concepts = {*VERBS, *PREPOSITIONS, "not"}
+    concepts.update(*ADJECTIVES.values())
+    for nouns_by_kind in NOUNS.values():
+        concepts.update(*nouns_by_kind.values())
+    return sorted(concepts)
+
+
+CONCEPTS = _all_concepts()
+"""The meanings that have a stem of their own."""
 _GRAMMEMES = ["plural", "object", "place", "past", "class0", "class1", "class2", "the", "a"]
+"""The meanings that are affixes or articles. `object` and `place` are cases."""
 
 
 class English:
-    def _phrase(self, phrase: Phrase) -> list[str]:
-        words = [*filter(None, [phrase.adjective]), phrase.noun + "s" * phrase.plural]
-        if phrase.definite or phrase.plural:
-            return ["the" if phrase.definite else "some", *words]
-        return ["an" if words[0][0] in "aeiou" else "a", *words]
+    def _noun_phrase(self, phrase: Phrase) -> list[str]:
+        words = [f"{phrase.noun}s" if phrase.plural else phrase.noun]
+        if phrase.adjective:
+            words.insert(0, phrase.adjective)
+        if phrase.definite:
+            article = "the"
+        elif phrase.plural:
+            article = "some"
+        elif words[0][0] in "aeiou":
+            article = "an"
+        else:
+            article = "a"
+        return [article, *words]
+
+    def _verb_group(self, clause: Clause) -> list[str]:
+        if clause.negated:
+            present = "do" if clause.subject.plural else "does"
+            return ["did" if clause.past else present, "not", clause.verb]
+        if clause.past:
+            return [clause.verb.removesuffix("e") + "ed"]
+        return [clause.verb if clause.subject.plural else f"{clause.verb}s"]
 
     def words(self, clause: Clause) -> list[str]:
-        singular = not clause.subject.plural
-        if clause.negated:
-            verb = ["did" if clause.past else "does" if singular else "do", "not", clause.verb]
-        elif clause.past:
-            verb = [clause.verb.removesuffix("e") + "ed"]
-        else:
-            verb = [clause.verb + "s" * singular]
-        words = self._phrase(clause.subject) + verb
+        words = self._noun_phrase(clause.subject) + self._verb_group(clause)
         if clause.object:
-            words += self._phrase(clause.object)
+            words += self._noun_phrase(clause.object)
         if clause.place:
-            words += [clause.place[0], *self._phrase(clause.place[1])]
+            preposition, place = clause.place
+            words += [preposition, *self._noun_phrase(place)]
         return words
 
 
-@dataclass(frozen=True)
+def _shuffled(items: Iterable[str], random: Random) -> list[str]:
+    """Shuffle with Random.random() alone, which gives the same numbers in every Python."""
+    return sorted(items, key=lambda _: random.random())
+
+
+@dataclass(frozen=True, kw_only=True)
 class Invented:
     """Nouns fall into classes, with which adjectives and verbs agree; the class must be learnt."""
 
     consonants: str
     vowels: str
     order: str
-    """Subject, Verb, Object and Place."""
-    classes: int
+    """The order of Subject, Verb, Object and Place."""
+    noun_classes: int
     head_first: bool
-    """Nouns precede adjectives and follow their prepositions, or the reverse."""
+    """Whether nouns precede their adjectives and follow their prepositions, or the reverse."""
     prefixing: bool
-    cases: bool
-    articles: bool
-    """Definiteness is a word that agrees with the noun, or else an affix."""
+    """Whether affixes precede the stem, or follow it."""
+    has_cases: bool
+    has_articles: bool
+    """Whether definiteness is a word that agrees with the noun, or an affix."""
 
     @cached_property
     def forms(self) -> dict[str, str]:
-        """A distinct form for each concept (two syllables) and grammeme (one)."""
+        """A distinct form for each grammeme, of one syllable, and for each concept, of two."""
         random = Random(self.consonants)
-        syllables = [c + v for c in self.consonants for v in self.vowels]
-        affixes = sorted(syllables, key=lambda _: random.random())
-        rest = affixes[len(_GRAMMEMES) :]
-        stems = sorted((a + b for a in rest for b in rest), key=lambda _: random.random())
-        return dict(zip(_GRAMMEMES, affixes, strict=False)) | dict(
-            zip(CONCEPTS, stems, strict=False)
-        )
+        in_order = [consonant + vowel for consonant in self.consonants for vowel in self.vowels]
+        syllables = _shuffled(in_order, random)
+        affixes = syllables[: len(_GRAMMEMES)]
+        others = syllables[len(_GRAMMEMES) :]
+        stems = _shuffled([first + second for first in others for second in others], random)
+        forms = dict(zip(_GRAMMEMES, affixes, strict=True))
+        forms.update(zip(CONCEPTS, stems[: len(CONCEPTS)], strict=True))
+        return forms
 
-    def _word(self, stem: str, *grammemes: str | bool) -> str:
-        affixes = "".join(self.forms[g] for g in grammemes if isinstance(g, str))
-        return affixes + self.forms[stem] if self.prefixing else self.forms[stem] + affixes
+    def is_form_of(self, word: str, concept: str) -> bool:
+        stem = self.forms[concept]
+        return word.endswith(stem) if self.prefixing else word.startswith(stem)
 
-    def _agreement(self, phrase: Phrase) -> tuple[str, str | bool]:
-        return f"class{CONCEPTS.index(phrase.noun) % self.classes}", phrase.plural and "plural"
+    def _inflect(self, concept: str, grammemes: list[str]) -> str:
+        stem = self.forms[concept]
+        affixes = "".join([self.forms[grammeme] for grammeme in grammemes])
+        return affixes + stem if self.prefixing else stem + affixes
 
-    def _phrase(self, phrase: Phrase, case: str | bool) -> list[str]:
-        noun_class, number = self._agreement(phrase)
-        definite = phrase.definite and not self.articles and "the"
-        words = [self._word(phrase.noun, number, definite, self.cases and case)]
+    def _noun_class(self, phrase: Phrase) -> str:
+        return f"class{CONCEPTS.index(phrase.noun) % self.noun_classes}"
+
+    def _agreement(self, phrase: Phrase) -> list[str]:
+        """Return the grammemes that an adjective or a verb takes from its noun."""
+        grammemes = [self._noun_class(phrase)]
+        if phrase.plural:
+            grammemes.append("plural")
+        return grammemes
+
+    def _noun(self, phrase: Phrase, case: str | None) -> str:
+        grammemes = []
+        if phrase.plural:
+            grammemes.append("plural")
+        if phrase.definite and not self.has_articles:
+            grammemes.append("the")
+        if case and self.has_cases:
+            grammemes.append(case)
+        return self._inflect(phrase.noun, grammemes)
+
+    def _noun_phrase(self, phrase: Phrase, case: str | None = None) -> list[str]:
+        words = [self._noun(phrase, case)]
         if phrase.adjective:
-            words.insert(self.head_first, self._word(phrase.adjective, noun_class, number))
-        if self.articles:
-            words.insert(0, self._word("the" if phrase.definite else "a", noun_class))
+            adjective = self._inflect(phrase.adjective, self._agreement(phrase))
+            words = [*words, adjective] if self.head_first else [adjective, *words]
+        if self.has_articles:
+            article = "the" if phrase.definite else "a"
+            words.insert(0, self._inflect(article, [self._noun_class(phrase)]))
         return words
 
+    def _verb_group(self, clause: Clause) -> list[str]:
+        grammemes = self._agreement(clause.subject)
+        if clause.past:
+            grammemes.insert(0, "past")
+        verb = self._inflect(clause.verb, grammemes)
+        return [self.forms["not"], verb] if clause.negated else [verb]
+
+    def _place_phrase(self, preposition: str, place: Phrase) -> list[str]:
+        adposition = self.forms[preposition]
+        words = self._noun_phrase(place, case="place")
+        return [adposition, *words] if self.head_first else [*words, adposition]
+
     def words(self, clause: Clause) -> list[str]:
-        verb = self._word(clause.verb, clause.past and "past", *self._agreement(clause.subject))
-        parts = {
-            "S": self._phrase(clause.subject, False),
-            "V": [self.forms["not"]] * clause.negated + [verb],
-            "O": self._phrase(clause.object, "object") if clause.object else [],
-            "P": [],
-        }
+        parts = {"S": self._noun_phrase(clause.subject), "V": self._verb_group(clause)}
+        if clause.object:
+            parts["O"] = self._noun_phrase(clause.object, case="object")
         if clause.place:
-            marker, phrase = [self.forms[clause.place[0]]], self._phrase(clause.place[1], "place")
-            parts["P"] = marker + phrase if self.head_first else phrase + marker
-        return [word for part in self.order for word in parts[part]]
+            parts["P"] = self._place_phrase(*clause.place)
+        words = []
+        for part in self.order:
+            words += parts.get(part, [])
+        return words
 
 
 INVENTED = {
     "qaa": Invented(
-        "ktmnsrlv",
-        "aeiou",
-        "SPOV",
-        2,
+        consonants="ktmnsrlv",
+        vowels="aeiou",
+        order="SPOV",
+        noun_classes=2,
         head_first=False,
         prefixing=False,
-        cases=True,
-        articles=False,
+        has_cases=True,
+        has_articles=False,
     ),
     "qab": Invented(
-        "bdgwyzhp", "aeiou", "VSOP", 3, head_first=True, prefixing=True, cases=False, articles=False
+        consonants="bdgwyzhp",
+        vowels="aeiou",
+        order="VSOP",
+        noun_classes=3,
+        head_first=True,
+        prefixing=True,
+        has_cases=False,
+        has_articles=False,
     ),
     "qac": Invented(
-        "бвгдклмн", "аеиоу", "SVOP", 2, head_first=True, prefixing=False, cases=False, articles=True
+        consonants="бвгдклмн",
+        vowels="аеиоу",
+        order="SVOP",
+        noun_classes=2,
+        head_first=True,
+        prefixing=False,
+        has_cases=False,
+        has_articles=True,
     ),
     "qad": Invented(
-        "fjcxrnlt", "äeiöü", "PSVO", 3, head_first=False, prefixing=False, cases=True, articles=True
+        consonants="fjcxrnlt",
+        vowels="äeiöü",
+        order="PSVO",
+        noun_classes=3,
+        head_first=False,
+        prefixing=False,
+        has_cases=True,
+        has_articles=True,
     ),
 }
 # A relative with other words: a frozen body can only read a language that is built like its own.

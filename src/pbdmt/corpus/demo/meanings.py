@@ -1,16 +1,17 @@
-"""What demo sentences can mean. Concepts go by their English words."""
+"""What demo sentences can mean. A concept goes by its English word."""
 
 from dataclasses import dataclass
 from random import Random
 
-_COMMON = {
+# Nouns by their kind: those of both domains, and those of each domain alone.
+_COMMON_NOUNS = {
     "person": "friend doctor teacher girl boy",
     "animal": "dog cat bird",
     "food": "apple cake",
     "thing": "letter basket lamp",
     "place": "house road",
 }
-_OWN = {
+_DOMAIN_NOUNS = {
     "village": {
         "person": "farmer baker hunter king",
         "animal": "horse goat cow rabbit pig",
@@ -26,10 +27,17 @@ _OWN = {
         "place": "ship island dock cave",
     },
 }
-NOUNS = {
-    domain: {kind: f"{_COMMON[kind]} {words}".split() for kind, words in own.items()}
-    for domain, own in _OWN.items()
-}
+
+
+def _nouns_of(domain: str) -> dict[str, list[str]]:
+    return {
+        kind: common.split() + _DOMAIN_NOUNS[domain][kind].split()
+        for kind, common in _COMMON_NOUNS.items()
+    }
+
+
+NOUNS = {domain: _nouns_of(domain) for domain in _DOMAIN_NOUNS}
+"""By domain, then by kind."""
 ADJECTIVES = {
     "person": ["young", "old", "tired", "clever", "happy"],
     "animal": ["young", "small", "wild", "hungry", "black"],
@@ -37,7 +45,7 @@ ADJECTIVES = {
     "thing": ["old", "new", "heavy", "black", "broken"],
     "place": ["old", "quiet", "dark", "wide"],
 }
-# Who may do what to what: these limits are what a language model can learn.
+# Kinds of subject, verbs, and kinds of object. These limits are what a language model can learn.
 _FRAMES = [
     ("person animal", "follow chase help avoid", "person animal"),
     ("person animal", "want taste smell", "food"),
@@ -51,11 +59,14 @@ VERBS = {
     for subjects, verbs, objects in _FRAMES
     for verb in verbs.split()
 }
+"""For each verb, the kinds of its subject and the kinds of its object."""
 PREPOSITIONS = ["near", "behind", "in", "beside"]
 
 
 @dataclass(frozen=True)
 class Phrase:
+    """A noun phrase."""
+
     noun: str
     adjective: str | None
     plural: bool
@@ -68,32 +79,39 @@ class Clause:
     verb: str
     object: Phrase | None
     place: tuple[str, Phrase] | None
+    """A preposition and its noun phrase."""
     past: bool
     negated: bool
 
 
 def draw_clause(random: Random, domain: str) -> Clause:
+    """Draw a meaning. The order of the draws fixes the demo's text, so it must never change."""
+
     def pick(items: list[str]) -> str:
         # Only Random.random() is promised to give the same numbers in every Python.
         return items[int(random.random() * len(items))]
 
-    def chance(p: float) -> bool:
-        return random.random() < p
+    def chance(probability: float) -> bool:
+        return random.random() < probability
 
     def phrase(kind: str) -> Phrase:
         adjective = pick(ADJECTIVES[kind]) if chance(0.45) else None
-        return Phrase(
-            pick(NOUNS[domain][kind]), adjective, plural=chance(0.35), definite=chance(0.6)
-        )
+        noun = pick(NOUNS[domain][kind])
+        return Phrase(noun, adjective, plural=chance(0.35), definite=chance(0.6))
 
     verb = pick(list(VERBS))
-    subjects, objects = VERBS[verb]
-    placed = not objects or (objects != ["place"] and chance(0.35))
+    subject_kinds, object_kinds = VERBS[verb]
+    if not object_kinds:
+        has_place = True
+    elif object_kinds == ["place"]:
+        has_place = False
+    else:
+        has_place = chance(0.35)
     return Clause(
-        subject=phrase(pick(subjects)),
+        subject=phrase(pick(subject_kinds)),
         verb=verb,
-        object=phrase(pick(objects)) if objects else None,
-        place=(pick(PREPOSITIONS), phrase("place")) if placed else None,
+        object=phrase(pick(object_kinds)) if object_kinds else None,
+        place=(pick(PREPOSITIONS), phrase("place")) if has_place else None,
         past=chance(0.4),
         negated=chance(0.2),
     )

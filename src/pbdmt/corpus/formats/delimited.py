@@ -1,32 +1,66 @@
-"""A table's lines as rows of cells: its delimiter, and whether its quotation marks are syntax."""
+"""TSV, CSV and their kin: finding the delimiter, and whether quotation marks are syntax or text."""
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
-from pbdmt.corpus.archives import InputFile
-from pbdmt.corpus.formats.columns import SAMPLE, Row, find_header, usual_width
+from pbdmt.corpus.charsets import MAX_LINE_BYTES
+from pbdmt.corpus.formats.base import Format, Side
+from pbdmt.corpus.formats.columns import SAMPLE_ROWS, TableRow, find_header, usual_width
 from pbdmt.corpus.formats.reading import Reading
-from pbdmt.corpus.streams import MAX_LINE_BYTES
+from pbdmt.corpus.formats.tables import rows_of_table, side_of_table
+from pbdmt.corpus.input_file import InputFile
+from pbdmt.corpus.text import Row
 from pbdmt.errors import PbdmtError
 
-NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|", "bars": "|||"}
-_QUOTED = r'"[^"]*(?:""[^"]*)*"'
-_CELL = re.compile(f'(?:{_QUOTED}|[^"\\t]*)(?=\\t|\\Z)')
+DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|", "bars": "|||"}
+_DELIMITER_NAMES = {delimiter: name for name, delimiter in DELIMITERS.items()}
+_NEVER_PUNCTUATION = ("\t", "|||")
+
+EVEN_PERCENT = 90
+"""A delimiter must cut at least this percentage of the rows into equally many cells."""
+TITLE_ROWS = 2
+"""This many more rows may be uneven, for a title."""
+DELIMITED_SHARE = 0.8
+"""A file that could be plain text is a table if more than this share of lines has the delimiter."""
+
+_QUOTED_CELL = r'"[^"]*(?:""[^"]*)*"'
+_TSV_CELL = re.compile(rf'(?:{_QUOTED_CELL}|[^"\t]*)(?=\t|\Z)')
+"""A cell as a spreadsheet writes it: wholly in quotation marks, or without any."""
 
 
-def _rows(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool = True) -> Iterator[Row]:
-    if not quoted:
-        yield from (Row(n, line.split(delimiter)) for n, line in enumerate(lines, 1))
-        return
+class Delimited(Format):
+    """Such a table has no signature: `is_table` tells it from plain text."""
+
+    name = "table"
+
+    def read_rows(self, file: InputFile, reading: Reading) -> Iterator[Row]:
+        return rows_of_table(_table_rows(file, reading), file, reading)
+
+    def read_side(self, file: InputFile, reading: Reading) -> Side | None:
+        if reading.hints.columns:  # the user named a column for every language
+            return None
+        return side_of_table(_table_rows(file, reading), reading)
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[TableRow]:
+    """Cut lines at every delimiter, taking quotation marks for text."""
+    for number, line in enumerate(lines, 1):
+        yield TableRow(number, line.split(delimiter))
+
+
+def _parse_csv(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[TableRow]:
+    """Cut lines into cells, of which those in quotation marks may hold delimiters and breaks."""
     csv.field_size_limit(max(MAX_LINE_BYTES, csv.field_size_limit()))
-    whole = (line.replace("\r", " ").rstrip(" ") + "\n" for line in lines)
-    reader, number = csv.reader(whole, delimiter=delimiter, strict=strict, skipinitialspace=True), 1
+    # The csv module would end a row at a CR, and refuse spaces after the last quotation mark.
+    tidied = (line.replace("\r", " ").rstrip(" ") + "\n" for line in lines)
+    reader = csv.reader(tidied, delimiter=delimiter, strict=strict, skipinitialspace=True)
+    number = 1
     try:
         for cells in reader:
-            yield Row(number, cells)
+            yield TableRow(number, cells)
             number = reader.line_num + 1
     except csv.Error as error:
         raise csv.Error(
@@ -34,92 +68,163 @@ def _rows(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool = Tru
         ) from error
 
 
-def _delimiter(place: InputFile, sample: Sequence[str], reading: Reading) -> str:
-    """The one that cuts nearly all rows alike, or else the one that finds a header."""
-    if said := reading.hints.delimiter:
-        return NAMES.get(said, said)
-    if stated := re.fullmatch("sep=(.)", sample[0]):  # Excel's
-        return stated[1]
-    filled = [line for line in sample if line.strip()]
-    for sure in ("\t", "|||"):  # these are not punctuation
-        if 2 * sum(sure in line for line in filled) >= len(filled):
-            return sure
-    even = []
+# The delimiter
+
+
+def _cuts_evenly(delimiter: str, rows: Sequence[TableRow], lines: Sequence[str]) -> bool:
+    """Tell whether a delimiter gives nearly all rows the same width, and is not punctuation."""
+    width = usual_width(rows)
+    if width < 2:
+        return False
+    even_rows = len([row for row in rows if len(row.cells) == width])
+    excused_rows = TITLE_ROWS if even_rows > TITLE_ROWS else 0
+    if 100 * (even_rows + excused_rows) < EVEN_PERCENT * len(rows):
+        return False
+    # In prose a space follows a comma. After a delimiter there is none.
+    unspaced = re.compile(rf"{re.escape(delimiter)}\S")
+    unspaced_lines = [line for line in lines if unspaced.search(line)]
+    return len(unspaced_lines) >= even_rows / 2
+
+
+def _find_delimiter(file: InputFile, sample: Sequence[str], reading: Reading) -> str:
+    if reading.hints.delimiter:
+        return DELIMITERS.get(reading.hints.delimiter, reading.hints.delimiter)
+    excel_declaration = re.fullmatch("sep=(.)", sample[0])
+    if excel_declaration:
+        return excel_declaration[1]
+
+    lines = [line for line in sample if line.strip()]
+    for delimiter in _NEVER_PUNCTUATION:
+        lines_with_it = [line for line in lines if delimiter in line]
+        if len(lines_with_it) >= len(lines) / 2:
+            return delimiter
+
+    candidates = []
     for delimiter in "\t,;|":
-        rows = [row for row in _rows(sample, delimiter, True, False) if not row.empty]
+        rows = [row for row in _parse_csv(sample, delimiter, strict=False) if not row.is_empty]
         if find_header(rows, reading):
             return delimiter
-        width = usual_width(rows)
-        body = [row for row in rows if len(row.cells) == width]
-        if width > 1 and 10 * (len(body) + 2 * (len(body) > 2)) >= 9 * len(rows):  # but for a title
-            # In prose a space follows a comma. After a delimiter there is none.
-            bare = sum(bool(re.search(f"{re.escape(delimiter)}\\S", line)) for line in filled)
-            even += [delimiter] * (2 * bare >= len(body))
-    if len(even) == 1:
-        return even[0]
-    cause = (
-        f"both {even[0]!r} and {even[1]!r} cut it into even columns"
-        if even
-        else "no delimiter cuts it into columns. If it is one language, give the other's file too"
-    )
-    raise reading.unclear(place, cause, "delimiter", "semicolon")
+        if _cuts_evenly(delimiter, rows, lines):
+            candidates.append(delimiter)
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        cause = f"both {candidates[0]!r} and {candidates[1]!r} cut it into even columns"
+    else:
+        cause = (
+            "no delimiter cuts it into columns. If it is one language, give the other's file too"
+        )
+    raise reading.unclear(file, cause, "delimiter", "semicolon")
 
 
-def _tabs_are_quoted(lines: Iterator[str], width: int) -> bool:
-    """Quotation marks are text, unless every one in the file is a spreadsheet's, and it shows."""
-    seen = Counter[str]()
-    for line in lines:
-        parts, marks = [line], line.count('"')
-        while marks % 2 and len(parts) < SAMPLE and (more := next(lines, None)) is not None:
-            parts.append(more)
-            marks += more.count('"')
-        record, start = "\n".join(parts), 0
-        uneven = any(part.count("\t") + 1 != width for part in parts)
-        while start < len(record):
-            if not (found := _CELL.match(record, start)):
-                return False
-            cell, start = found[0], found.end() + 1
-            if cell.startswith('"'):
-                seen["quoted"] += 1
-                seen["needed"] += '"' in cell[1:-1] or (uneven and ("\t" in cell or "\n" in cell))
-                seen["with a comma"] += "," in cell
-            elif any(map(str.isalpha, cell)):
-                seen["bare"] += 1
-                seen["bare with a comma"] += "," in cell
-    everywhere = seen["quoted"] > 2 and not seen["bare"]
-    as_excel = seen["quoted"] == seen["with a comma"] > 4 and not seen["bare with a comma"]
-    return bool(seen["needed"]) or everywhere or as_excel
-
-
-def is_table(place: InputFile, reading: Reading, file: int) -> bool:
-    """Rather than plain text, in which too a line may have a tab or a comma."""
-    sample = list(islice(reading.lines(place, file), SAMPLE))
-    filled = [line.strip() for line in sample if line.strip()]
+def is_table(file: InputFile, reading: Reading) -> bool:
+    """Tell a table from plain text, in which too a line may have a tab or a comma."""
+    sample = list(islice(file.lines(), SAMPLE_ROWS))
+    lines = [line.strip() for line in sample if line.strip()]
+    if len(lines) < 2:
+        return False
     try:
-        delimiter = _delimiter(place, sample, reading) if len(filled) > 1 else None
+        delimiter = _find_delimiter(file, sample, reading)
     except PbdmtError:
         return False
-    return delimiter is not None and sum(delimiter in line for line in filled) > 0.8 * len(filled)
+    delimited_lines = [line for line in lines if delimiter in line]
+    return len(delimited_lines) > DELIMITED_SHARE * len(lines)
 
 
-def table_rows(place: InputFile, reading: Reading, file: int = 0) -> Iterator[Row]:
-    hints, sample = reading.hints, list(islice(reading.lines(place, file), SAMPLE))
+# Quotation marks in TSV. Most corpora have them as text, but a spreadsheet adds its own.
+
+
+@dataclass
+class _QuotingEvidence:
+    """Counts of a TSV's cells. Unquoted ones count only if they have letters."""
+
+    quoted: int = 0
+    quoted_with_comma: int = 0
+    unquoted: int = 0
+    unquoted_with_comma: int = 0
+    is_needed: bool = False
+    """Whether some cell could not have been written without its quotation marks."""
+
+    def add(self, cell: str, has_uneven_lines: bool) -> None:
+        if cell.startswith('"'):
+            self.quoted += 1
+            if "," in cell:
+                self.quoted_with_comma += 1
+            has_escaped_mark = '"' in cell[1:-1]
+            # If each line is a whole row, then a quotation merely runs over several sentences.
+            has_separator = has_uneven_lines and ("\t" in cell or "\n" in cell)
+            if has_escaped_mark or has_separator:
+                self.is_needed = True
+        elif any(map(str.isalpha, cell)):
+            self.unquoted += 1
+            if "," in cell:
+                self.unquoted_with_comma += 1
+
+    @property
+    def shows_a_spreadsheet(self) -> bool:
+        quotes_every_cell = self.quoted > 2 and self.unquoted == 0
+        quotes_exactly_the_commas = (  # as Excel does
+            self.quoted > 4
+            and self.quoted_with_comma == self.quoted
+            and self.unquoted_with_comma == 0
+        )
+        return self.is_needed or quotes_every_cell or quotes_exactly_the_commas
+
+
+def _lines_until_quotes_close(first: str, later: Iterator[str]) -> list[str]:
+    lines = [first]
+    marks = first.count('"')
+    while marks % 2 == 1 and len(lines) < SAMPLE_ROWS:
+        line = next(later, None)
+        if line is None:
+            break
+        lines.append(line)
+        marks += line.count('"')
+    return lines
+
+
+def _tsv_is_quoted(lines: Iterator[str], width: int) -> bool:
+    """Tell whether every quotation mark in a TSV could be a spreadsheet's, and some must be."""
+    evidence = _QuotingEvidence()
+    for first in lines:
+        lines_of_row = _lines_until_quotes_close(first, lines)
+        has_uneven_lines = any(line.count("\t") + 1 != width for line in lines_of_row)
+        row = "\n".join(lines_of_row)
+        position = 0
+        while position < len(row):
+            cell = _TSV_CELL.match(row, position)
+            if not cell:
+                return False
+            evidence.add(cell[0], has_uneven_lines)
+            position = cell.end() + 1
+    return evidence.shows_a_spreadsheet
+
+
+def _quotes_enclose_cells(
+    file: InputFile, sample: Sequence[str], delimiter: str, reading: Reading
+) -> bool:
+    if delimiter == "\t" and not reading.hints.quotes:
+        width = usual_width([row for row in _split(sample, delimiter) if not row.is_empty])
+        return _tsv_is_quoted(file.lines(), width)
+    return len(delimiter) == 1 and reading.hints.quotes != "text"
+
+
+def _table_rows(file: InputFile, reading: Reading) -> Iterator[TableRow]:
+    sample = list(islice(file.lines(), SAMPLE_ROWS))
     if not "".join(sample).strip():
         return
-    delimiter = _delimiter(place, sample, reading)
-    quoted = len(delimiter) == 1 and hints.quotes != "text"
-    if delimiter == "\t" and not hints.quotes:
-        width = usual_width([row for row in _rows(sample, delimiter, False) if not row.empty])
-        quoted = _tabs_are_quoted(reading.lines(place, file), width)
-    name = next((name for name, known in NAMES.items() if known == delimiter), repr(delimiter))
-    reading.notes.append(
-        f"{place}: a table; delimiter: {name}; quotes: {'cells' if quoted else 'text'}"
-    )
+    delimiter = _find_delimiter(file, sample, reading)
+    if _quotes_enclose_cells(file, sample, delimiter, reading):
+        quotes = "cells"
+        rows = _parse_csv(file.lines(), delimiter, strict=True)
+    else:
+        quotes = "text"
+        rows = _split(file.lines(), delimiter)
+    name = _DELIMITER_NAMES.get(delimiter, repr(delimiter))
+    reading.notes.append(f"{file}: a table; delimiter: {name}; quotes: {quotes}")
     try:
-        yield from islice(
-            _rows(reading.lines(place, file), delimiter, quoted),
-            sample[0] == f"sep={delimiter}",
-            None,
-        )
+        if sample[0] == f"sep={delimiter}":  # Excel's declaration is no row
+            next(rows)
+        yield from rows
     except csv.Error as error:
-        raise reading.unclear(place, str(error), "quotes", "text") from None
+        raise reading.unclear(file, str(error), "quotes", "text") from None

@@ -1,53 +1,66 @@
-"""What files' names say of their languages."""
+"""What the names of files say of their languages."""
 
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from pbdmt.corpus.languages import naming
+from pbdmt.corpus.languages import indices_of_language
 
-_SUFFIXES = re.compile(r"(\.(gz|xz|bz2|txt|csv|tsv|sgml?|xml))+$", re.IGNORECASE)
+_EXTENSIONS = re.compile(r"(\.(gz|xz|bz2|txt|csv|tsv|sgml?|xml))+$", re.IGNORECASE)
+_ENDS_IN_A_PAIR = re.compile(r"(^|[._])[a-z]{2}-[a-z]{2}$")
+_CODE = "[A-Za-z]{2,3}(?:[-_][A-Z][a-z]{3})?(?:[-_][A-Z]{2})?"  # perhaps with script and region
+_LAST_CODE_OR_WORD = re.compile(rf"(?:^|[._-])({_CODE}|[A-Za-z]+)$")
 
 
-def ending(name: str) -> str:
-    """The part of a name that says the language, if any does."""
-    name = _SUFFIXES.sub("", PurePath(name).name)
-    if re.search(r"(^|[._])[a-z]{2}-[a-z]{2}$", name):  # a pair, as in OPUS's corpus.en-fr.xml
+def language_suffix(file_name: str) -> str:
+    """Return the end of a name that may be a language, such as `de` of train.de.gz, or else ""."""
+    stem = _EXTENSIONS.sub("", PurePath(file_name).name)
+    if _ENDS_IN_A_PAIR.search(stem):  # as in OPUS's corpus.en-fr.xml, which is not French
         return ""
-    variety = "(?:[-_][A-Z][a-z]{3})?(?:[-_][A-Z]{2})?"
-    last = re.search(rf"(?:^|[._-])([A-Za-z]{{2,3}}{variety}|[A-Za-z]+)$", name)
-    return last[1] if last else ""
+    suffix = _LAST_CODE_OR_WORD.search(stem)
+    return suffix[1] if suffix else ""
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", PurePath(name).name)
+def _words_for(language: str, file_name: str) -> list[int]:
+    """Return the positions of the words in a file's name that stand for a language."""
+    words = re.findall(r"[^\W\d_]+", PurePath(file_name).name)
+    return indices_of_language(language, words)
 
 
-def files_backwards(names: Sequence[str], languages: Sequence[str]) -> bool:
-    """Two files' names give their languages in the other order, by their end or another word."""
-    found = [naming(language, [ending(name) for name in names]) for language in languages]
-    if not any(found):  # as in de_train.txt
-        found = [
-            [n for n, name in enumerate(names) if naming(language, _words(name))]
-            for language in languages
-        ]
-    return found in ([[1], [0]], [[1], []], [[], [0]])
+def files_are_reversed(file_names: Sequence[str], languages: Sequence[str]) -> bool:
+    """Tell whether two files' names say that the target's file comes first."""
+    source, target = languages
+    suffixes = [language_suffix(name) for name in file_names]
+    source_files = indices_of_language(source, suffixes)
+    target_files = indices_of_language(target, suffixes)
+    if not source_files and not target_files:  # look at the other words, as in de_train.txt
+        source_files = [n for n, name in enumerate(file_names) if _words_for(source, name)]
+        target_files = [n for n, name in enumerate(file_names) if _words_for(target, name)]
+    if not source_files and not target_files:
+        return False
+    # One name is enough, if the other says nothing against it.
+    return source_files in ([1], []) and target_files in ([0], [])
 
 
-def columns_backwards(name: str, languages: Sequence[str]) -> bool:
-    """A table's name has the two languages in the other order, as gu-en.tsv has for en-gu."""
-    first, second = (naming(language, _words(name)) for language in languages)
-    return len(first) == len(second) == 1 and first[0] == second[0] + 1
+def columns_are_reversed(file_name: str, languages: Sequence[str]) -> bool:
+    """Tell whether a table's name has the target just before the source, as de-en.tsv for en-de."""
+    source, target = languages
+    source_words = _words_for(source, file_name)
+    target_words = _words_for(target, file_name)
+    return len(target_words) == 1 and source_words == [target_words[0] + 1]
 
 
 def any_backwards(names: Sequence[str], languages: Sequence[str]) -> tuple[int, ...]:
-    """All that names can change in a reading: which files they turn round, counted from 1.
+    """Return all that these names can change in how their files are read, for a corpus's key.
 
-    0 stands for the order of two files.
+    A number from 1 is a file whose columns are reversed. 0 means that two files swap places.
     """
     if len(languages) != 2:
         return ()
-    turned = [n for n, name in enumerate(names, 1) if columns_backwards(name, languages)]
-    if len(names) == 2 and files_backwards(names, languages):
-        turned.insert(0, 0)
-    return tuple(turned)
+    reversals = []
+    if len(names) == 2 and files_are_reversed(names, languages):
+        reversals.append(0)
+    for number, name in enumerate(names, 1):
+        if columns_are_reversed(name, languages):
+            reversals.append(number)
+    return tuple(reversals)

@@ -1,103 +1,128 @@
-"""From a table's rows to sentences, once `columns.py` has found where they are."""
+"""From a table's rows of cells to sentences, whether the table is a text file or a spreadsheet."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from pbdmt.corpus.archives import InputFile
+from pbdmt.corpus.formats.base import Side
 from pbdmt.corpus.formats.columns import (
-    HEADER_WITHIN,
-    SAMPLE,
-    Row,
+    HEADER_WITHIN_ROWS,
+    SAMPLE_ROWS,
+    TableRow,
     find_header,
-    layout,
-    looks_like_names,
+    find_layout,
+    looks_like_header,
     prose_columns,
     usual_width,
 )
 from pbdmt.corpus.formats.reading import Reading
-from pbdmt.corpus.formats.records import by_stated_language, language_columns, named
-from pbdmt.corpus.text import flat
+from pbdmt.corpus.formats.records import keyed_by_language, language_keys, rows_of_records
+from pbdmt.corpus.input_file import InputFile
+from pbdmt.corpus.text import Row, single_line
 from pbdmt.errors import listed
 
 
-def _filled(rows: Iterator[Row], place: InputFile, reading: Reading) -> Iterator[Row]:
+def _readable_rows(
+    rows: Iterator[TableRow], file: InputFile, reading: Reading
+) -> Iterator[TableRow]:
+    """Leave out, and count, the rows that are empty or damaged, and those that the user skips."""
+    lines_to_skip = reading.hints.skip or 0
     for row in rows:
-        if row.empty:
+        if row.is_empty:
             reading.skip("empty row")
-        elif row.line <= (reading.hints.skip or 0):
+        elif row.line <= lines_to_skip:
             reading.skip("title or header")
-        elif not reading.vetting.is_damaged(row.cells, place, row.line):
+        elif not reading.vetting.is_damaged(row.cells, file, row.line):
             yield row
 
 
+def _first_row_below_titles(sample: list[TableRow]) -> TableRow:
+    for row in sample[:HEADER_WITHIN_ROWS]:
+        if row.filled_cells > 1:
+            return row
+    return sample[0]
+
+
 def _body(
-    sample: list[Row], rest: Iterator[Row], header: Row | None, needed: int, reading: Reading
-) -> Iterator[Row]:
-    """The rows whose first `needed` cells are sure to be in their columns."""
-    start = header or next((row for row in sample[:HEADER_WITHIN] if row.filled > 1), sample[0])
+    sample: list[TableRow],
+    rest: Iterator[TableRow],
+    header: TableRow | None,
+    needed: int,
+    reading: Reading,
+) -> Iterator[TableRow]:
+    """Yield the rows of data whose first `needed` cells are sure to be in their columns."""
+    first_line = (header or _first_row_below_titles(sample)).line
     usual = usual_width(sample)
     width = len(header.cells) if header else max(usual, needed)
+    has_later_columns = needed < width
+    most_cells = max(width, usual)
     for row in chain(sample, rest):
-        # A stray delimiter cuts a sentence, and shifts the next. If an empty cell of a later
-        # column is all that spills over, only the number of cells shows it.
-        spills = bool("".join(row.cells[width:]).strip())
-        shifted = needed < width and len(row.cells) > max(width, usual)
-        if row.line < start.line or (header and row.cells == header.cells):
+        # A stray delimiter cuts a sentence, and shifts the cells after it. If an empty cell of a
+        # later column is all that spills over, only the number of cells shows it.
+        spills_text = "".join(row.cells[width:]).strip() != ""
+        spills_empty_cell = has_later_columns and len(row.cells) > most_cells
+        is_header = header is not None and row.cells == header.cells  # joined files repeat it
+        if row.line < first_line or is_header:
             reading.skip("title or header")
-        elif len(row.cells) < needed or spills or shifted:
+        elif len(row.cells) < needed or spills_text or spills_empty_cell:
             reading.skip(f"not {width} columns", row.line)
         else:
             yield row
 
 
-def _header_of_stated_languages(sample: list[Row], reading: Reading) -> Row | None:
+def _header_with_language_columns(
+    sample: list[TableRow], file: InputFile, reading: Reading
+) -> TableRow | None:
+    """Find a header such as `src_lang, tgt_lang, src, tgt`, under which rows state languages."""
     if reading.hints.columns:
         return None
-    wanted = len(reading.languages)
-    return next(
-        (r for r in sample[:HEADER_WITHIN] if len(language_columns(r.cells)) >= wanted), None
-    )
-
-
-def picked(rows: Iterator[Row], place: InputFile, reading: Reading) -> Iterator[tuple[str, ...]]:
-    rest = _filled(rows, place, reading)
-    if not (sample := list(islice(rest, SAMPLE))):
-        return
-    if header := _header_of_stated_languages(sample, reading):
-        body = _body(sample, rest, header, len(header.cells), reading)
-        units = (dict(zip(header.cells, map(flat, row.cells), strict=False)) for row in body)
-        yield from named(by_stated_language(units, reading), place, reading)
-        return
-    if (
-        not reading.hints.columns
-        and language_columns(sample[0].cells)
-        and not find_header(sample, reading)
-    ):
+    for row in sample[:HEADER_WITHIN_ROWS]:
+        if len(language_keys(row.cells)) >= len(reading.languages):
+            return row
+    if language_keys(sample[0].cells) and not find_header(sample, reading):
         cause = f"it states the language of only one column: {listed(sample[0].cells)}"
-        raise reading.unclear(place, cause, "columns", "NAME,NAME")
-    header, columns = layout(sample, place, reading)
+        raise reading.unclear(file, cause, "columns", "NAME,NAME")
+    return None
+
+
+def rows_of_table(rows: Iterator[TableRow], file: InputFile, reading: Reading) -> Iterator[Row]:
+    """Take the wanted languages from a table that holds them all."""
+    rest = _readable_rows(rows, file, reading)
+    sample = list(islice(rest, SAMPLE_ROWS))
+    if not sample:
+        return
+    header = _header_with_language_columns(sample, file, reading)
+    if header:
+        body = _body(sample, rest, header, len(header.cells), reading)
+        records = (
+            dict(zip(header.cells, map(single_line, row.cells), strict=False)) for row in body
+        )
+        yield from rows_of_records(keyed_by_language(records, reading), file, reading)
+        return
+    header, columns = find_layout(sample, file, reading)
     for row in _body(sample, rest, header, max(columns) + 1, reading):
-        yield tuple(flat(row.cells[n]) for n in columns)
+        yield tuple(single_line(row.cells[column]) for column in columns)
 
 
-def only_column(rows: Iterator[Row], reading: Reading) -> Iterator[tuple[str, str]] | None:
-    """Each row's id and text, of a table such as `id,text`. None if it has more text than that."""
-    rest = (row for row in rows if not row.empty)
-    sample = list(islice(rest, SAMPLE))
+def side_of_table(rows: Iterator[TableRow], reading: Reading) -> Side | None:
+    """Read a table of one language, such as `id,text`. Return None if it holds more than that."""
+    rest = (row for row in rows if not row.is_empty)
+    sample = list(islice(rest, SAMPLE_ROWS))
+    if not sample:
+        return None
     width = usual_width(sample)
-    has_header = bool(sample) and looks_like_names(sample[0], reading)
-    body = sample[1:] if has_header else sample
-    columns = prose_columns([row for row in body if len(row.cells) == width], width)
-    if len(columns) != 1 or language_columns(sample[0].cells):
+    body = sample[1:] if looks_like_header(sample[0], reading) else sample
+    text_columns = prose_columns([row for row in body if len(row.cells) == width], width)
+    if len(text_columns) != 1 or language_keys(sample[0].cells):
         return None
     if len(reading.languages) == 2 and find_header(sample, reading):
         return None
-    (column,) = columns
+    (text_column,) = text_columns
 
-    def cells(row: Row) -> tuple[str, str]:
-        if len(row.cells) != width:  # it keeps its place, so that the other file stays in step
+    def id_and_text(row: TableRow) -> tuple[str, str]:
+        if len(row.cells) != width:
             reading.skip(f"not {width} columns", row.line)
-            return "", ""
-        return row.cells[0].strip() if column else "", flat(row.cells[column])
+            return "", ""  # the row keeps its place, so that the other file stays in step
+        row_id = row.cells[0].strip() if text_column > 0 else ""
+        return row_id, single_line(row.cells[text_column])
 
-    return map(cells, chain(body, rest))
+    return map(id_and_text, chain(body, rest))

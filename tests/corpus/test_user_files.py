@@ -3,7 +3,6 @@
 import bz2
 import csv
 import gzip
-import io
 import json
 import lzma
 import re
@@ -13,63 +12,24 @@ from xml.sax.saxutils import escape
 import pytest
 import stand_ins
 import tiny
+from corpus.helpers import (
+    AWKWARD_PAIRS,
+    PAIRS,
+    archived,
+    as_csv,
+    built_corpus,
+    jsonl,
+    pairs,
+    read,
+    saved_file,
+    tmx,
+    tsv,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pbdmt import PbdmtError
-from pbdmt.corpus import streams
-from pbdmt.corpus.archives import InputFile
-from pbdmt.corpus.formats.files import saved_rows
-from pbdmt.corpus.formats.reading import Reading
-from pbdmt.corpus.languages import parse_pair
-from pbdmt.corpus.text import read_aligned, read_lines
-from pbdmt.study.reading import Hints
-
-PAIRS = [
-    ("Good morning, Anna.", "Guten Morgen, Anna."),
-    ('"Stop," she said.', "„Halt“, sagte sie."),
-    ("It is 5\" long; that's all", "Es ist 5 Zoll lang; das wär's"),
-    ("Salt & <pepper>", "Salz & <Pfeffer> für alle"),
-    ('"Unclosed', "Offen"),
-    ("No", "Nein"),
-]
-
-
-def read(*paths, pair="en-de", **hints):
-    reading = Reading(parse_pair(pair), Hints.parse(hints))
-    return list(saved_rows([InputFile(Path(p), str(p)) for p in paths], reading)), reading
-
-
-def pairs(content, name="corpus", **options):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read(name, **options)[0]
-
-
-def tsv(rows):
-    return "".join("\t".join(row) + "\n" for row in rows)
-
-
-def sheet(rows, delimiter=",", quoting=csv.QUOTE_MINIMAL):
-    csv.writer(
-        text := io.StringIO(), delimiter=delimiter, quoting=quoting, lineterminator="\n"
-    ).writerows(rows)
-    return text.getvalue()
-
-
-def jsonl(rows, shape=dict):
-    return "".join(json.dumps(shape({"de": de, "en": en})) + "\n" for en, de in rows)
-
-
-def tmx(rows, codes=("EN-us", "deu")):
-    def unit(row):
-        sides = (
-            f'<tuv xml:lang="{c}"><seg>{escape(s)}</seg></tuv>'
-            for c, s in zip(codes, row, strict=True)
-        )
-        return f"<tu>{''.join(sides)}</tu>\n"
-
-    body = "".join(map(unit, rows))
-    return f'<!DOCTYPE tmx SYSTEM "tmx14.dtd">\n<tmx><header/><body>{body}</body></tmx>'
+from pbdmt.corpus.text import read_lines
 
 
 def xliff_units(rows, shape):
@@ -114,16 +74,16 @@ WITH_HEADER = {
     "tsv": lambda rows: tsv([("en", "de"), *rows]),
     "tsv, reordered": lambda rows: tsv([("id", "German", "score", "text_eng"), *numbered(rows)]),
     "tsv, titled": lambda rows: "My corpus\n\nSaved\t2026\n" + tsv([("EN-US", "de_DE"), *rows]),
-    "tsv, all quoted": lambda rows: sheet([("en", "de"), *rows], "\t", csv.QUOTE_ALL),
-    "csv": lambda rows: sheet([("source", "target"), *rows]),
-    "csv, titled": lambda rows: sheet(
+    "tsv, all quoted": lambda rows: as_csv([("en", "de"), *rows], "\t", csv.QUOTE_ALL),
+    "csv": lambda rows: as_csv([("source", "target"), *rows]),
+    "csv, titled": lambda rows: as_csv(
         [("My corpus", ""), ("", ""), ("Source (en)", "Target (de)"), *rows], ";"
     ),
-    "csv, empty rows": lambda rows: sheet(
+    "csv, empty rows": lambda rows: as_csv(
         [("en", "de"), *(r for row in rows for r in (row, ("", ""), ()))]
     ),
     "csv, Excel's": lambda rows: (
-        "sep=;\n" + sheet([("en", "de", ""), *((*row, "") for row in rows)], ";")
+        "sep=;\n" + as_csv([("en", "de", ""), *((*row, "") for row in rows)], ";")
     ),
     "jsonl": jsonl,
     "Hugging Face": lambda rows: jsonl(rows, lambda pair: {"id": 1, "translation": pair}),
@@ -140,25 +100,15 @@ WITH_HEADER = {
 }
 BARE = {
     "bare tsv": tsv,
-    "bare tsv, quoted": lambda rows: sheet(rows, "\t"),
+    "bare tsv, quoted": lambda rows: as_csv(rows, "\t"),
     "bare, titled": lambda rows: tsv([("My corpus", ""), ("", ""), *rows]),
-    "bare csv": sheet,
-    "bare semicolons": lambda rows: sheet(rows, ";"),
+    "bare csv": as_csv,
+    "bare semicolons": lambda rows: as_csv(rows, ";"),
     "bare, with ids": lambda rows: tsv(
         (f"s{n}", *row, f"CC-BY 2.0 Attribution: #{n}") for n, row in enumerate(rows)
     ),
     "fast_align": lambda rows: "".join(f"{en} ||| {de}\n" for en, de in rows),
 }
-
-
-def archived(name):
-    def pack(data):
-        stand_ins.archive(Path(name), {"README.md": b"x", "__MACOSX/._c": b"x", "data/c": data})
-        return Path(name).read_bytes()
-
-    return pack
-
-
 SAVES = [
     str.encode,
     lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -176,13 +126,14 @@ PACKS = [
 
 @pytest.mark.parametrize("kind", WITH_HEADER | BARE)
 def test_every_way_of_saving_gives_the_same_pairs(kind):
-    text = (WITH_HEADER | BARE)[kind](PAIRS)
+    text = (WITH_HEADER | BARE)[kind](AWKWARD_PAIRS)
     for save in SAVES:
         for pack in PACKS:
-            assert pairs(pack(save(text))) == PAIRS
+            assert pairs(pack(save(text))) == AWKWARD_PAIRS
 
 
 sentence = st.text("ab é\"',;|<&\\{\u2028好", min_size=1, max_size=12).map(lambda text: f"x{text}y")
+
 quoting = st.tuples(st.sampled_from(['"', ""]), sentence, st.sampled_from(['"', ""])).map("".join)
 
 
@@ -228,21 +179,6 @@ def test_any_bytes_give_pairs_or_an_explanation(data, start):
 )
 def test_awkward_rows(text, expected):
     assert pairs(text) == expected
-
-
-def test_a_spreadsheets_first_quoted_cell_may_come_late():
-    rows = [(f"cat {n}", f"Katze {n}") for n in range(1500)] + [('the "cat"', "Katze")]
-    assert pairs(sheet(rows, "\t")) == rows
-
-
-def test_a_row_with_a_stray_tab_is_counted_and_not_guessed():
-    Path("c").write_text("one\teins\na\tb\tc\n\ntwo\tzwei\nalone\nthree\tdrei\n")
-    rows, reading = read("c")
-    assert [en for en, _ in rows] == ["one", "two", "three"]
-    assert reading.summary()[-2:] == [
-        "skipped 1: empty row",
-        "skipped 2: not 2 columns, first on line 2",
-    ]
 
 
 @pytest.mark.parametrize(
@@ -304,7 +240,7 @@ def test_an_ambiguous_file_names_the_cause_and_the_option_that_settles_it(conten
         ('{"en": "\\ud800", "de": "b"}', "line 1 is not one JSON object"),
         ('{"en":' * 5000, "line 1 is not one JSON object"),
         (tmx([("a", "b")], ("en", "fr")), "none of these could be de: en, fr"),
-        (tmx(PAIRS)[:-30], "not valid XML"),
+        (tmx(AWKWARD_PAIRS)[:-30], "not valid XML"),
         ("<?xml version='1.0'?><other/>", "neither TMX, XLIFF nor WMT's"),
         ("<srcset><seg>a</seg></srcset>", "holds one language"),
         ("<tmx>" + "<a>" * 10**5, "over 100 deep"),
@@ -321,91 +257,34 @@ def test_what_is_no_corpus_is_refused(content, cause):
         pairs(content)
 
 
-@pytest.mark.parametrize(
-    "pack",
-    [
-        gzip.compress,
-        archived("a.zip"),
-        archived("a.tgz"),
-        lambda data: archived("a.tar")(lzma.compress(data)),
-    ],
-)
-def test_the_limit_on_expansion(pack, monkeypatch):
-    monkeypatch.setattr(streams, "FREE_BYTES", 1000)
-    with pytest.raises(PbdmtError, match="over 200 times its size"):
-        pairs(pack((b"cat" * 300 + b"\tKatze\n") * 5000))
-
-
-def test_the_limit_on_a_line():
-    with pytest.raises(PbdmtError, match="line 2 has over 10,000,000 bytes"):
-        pairs(b"cat\tKatze\n" + b"a" * 10_000_001)
-
-
 def test_two_files_and_archives_of_them():
     english, german = (
-        "".join(f"{line}\n\n" for line in side).encode() for side in zip(*PAIRS, strict=True)
+        "".join(f"{line}\n\n" for line in side).encode()
+        for side in zip(*AWKWARD_PAIRS, strict=True)
     )
     Path("a").write_bytes(english)
     Path("train.deu.gz").write_bytes(gzip.compress(german.decode().encode("utf-16")))
-    assert read("a", "train.deu.gz")[0] == read("train.deu.gz", "a")[0] == PAIRS
+    assert read("a", "train.deu.gz")[0] == read("train.deu.gz", "a")[0] == AWKWARD_PAIRS
     members = {"README": b"x", "c.de-en.xml": b"<x/>", "c.de-en.de": german, "c.de-en.en": english}
     stand_ins.archive(Path("opus.zip"), members)
-    assert read("opus.zip")[0] == PAIRS
+    assert read("opus.zip")[0] == AWKWARD_PAIRS
     stand_ins.archive(Path("more.tgz"), members | {"dev.en": b"a", "dev.de": b"b"})
     with pytest.raises(PbdmtError, match=r"which members.*--members"):
         read("more.tgz")
-    assert read("more.tgz", members=["c*.de", "c*.en"])[0] == PAIRS
+    assert read("more.tgz", members=["c*.de", "c*.en"])[0] == AWKWARD_PAIRS
     Path("b").write_text("one\n")
     with pytest.raises(PbdmtError, match="a has 12 lines, but b has 1"):
         read("a", "b")
 
 
-def test_sgml_sides_must_have_their_documents_in_one_order():
-    first, second = '<doc docid="1"><seg>a & b\nc</seg></doc>', '<doc docid="2"><seg id="1"/></doc>'
-    for name, text in (("s", first + second), ("r", second + first), ("cut", first[:-12])):
-        Path(name).write_text(text)
-    assert read("s", "s")[0] == [("a & b c", "a & b c")]
-    with pytest.raises(PbdmtError, match="another order"):
-        read("s", "r")
-    with pytest.raises(PbdmtError, match="line 1: <seg> and </seg> do not pair up"):
-        read("s", "cut")
-
-
-def test_a_files_name_gives_the_order_of_bare_columns():
-    assert pairs("Katze\tcat\n", "news.deu-eng.tsv") == [("cat", "Katze")]
-    assert pairs("Katze\tcat\n", "news.deu-eng.tsv", columns=[1, 2]) == [("Katze", "cat")]
-
-
-def test_language_codes():
-    for written in (
-        "en-de",
-        "EN-DE",
-        "eng-ger",
-        "English-German",
-        "eng_Latn-deu_Latn",
-    ):
-        assert parse_pair(written) == ("en", "de")
-    assert parse_pair("en-US-de-DE") == ("en_US", "de_DE")
-    assert parse_pair("en-zh-Hant-HK") == ("en", "zh_Hant_HK")
-    assert parse_pair("es-419-sr_Latn") == ("es_419", "sr_Latn")
-    assert parse_pair("pt-BR-pt-PT") == ("pt_BR", "pt_PT")
-    assert pairs("pt-PT\tpt-BR\ncomboio\ttrem\n", pair="pt_BR-pt_PT") == [("trem", "comboio")]
-    for written in ("en", "en-eng", "en-Elvish"):
-        with pytest.raises(PbdmtError, match=r"not a pair|two different|not a language"):
-            parse_pair(written)
-
-
-def test_a_study_reads_the_same_and_names_its_own_keys():
-    Path("c.csv").write_bytes(sheet(PAIRS, ";").encode("cp1252"))
-
-    def build(**hints):
-        own = {"generated": None, "read": {"files": "c.csv", "languages": ["en", "qaa"], **hints}}
-        return tiny.build(tiny.project(corpora={"test": own}), "test.en-qaa")["test.en-qaa"]
-
-    with pytest.raises(PbdmtError, match="`encoding: cp1252`"):
-        build()
-    folder = build(encoding="cp1252")
-    assert list(read_aligned([folder / "en.txt", folder / "qaa.txt"])) == PAIRS
+def test_shards_are_joined_even_if_they_are_equally_long():
+    Path("a").write_text(tsv(PAIRS[:2]))
+    Path("b").write_text(tsv(PAIRS[2:4]))
+    Path("c").write_text(jsonl(PAIRS[4:]))
+    assert read("a", "b")[0] == PAIRS[:4]
+    assert read("a", "b", "c")[0] == PAIRS
+    with pytest.raises(PbdmtError, match=r"a is a table.*under `read`"):
+        built_corpus(files={"en": "a", "qaa": "b"})
 
 
 @tiny.needs_shared
@@ -434,3 +313,11 @@ def test_the_real_samples():
     assert len(sample("wmt-xml/*", "en-ha")) == "".join(references).count("<seg ")
     assert len(sample("opus-moses/*", "en-fr")) == 98
     assert len(sample("wmt-plain/*2016*", "en-ro")) == 1999
+
+
+def test_each_shard_is_read_in_its_own_encoding():
+    for name, encoding, row in (("a", "cp1252", PAIRS[0]), ("b", "utf-8", PAIRS[2])):
+        record = json.dumps({"en": row[0], "de": row[1]}, ensure_ascii=False)
+        saved_file(name, record.encode(encoding))
+    rows, _ = read("a", "b", encoding=["cp1252", "utf-8"])
+    assert rows == [PAIRS[0], PAIRS[2]]

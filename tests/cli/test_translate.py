@@ -1,0 +1,31 @@
+"""pbdmt translate."""
+
+import subprocess
+
+import pytest
+import tiny
+from cli.helpers import PBDMT, pbdmt
+
+from pbdmt import Translator
+
+
+def test_translate_answers_each_line_as_it_comes_and_keeps_the_count(demo):
+    first, last = Translator.load(demo.model).translate(demo.source[:2])
+    command = [PBDMT, "translate", demo.model, "--from", "en", "--to", "qaa"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, env=tiny.environment(LC_ALL="C")
+    ) as process:
+        process.stdin.write(f"\ufeff{demo.source[0]}\r\n".encode())
+        process.stdin.flush()
+        assert process.stdout.readline().decode() == f"{first}\n"
+        rest, _ = process.communicate(f"\n   \n\u200b\n{demo.source[1]}".encode())
+    assert (rest.decode(), process.returncode) == (f"\n\n\n{last}\n", 0)
+
+
+@pytest.mark.parametrize(("line_end", "last_end"), [("\r\n", ""), ("\r", "\r")])
+def test_text_from_windows_or_an_old_mac_is_translated(demo, line_end, last_end):
+    text = line_end.join(demo.source[:2]) + last_end
+    done = pbdmt("translate", demo.model, stdin=text.encode("utf-16"))
+    expected = Translator.load(demo.model).translate(demo.source[:2])
+    assert done.stdout.decode().splitlines() == expected

@@ -1,0 +1,33 @@
+"""Encoded text on disk."""
+
+import numpy as np
+import tiny
+from corpus.helpers import CLEAN, own_project
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pbdmt.corpus.text import read_lines
+from pbdmt.corpus.token_store import Sentences, spans
+from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.files import read_json
+
+
+def test_the_token_store_drops_and_counts_long_lines_end_mark_included():
+    text = "".join("a " * n + "\n" for n in (14, 15, 16, 500))
+    project = own_project((text, text), cleaning={"max_tokens": 16}, vocabulary={"size": 11})
+    folder = tiny.build(project, f"{CLEAN}.tokens")[f"{CLEAN}.tokens"]
+    assert Sentences.open(folder, "en").lengths(np.arange(2)).tolist() == [15, 16]
+    assert read_json(folder / "counts.json") == {"read": 4, "too_many_tokens": 2, "kept": 2}
+
+
+def test_the_token_store_gives_back_the_text(built):
+    name = "train.en-qaa.clean"
+    vocabulary = Vocabulary.load(built.store[f"{name}.vocabulary"])
+    stored = Sentences.open(built.store[f"{name}.tokens"], "qaa")
+    lines = [vocabulary.decode(stored[n], "qaa") for n in range(len(stored))]
+    assert lines == list(read_lines(built.store[name] / "qaa.txt"))
+
+
+@given(st.lists(st.tuples(st.integers(0, 99), st.integers(0, 9)), min_size=1))
+def test_spans(ranges):
+    assert spans(*np.array(ranges).T).tolist() == [i for s, n in ranges for i in range(s, s + n)]

@@ -1,0 +1,16 @@
+"""The checksums of files."""
+
+from pathlib import Path
+
+from pbdmt.files import remembered_sha256, sha256
+
+
+def test_a_large_files_hash_is_remembered_until_it_changes():
+    for first in (b"a", b"b"):
+        Path("large").write_bytes(first + bytes(2**24))
+        assert (
+            remembered_sha256(Path("large"))
+            == remembered_sha256(Path("large"))
+            == sha256(Path("large"))
+        )
+    assert len(list(Path("results/.sha256").iterdir())) == 2

@@ -1,0 +1,25 @@
+"""`pbdmt init`, on a machine of a fixed speed."""
+
+import os
+
+import pytest
+from typer.testing import CliRunner
+
+from pbdmt.cli.main import app
+from pbdmt.starter.machine import Machine
+from pbdmt.workflow.project import Project
+
+
+@pytest.fixture
+def init(monkeypatch):
+    monkeypatch.setattr(Machine, "flops_per_second", lambda *_: 5e10)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+
+    def init(*options, pair="en-qaa", folder="mine", budget=0.01):
+        done = CliRunner().invoke(
+            app, ["init", folder, "--pair", pair, *map(str, options)], catch_exceptions=False
+        )
+        assert done.exit_code == 0, done.output
+        return Project.load({"study": f"{folder}/study.yaml", "budget": budget}), done.output
+
+    return init

@@ -1,0 +1,75 @@
+"""`pbdmt init --finetune`, with a model from anywhere."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import tiny
+from starter.helpers import demo_tsv
+
+from pbdmt import PbdmtError, Translator
+from pbdmt.corpus.segmenters import MosesBpe
+from pbdmt.corpus.text import read_lines
+from pbdmt.corpus.vocabulary import SPECIALS, UNK, Vocabulary
+from pbdmt.networks.stored import Model, ModelConfig
+from pbdmt.training.trainer import initial_model
+
+
+def imported(folder):
+    tokens = [*SPECIALS, "the", "a@@", "b"]
+    source, target = (
+        Vocabulary(t, MosesBpe(b"#version: 0.2\nt h\n", t)) for t in (tokens, [*tokens, "c"])
+    )
+    config = ModelConfig(
+        network=tiny.network(max_positions=90),
+        languages=["de", "en"],
+        directions=["en-de"],
+        decodes_by="beam",
+    )
+    Path(folder).mkdir()
+    Model.new(config, source, target).save(Path(folder))
+    return folder
+
+
+@pytest.mark.parametrize(
+    "parent", [tiny.TRANSFORMER, "pbd-mt", "cemat", "fully-nat-en-qaa", "multi-300k-en-qaa", None]
+)
+def test_any_model_is_finetuned_on_a_new_language(init, whole, parent):
+    folder = shutil.copytree(whole.store[parent], "old") if parent else imported("old")
+    Path("a").write_text(Path(demo_tsv("a", "en", "qac")).read_text().replace("а", "ա"))
+    project, _ = init("--train", "a", "--finetune", folder, pair="en-hy")
+    store = tiny.build(project, "finetuned-en-hy")
+    old = Model.load(Path(folder))
+    new = initial_model(project.plan.specs["finetuned-en-hy"], store)
+    for role, before, after in (
+        ("source", old.source, new.source),
+        ("target", old.target, new.target),
+    ):
+        assert after.tokens[: len(before)] == before.tokens
+        assert new.network.embedding(role)[: len(before)].equal(old.network.embedding(role))
+    assert new.network.decoder.layers[0].feed_forward.up.weight.equal(
+        old.network.decoder.layers[0].feed_forward.up.weight
+    )
+    for line in read_lines(store["train.en-hy.clean"] / "hy.txt"):
+        ids = new.target.encode(line, "hy")
+        assert UNK not in ids
+        assert new.target.decode(ids, "hy") == line
+    assert not parent or len(ids) < 0.7 * len(line)  # subwords, not letters
+    shutil.rmtree(folder)
+    assert Translator.load(store["finetuned-en-hy"]).translate(["A dog."])
+
+
+def test_a_parent_that_knows_the_direction_is_a_row_and_keeps_its_subwords(init, built):
+    project, _ = init("--train", demo_tsv("a", "en", "qaa"), "--finetune", built.store[tiny.PBD])
+    assert [row.system for row in project.plan.tables["adaptation"].rows] == [
+        "Direct",
+        "Parent",
+        "Finetuned",
+    ]
+    store = tiny.build(project, "adaptation.parent.en-qaa.seed1", "parent.joint.vocabulary")
+    assert (
+        Vocabulary.load(store["parent.joint.vocabulary"]).hash
+        == Model.load(store["parent"]).source.hash
+    )
+    with pytest.raises(PbdmtError, match="is a language model"):
+        init("--train", "a", "--finetune", built.store[tiny.LM], folder="other")
