@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from pbdmt.files import claim
-from pbdmt.provenance import provenance
+from pbdmt.provenance import Stopwatch, provenance
 
 TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 PEAK_TFLOPS = {
@@ -26,35 +26,61 @@ PEAK_TFLOPS = {
     "RTX 3090": 71,
 }
 """Dense 16-bit products with fp32 sums, from the makers' data sheets. The first match counts."""
+ONEDNN_KERNELS = 512
+"""How many compiled kernels oneDNN keeps.
+
+It compiles one for each shape. This holds all that a run meets, since networks/products.py keeps
+the shapes few. A larger cache fragments the heap.
+"""
 
 
 def best_device() -> torch.device:
-    """Under torchrun, each process has the GPU of its local rank."""
+    """Return a GPU if there is one. Under torchrun, that is the GPU of the local rank."""
     if not torch.cuda.is_available():
         return torch.device("cpu")
     return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
 
 
 def peak_flops(device: torch.device) -> float | None:
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else ""
-    return next((1e12 * peak for model, peak in PEAK_TFLOPS.items() if model in name), None)
+    """Return the device's peak FLOP/s, if it is a GPU that we know."""
+    if device.type != "cuda":
+        return None
+    name = torch.cuda.get_device_name(device)
+    for model, tflops in PEAK_TFLOPS.items():
+        if model in name:
+            return 1e12 * tflops
+    return None
 
 
 def send(tensor: torch.Tensor, device: torch.device | None) -> torch.Tensor:
-    """To the device. A copy from pinned memory does not wait for what the GPU has queued."""
+    """Copy a CPU's tensor to the device, without waiting for the work that a GPU has queued."""
     if device is not None and device.type == "cuda":
         return tensor.pin_memory().to(device, non_blocking=True)
     return tensor.to(device)
 
 
 def matmul_type(precision: str, device: torch.device) -> torch.dtype:
-    """`auto` needs bf16 in hardware: emulated, it is about a hundred times slower than fp32."""
+    """Return the number type of matrix products, for a value of `training.precision`.
+
+    `auto` takes bf16 only where the hardware has it. Emulated, it is about a hundred times slower
+    than fp32.
+    """
     if precision != "auto":
         return TYPES[precision]
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.bfloat16 if native else torch.float16
-    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+        gpu_has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if gpu_has_bf16 else torch.float16
+    cpu_has_bf16 = torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.bfloat16 if cpu_has_bf16 else torch.float32
+
+
+def precision_name(dtype: torch.dtype) -> str:
+    return next(name for name, known in TYPES.items() if known == dtype)
+
+
+def stopwatch_for(device: torch.device) -> Stopwatch:
+    """Start counting the compute time of work on this device."""
+    return Stopwatch(on_gpu=device.type != "cpu")
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> AbstractContextManager[Any]:
@@ -62,8 +88,9 @@ def autocast(device: torch.device, dtype: torch.dtype) -> AbstractContextManager
 
 
 def without_autocast(device: torch.device) -> AbstractContextManager[Any]:
-    available = torch.amp.is_autocast_available(device.type)
-    return torch.autocast(device.type, enabled=False) if available else nullcontext()
+    if not torch.amp.is_autocast_available(device.type):  # the meta device has none
+        return nullcontext()
+    return torch.autocast(device.type, enabled=False)
 
 
 @contextmanager
@@ -73,45 +100,60 @@ def own_gpus(wanted: int | None, share: float = 1.0) -> Iterator[int]:
     It must come before anything else touches CUDA. `wanted` is cut to what there is; None is all.
     A job that wants one may take only a `share` of it, and leave the rest to other such jobs.
     """
-    if not (present := torch.cuda.device_count()):
+    present = torch.cuda.device_count()
+    if not present:
         yield 0
         return
-    names = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(present)))).split(",")
+    if "CUDA_VISIBLE_DEVICES" in os.environ:
+        names = os.environ["CUDA_VISIBLE_DEVICES"].split(",")[:present]
+    else:
+        names = [str(index) for index in range(present)]
     count = min(wanted or present, present)
-    # Each Slurm job numbers its GPUs from 0.
-    folder = Path("/tmp", f"pbdmt-gpus-{os.getuid()}-{os.environ.get('SLURM_JOB_ID', 'local')}")
-    with claim(folder, names[:present], count, share if count == 1 else 1.0) as mine:
-        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(mine)
+    if count > 1:
+        share = 1.0
+    # Each Slurm job numbers its GPUs from 0, so each has locks of its own.
+    slurm_job = os.environ.get("SLURM_JOB_ID", "local")
+    locks = Path("/tmp", f"pbdmt-gpus-{os.getuid()}-{slurm_job}")
+    with claim(locks, names, count, share) as claimed:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(claimed)
         yield count
 
 
 @contextmanager
 def one_device(threads: int, share: float = 1.0) -> Iterator[None]:
-    """The setting of a job that needs torch, and at most one GPU."""
+    """Set up the process for a job that needs torch, and at most one GPU."""
     with own_gpus(1, share):
         tune_process(threads)
         yield
 
 
+def _reuse_freed_memory() -> None:
+    """Stop glibc from handing large blocks back to the kernel, since new ones cost page faults."""
+    if sys.platform != "linux":
+        return
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)  # not every C library has it
+    if mallopt:
+        m_trim_threshold = -1  # these are malloc.h's numbers
+        m_mmap_threshold = -3
+        mallopt(m_trim_threshold, 2**31 - 1)
+        mallopt(m_mmap_threshold, 2**30)
+
+
 def tune_process(threads: int | None = None) -> None:
-    """For our own commands and jobs. A program that imports pbdmt keeps its settings."""
+    """Change the whole process's settings so that torch runs fast.
+
+    Only our own commands and jobs call this. A program that imports pbdmt keeps its settings.
+    """
     if threads:
         torch.set_num_threads(threads)
     # torch prefers cuDNN's attention on new GPUs. It plans anew for each shape, and batches differ.
     torch.backends.cuda.enable_cudnn_sdp(False)
-    # In bf16 on a CPU, oneDNN compiles a kernel for each shape. These caches hold all that a run
-    # meets, since networks/products.py keeps the shapes few. Larger ones fragment the heap.
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "512")
-    # glibc hands large blocks back to the kernel, so each fresh tensor would cost page faults.
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        trim_threshold, mmap_threshold = -1, -3
-        mallopt(trim_threshold, 2**31 - 1)
-        mallopt(mmap_threshold, 2**30)
+        os.environ.setdefault(cache, str(ONEDNN_KERNELS))
+    _reuse_freed_memory()
 
 
 def describe_run(device: torch.device, dtype: torch.dtype, seconds: float) -> dict[str, Any]:
-    """The content of a `provenance.json`."""
+    """Return the content of a `provenance.json`."""
     gpu = torch.cuda.get_device_name(device) if device.type == "cuda" else None
-    precision = next(name for name, known in TYPES.items() if known == dtype)
-    return {**provenance(gpu, torch.get_num_threads(), precision), "seconds": seconds}
+    return {**provenance(gpu, torch.get_num_threads(), precision_name(dtype)), "seconds": seconds}

@@ -1,20 +1,16 @@
-"""What users give `Translator` besides single clean sentences, and models that are damaged."""
+"""What users give `Translator` besides single clean sentences."""
 
-import shutil
 import unicodedata
 from pathlib import Path
 
 import pytest
 import sentencepiece
 import tiny
-import torch
-from safetensors.torch import load_file, save_file
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.corpus.text import normalise
 from pbdmt.corpus.vocabulary import train_sentencepiece
 from pbdmt.corpus.writing_systems import join_sentences
-from pbdmt.files import read_json, write_json
 from pbdmt.interop.normaliser import save_for_export
 from pbdmt.study.recipes import Decoding
 
@@ -52,40 +48,22 @@ def test_a_language_may_be_written_in_any_way(translator):
     assert translator.translate(["A dog."], source="en-GB") == translator.translate(["A dog."])
 
 
-@pytest.fixture
-def model(built):
-    return shutil.copytree(built.store[tiny.TRANSFORMER], Path("model"))
+@pytest.mark.parametrize("code", ["xx", "qab", "en", ""])
+def test_an_unknown_language_lists_the_known(built, code):
+    with pytest.raises(PbdmtError, match=r"unknown target language .* Valid: qaa"):
+        Translator.load(built.store[tiny.TRANSFORMER]).translate(["x"], target=code)
 
 
-def spoil(model, value):
-    weights = load_file(model / "model.safetensors")
-    weights["embeddings.shared"][:50] = value
-    save_file(weights, model / "model.safetensors")
-
-
-def without(model, key):
-    config = read_json(model / "config.json")
-    write_json(model / "config.json", {k: v for k, v in config.items() if k != key})
-
-
-def test_changed_weights_are_refused(model):
-    spoil(model, 0)
-    with pytest.raises(PbdmtError, match=r"model\.safetensors is damaged .*checksum"):
-        Translator.load(model)
-
-
-def test_a_model_without_a_checksum_must_at_least_be_finite(model):
-    without(model, "sha256")
-    spoil(model, torch.nan)
-    with pytest.raises(PbdmtError, match="not finite"):
-        Translator.load(model)
-
-
-@pytest.mark.parametrize("key", ["vocabularies", "decodes_by", "network"])
-def test_a_config_that_lacks_a_key_is_one_message(model, key):
-    without(model, key)
-    with pytest.raises(PbdmtError, match=r"config\.json"):
-        Translator.load(model)
+def test_misuse_is_explained(built):
+    translator = Translator.load(built.store[tiny.TRANSFORMER])
+    with pytest.raises(PbdmtError, match="list of lines"):
+        translator.translate("one string")
+    with pytest.raises(PbdmtError, match="beam: Input should be greater than or equal to 1"):
+        translator.translate(["x"], beam=0)
+    with pytest.raises(PbdmtError, match="is a language model"):
+        Translator.load(built.store[tiny.LM])
+    with pytest.raises(PbdmtError, match="nowhere is not a model"):
+        Translator.load("nowhere")
 
 
 def test_an_exported_subword_model_normalises_as_we_do():

@@ -5,7 +5,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
@@ -14,11 +16,12 @@ from pbdmt.batching.examples import pack
 from pbdmt.batching.order import cut
 from pbdmt.corpus.languages import among
 from pbdmt.corpus.text import chunks
-from pbdmt.corpus.vocabulary import EOS, UNK
+from pbdmt.corpus.vocabulary import EOS, UNK, Vocabulary
 from pbdmt.corpus.writing_systems import join_sentences
 from pbdmt.decoding.beam import beam_search
+from pbdmt.decoding.ctc import ctc_best_path
 from pbdmt.decoding.incremental import IncrementalDecoder
-from pbdmt.decoding.parallel import ctc_best_path, mask_predict
+from pbdmt.decoding.mask_predict import mask_predict
 from pbdmt.decoding.segments import segments
 from pbdmt.errors import PbdmtError, listed, unknown
 from pbdmt.hardware import best_device
@@ -30,8 +33,28 @@ from pbdmt.study.recipes import Decoding
 log = logging.getLogger(__name__)
 
 BATCH_TOKENS = 8192
-"""Source tokens in a batch, times the beam."""
+"""The most source tokens in a batch, times the beam."""
 LINES_SORTED_TOGETHER = 4096
+"""So many lines are read at a time, and sorted by length into batches."""
+MAX_LENGTH_RATIO = 2
+MAX_LENGTH_MARGIN = 10
+"""A translation has at most the ratio times its source's tokens, and this margin."""
+
+Side = Literal["source", "target"]
+
+
+def _best_cut(ids: Sequence[int], start: int, latest: int, vocabulary: Vocabulary) -> int:
+    """Return where to end a part: after its last sentence, or else after its last whole word."""
+    segmenter = vocabulary.segmenter
+    word_ends = []
+    for cut_at in range(latest, start, -1):
+        before = vocabulary.tokens[ids[cut_at - 1]]
+        after = vocabulary.tokens[ids[cut_at]]
+        if segmenter.closes_word(before) or segmenter.opens_word(after):
+            if before.endswith((".", "!", "?")):
+                return cut_at
+            word_ends.append(cut_at)
+    return max(word_ends, default=latest)
 
 
 class Translator:
@@ -39,8 +62,8 @@ class Translator:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        # The most subwords of a sentence, beside its end mark and any tag.
-        self._room = model.config.network.max_positions - 1 - model.config.language_tags
+        special_tokens = 2 if model.config.language_tags else 1  # the end mark, and any tag
+        self._max_subwords = model.config.network.max_positions - special_tokens
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Translator":
@@ -65,7 +88,7 @@ class Translator:
         iterations: int = 10,
         split: bool = True,
     ) -> list[str]:
-        """One translation for each line, in order. A blank line gives an empty one.
+        """Return one translation for each line, in order. A blank line gives an empty one.
 
         `source` and `target` are language codes; a model with one direction needs neither.
         A Mask-Predict model tries `beam` lengths, in `iterations` passes. With `split`, a line's
@@ -76,19 +99,19 @@ class Translator:
         settings = Decoding.parse(
             {"beam": beam, "length_penalty": length_penalty, "iterations": iterations}
         )
-        reads, writes = self._language(0, source), self._language(1, target)
-        is_known = cache(partial(self._is_known, reads))
+        source = self._language("source", source)
+        target = self._language("target", target)
+        is_known = cache(partial(self._knows_character, source))
         translations = []
         unknown_characters = Counter[str]()
         for chunk in chunks(lines, LINES_SORTED_TOGETHER):
-            cut_up = [list(segments(line, reads, is_known, split=split)) for line in chunk]
-            sentences = [part.sentence for line in cut_up for part in line]
+            segmented = [list(segments(line, source, is_known, split=split)) for line in chunk]
+            sentences = [segment.sentence for segment in chain(*segmented)]
             unknown_characters.update(c for c in "".join(sentences) if not is_known(c))
-            outputs = iter(self.translate_segments(sentences, reads, writes, settings))
-            translations += [
-                join_sentences(part.before + next(outputs) + part.after for part in line)
-                for line in cut_up
-            ]
+            outputs = iter(self.translate_segments(sentences, source, target, settings))
+            for line in segmented:
+                translated = [segment.before + next(outputs) + segment.after for segment in line]
+                translations.append(join_sentences(translated))
         if unknown_characters:
             log.warning(
                 "Warning: the model lacks %d of the characters that it was given, and may have "
@@ -101,79 +124,84 @@ class Translator:
     def translate_segments(
         self, lines: Iterable[str], source: str, target: str, settings: Decoding
     ) -> list[str]:
-        """Each line as it stands, which is how test sets and training text are translated."""
-        reads, writes = self._language(0, source), self._language(1, target)
+        """Translate each line as it stands, as is right for test sets and training text."""
+        source = self._language("source", source)
+        target = self._language("target", target)
         translations = []
         for chunk in chunks(lines, LINES_SORTED_TOGETHER):
-            parts = [list(self._parts(line, reads)) for line in chunk]
-            sources = [part for line in parts for part in line]
-            outputs = iter(self._outputs(sources, reads, writes, settings))
-            joined = ([i for _ in line for i in next(outputs)] for line in parts)
-            translations += [self._model.target.decode(ids, writes) for ids in joined]
+            parts_by_line = [list(self._encode_in_parts(line, source)) for line in chunk]
+            outputs = iter(self._translate_ids([*chain(*parts_by_line)], source, target, settings))
+            for parts in parts_by_line:
+                ids = list(chain(*islice(outputs, len(parts))))
+                translations.append(self._model.target.decode(ids, target))
         return translations
 
-    def _is_known(self, language: str, character: str) -> bool:
+    def _knows_character(self, language: str, character: str) -> bool:
         vocabulary = self._model.source
+        if character in vocabulary.characters:
+            return True
         # Moses writes some characters as entities, and an imported model may normalise others.
-        return character in vocabulary.characters or UNK not in vocabulary.encode(
-            character, language
-        )
+        return UNK not in vocabulary.encode(character, language)
 
-    def _language(self, side: int, asked: str | None) -> str:
+    def _known_languages(self, side: Side) -> set[str]:
         config = self._model.config
-        known = {sides(direction)[side] for direction in config.directions}
         if config.language_tags and len(config.directions) > 1:
             # Any language with a tag may go with any other, seen together or not.
-            known = set((self._model.source, self._model.target)[side].languages)
-        role = ("source language", "target language")[side]
-        if asked is None and len(known) > 1:
-            raise PbdmtError(f"name the {role}, one of: {', '.join(sorted(known))}.")
+            vocabulary = self._model.source if side == "source" else self._model.target
+            return set(vocabulary.languages)
+        pairs = [sides(direction) for direction in config.directions]
+        return {source if side == "source" else target for source, target in pairs}
+
+    def _language(self, side: Side, asked: str | None) -> str:
+        """Return the model's code for the language that was asked for, or for its only one."""
+        known = self._known_languages(side)
         if asked is None:
+            if len(known) > 1:
+                raise PbdmtError(f"name the {side} language, one of: {', '.join(sorted(known))}.")
             return known.pop()
-        if not (language := among(asked, known)):
-            raise unknown(role, asked, known)
+        language = among(asked, known)
+        if not language:
+            raise unknown(f"{side} language", asked, known)
         return language
 
-    def _parts(self, line: str, language: str) -> Iterator[list[int]]:
-        """A line's ids: nothing if it is blank, and several parts if the network cannot take it."""
-        vocabulary, room = self._model.source, self._room
-        opens, closes = vocabulary.segmenter.opens_word, vocabulary.segmenter.closes_word
-        ids, start = vocabulary.encode(line, language)[:-1], 0
-        pieces = [vocabulary.tokens[i] for i in ids]
-        while len(ids) - start > room:
-            # Cut after the last sentence that fits, or else before a word, or else anywhere.
-            places = range(start + room, start, -1)
-            words = [i for i in places if closes(pieces[i - 1]) or opens(pieces[i])]
-            sentences = [i for i in words if pieces[i - 1].endswith((".", "!", "?"))]
-            stop = (sentences or words or places)[0]
+    def _encode_in_parts(self, line: str, language: str) -> Iterator[list[int]]:
+        """Yield a line's ids: in several parts if it is too long, and not at all if it is blank."""
+        ids = self._model.source.encode(line, language)[:-1]  # without the end mark
+        start = 0
+        while len(ids) - start > self._max_subwords:
+            stop = _best_cut(ids, start, start + self._max_subwords, self._model.source)
             yield [*ids[start:stop], EOS]
             start = stop
         if ids:
             yield [*ids[start:], EOS]
 
-    def _search(self, source: Packed, writes: str, settings: Decoding) -> list[list[int]]:
-        model = self._model
-        tag = model.target.tag(writes) if model.config.language_tags else None
-        if model.config.decodes_by == "ctc":
-            return ctc_best_path(model, source)
-        if model.config.decodes_by == "mask_predict":
-            return mask_predict(model, source, tag, settings)
-        limits = (2 * source.layout.lengths + 10).clamp(max=self._room).to(model.device)
-        decoder = IncrementalDecoder(model.translator, source)
-        outputs = beam_search(decoder, limits, settings, model.target.reserved, tag)
-        return [ids[::-1] for ids in outputs] if model.config.network.right_to_left else outputs
-
     @torch.inference_mode()
-    def _outputs(
-        self, sources: Sequence[list[int]], reads: str, writes: str, settings: Decoding
+    def _translate_ids(
+        self, sentences: Sequence[list[int]], source: str, target: str, settings: Decoding
     ) -> list[list[int]]:
-        lengths = np.array([len(ids) for ids in sources], dtype=np.int64)
-        order = lengths.argsort(kind="stable")
-        outputs: list[list[int]] = [[] for _ in sources]
-        for run in cut(lengths[order], max(1, BATCH_TOKENS // settings.beam)):
-            chosen = order[run]
-            tokens = np.array([token for i in chosen for token in sources[i]], dtype=np.int64)
-            batch = pack(self._model, 0, tokens, lengths[chosen], [reads] * len(chosen))
-            for index, ids in zip(chosen, self._search(batch, writes, settings), strict=True):
+        """Translate in batches of like length, and return the outputs in the order given."""
+        lengths = np.array([len(ids) for ids in sentences], dtype=np.int64)
+        by_length = lengths.argsort(kind="stable")
+        outputs: list[list[int]] = [[] for _ in sentences]
+        for span in cut(lengths[by_length], max(1, BATCH_TOKENS // settings.beam)):
+            indices = by_length[span]
+            tokens = np.concatenate([sentences[index] for index in indices], dtype=np.int64)
+            batch = pack(self._model, 0, tokens, lengths[indices], [source] * len(indices))
+            for index, ids in zip(indices, self._search(batch, target, settings), strict=True):
                 outputs[index] = ids
+        return outputs
+
+    def _search(self, batch: Packed, target: str, settings: Decoding) -> list[list[int]]:
+        model = self._model
+        tag = model.target.tag(target) if model.config.language_tags else None
+        if model.config.decodes_by == "ctc":
+            return ctc_best_path(model, batch)
+        if model.config.decodes_by == "mask_predict":
+            return mask_predict(model, batch, tag, settings)
+        limits = MAX_LENGTH_RATIO * batch.layout.lengths + MAX_LENGTH_MARGIN
+        limits = limits.clamp(max=self._max_subwords).to(model.device)
+        decoder = IncrementalDecoder(model.translator, batch)
+        outputs = beam_search(decoder, limits, settings, model.target.reserved, tag)
+        if model.config.network.right_to_left:
+            return [ids[::-1] for ids in outputs]
         return outputs

@@ -1,1 +1,1 @@
-"""Layers, the two kinds of network, and the stored model."""
+"""Layers, the translation network, the two language models, and the stored model."""

@@ -8,10 +8,11 @@ from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
 
 _embedding_copies: WeakIdKeyDictionary = WeakIdKeyDictionary()
+"""Each cached embedding matrix's copy. A loss is given a bare matrix, with no module to ask."""
 
 
 class _StandIn(torch.autograd.Function):
-    """The copy's values, with the gradient going to the weight."""
+    """Has the copy's values, and passes its gradient on to the weight."""
 
     @staticmethod
     def forward(ctx: Any, weight: Tensor, copy: Tensor) -> Tensor:
@@ -26,12 +27,16 @@ stand_in: Callable[[Tensor, Tensor], Tensor] = _StandIn.apply
 
 
 def in_type(embedding: Tensor, dtype: torch.dtype) -> Tensor:
-    """With no gradient. It is the cached copy, if there is one."""
+    """Return the matrix in this type and with no gradient: the cached copy, if there is one."""
     copy: Tensor | None = _embedding_copies.get(embedding)
-    return copy if copy is not None and copy.dtype == dtype else embedding.detach().to(dtype)
+    if copy is not None and copy.dtype == dtype:
+        return copy
+    return embedding.detach().to(dtype)
 
 
 class WeightCache:
+    """Gives a network's projections and embeddings their copies, and keeps those up to date."""
+
     def __init__(self, network: nn.Module, dtype: torch.dtype) -> None:
         self._weights: list[Tensor] = []
         self._copies: list[Tensor] = []
@@ -43,10 +48,12 @@ class WeightCache:
                 _embedding_copies[table] = self._copy_of(table, dtype)
 
     def _copy_of(self, weight: Tensor, dtype: torch.dtype) -> Tensor:
+        copy = weight.detach().to(dtype)
         self._weights.append(weight)
-        self._copies.append(weight.detach().to(dtype))
-        return self._copies[-1]
+        self._copies.append(copy)
+        return copy
 
     @torch.no_grad()
     def refresh(self) -> None:
+        """Copy the weights again, as is needed after every update."""
         torch._foreach_copy_(self._copies, self._weights)

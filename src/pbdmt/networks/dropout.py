@@ -10,25 +10,30 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-_MIN_POOL_BITS = 22
+MIN_POOL_SIZE = 2**22
+MASKS_IN_POOL = 4
+"""The sequence is at least this many times as long as a mask, so that two masks seldom align."""
 
 
 @lru_cache(maxsize=8)
-def _pool(bits: int, rate: float, dtype: torch.dtype) -> Tensor:
-    draws = torch.rand(2**bits, generator=torch.Generator().manual_seed(0))
+def _pool(size: int, rate: float, dtype: torch.dtype) -> Tensor:
+    """Return the fixed sequence: zeros at this rate, and ones elsewhere."""
+    draws = torch.rand(size, generator=torch.Generator().manual_seed(0))
     return (draws >= rate).to(dtype)
 
 
-def _keep(x: Tensor, rate: float) -> Tensor:
-    """Zeros and ones, shaped like x. The pool is at least four times its size."""
-    pool = _pool(max(_MIN_POOL_BITS, x.numel().bit_length() + 2), rate, x.dtype)
-    start = int(torch.randint(len(pool) - x.numel(), ()))
-    return pool[start : start + x.numel()].view(x.shape)
+def _random_mask(like: Tensor, rate: float) -> Tensor:
+    size = like.numel()
+    next_power_of_two = 1 << size.bit_length()  # so that masks of like sizes share a pool
+    pool = _pool(max(MIN_POOL_SIZE, MASKS_IN_POOL * next_power_of_two), rate, like.dtype)
+    start = int(torch.randint(len(pool) - size, ()))
+    return pool[start : start + size].view(like.shape)
 
 
 def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
     if not training or rate == 0:
         return x
-    if x.device.type != "cpu" or torch.compiler.is_compiling():
+    if not x.is_cpu or torch.compiler.is_compiling():
         return F.dropout(x, rate)
-    return (x * _keep(x, rate)).mul_(1 / (1 - rate))
+    # The scale is no part of the mask, where bf16 would round it and so bias every state.
+    return (x * _random_mask(x, rate)).mul_(1 / (1 - rate))

@@ -1,4 +1,4 @@
-"""The translation network."""
+"""The translation network, whose decoder writes from left to right, by Mask-Predict or by CTC."""
 
 import torch
 import torch.nn.functional as F
@@ -9,39 +9,47 @@ from pbdmt.networks.layers import Encoded, Stack, embedding_table, linear
 from pbdmt.networks.packing import Layout, Packed
 from pbdmt.study.recipes import Network
 
+SOFT_COPY_TEMPERATURE = 0.3
+
+
+def _embedding_sizes(network: Network, source_size: int, target_size: int | None) -> dict[str, int]:
+    """Return the number of rows of each embedding matrix, by its name."""
+    if target_size is None:
+        sizes = {"shared": source_size}
+    else:
+        sizes = {"source": source_size, "target": target_size}
+    if not network.tie_output:
+        sizes["output"] = target_size or source_size
+    if network.encoder_head:
+        sizes["masked_source"] = source_size
+    return sizes
+
 
 class EncoderDecoder(nn.Module):
     def __init__(self, network: Network, source_size: int, target_size: int | None = None) -> None:
         """Without `target_size`, both languages share one vocabulary and one embedding matrix."""
         super().__init__()
         self.network = network
-        rows = (
-            {"shared": source_size}
-            if target_size is None
-            else {"source": source_size, "target": target_size}
-        )
-        if not network.tie_output:
-            rows["output"] = target_size or source_size
-        if network.encoder_head:
-            rows["masked_source"] = source_size
+        sizes = _embedding_sizes(network, source_size, target_size)
         self.embeddings = nn.ParameterDict(
-            {name: embedding_table(size, network.width) for name, size in rows.items()}
+            {name: embedding_table(size, network.width) for name, size in sizes.items()}
         )
-        self.encoder = Stack(network, network.layers["encoder"])
-        stretch = network.upsampling if network.decoder_input == "upsampled" else 1
-        self.decoder = Stack(network, network.layers["decoder"], reads_source=True, stretch=stretch)
-        if "masked_decoder" in network.layers:
-            self.masked_decoder = Stack(
-                network, network.layers["masked_decoder"], reads_source=True
-            )
+        layers = network.layers
+        upsampling = network.upsampling if network.decoder_input == "upsampled" else 1
+        self.encoder = Stack(network, layers["encoder"])
+        self.decoder = Stack(network, layers["decoder"], reads_source=True, upsampling=upsampling)
+        if "masked_decoder" in layers:
+            self.masked_decoder = Stack(network, layers["masked_decoder"], reads_source=True)
         if network.decoder_input == "masked":
             self.length = linear(network.width, network.max_positions)
 
     def embedding(self, role: str) -> Tensor:
-        """The matrix [V, D] that serves as `source`, `target`, `output` or `masked_source`."""
+        """Return the matrix [V, D] that is the `source`, `target`, `output` or `masked_source`."""
         if role == "output" and self.network.tie_output:
             role = "target"
-        table: Tensor = self.embeddings[role if role in self.embeddings else "shared"]
+        if role not in self.embeddings:
+            role = "shared"
+        table: Tensor = self.embeddings[role]
         return table
 
     def encode(self, source: Packed) -> Encoded:
@@ -51,42 +59,57 @@ class EncoderDecoder(nn.Module):
         return encoded
 
     def decode(self, target: Packed, source: Encoded) -> Encoded:
-        """Teacher forcing. Row t of the result has seen y_<t, and predicts y_t."""
+        """Decode with teacher forcing. Row t of the result has seen y_<t, and predicts y_t."""
         layout = target.layout
+        # As in fairseq, a sentence's first input is the end mark.
         shifted = torch.where(layout.positions == 0, EOS, target.tokens.roll(1))
         x = self.decoder.inputs(F.embedding(shifted, self.embedding("target")), layout.positions)
         decoded: Encoded = self.decoder(x, layout, "earlier", source)
         return decoded
 
+    # Mask-Predict
+
     def fill(self, target: Packed, source: Encoded) -> Encoded:
-        """No shift and no causal mask: row t has seen all of the partly masked target."""
-        stack = getattr(self, "masked_decoder", self.decoder)
+        """Decode a partly masked target, with no shift and no causal mask. Row t predicts y_t."""
+        decoder = self.masked_decoder if "masked_decoder" in self.network.layers else self.decoder
         embedded = F.embedding(target.tokens, self.embedding("target"))
-        x = stack.inputs(embedded, target.layout.positions)
-        filled: Encoded = stack(x, target.layout, "all", source)
-        return filled
+        x = decoder.inputs(embedded, target.layout.positions)
+        decoded: Encoded = decoder(x, target.layout, "all", source)
+        return decoded
 
     def lengths(self, source: Encoded) -> tuple[Tensor, Tensor]:
-        """Logits [B, C] of the target's length, and the length [B, C] that each stands for.
+        """Return logits [B, C] of the target's length, and the length that each stands for.
 
-        The classes are differences from the source's length, which generalise to rare lengths.
+        The C classes are differences from the source's length, which generalise to rare lengths.
         """
         logits = self.length(source.layout.means(source.output))
-        differences = torch.arange(logits.shape[1], device=logits.device) - logits.shape[1] // 2
-        return logits, source.layout.real.sum(1, keepdim=True) + differences
+        classes = logits.shape[1]
+        differences = torch.arange(classes, device=logits.device) - classes // 2
+        source_lengths = source.layout.real.sum(1, keepdim=True)  # [B, 1]
+        return logits, source_lengths + differences
+
+    # CTC. The decoder has r slots for each source token, and each slot gives a token or a blank.
 
     def upsample(self, source: Encoded) -> tuple[Tensor, Layout]:
-        """Gu and Kong's soft copy: slot j mixes the encoder's states whose centres are near j."""
-        r, layout, device = self.network.upsampling, source.layout, source.output.device
+        """Return the decoder's inputs [r N, D] and their layout, by Gu and Kong's soft copy.
+
+        Slot j is a mixture of the encoder's states whose centres are near j.
+        """
+        r = self.network.upsampling
+        layout = source.layout
+        device = source.output.device
         slots = Layout(layout.lengths * r, device)
-        centres = (torch.arange(layout.real.shape[1], device=device) + 0.5) * r
-        distances = torch.arange(slots.real.shape[1], device=device)[:, None] - centres
-        scores = torch.where(layout.real[:, None], -(distances**2) / 0.3, -torch.inf)  # [B, rT, T]
-        copies = slots.rows(scores.to(source.output.dtype).softmax(2) @ layout.grid(source.output))
-        return copies / self.decoder.scale, slots  # at the scale of embeddings, which they replace
+        centres = (torch.arange(layout.longest, device=device) + 0.5) * r  # [T]
+        distances = torch.arange(slots.longest, device=device)[:, None] - centres  # [r T, T]
+        scores = -(distances**2) / SOFT_COPY_TEMPERATURE
+        scores = torch.where(layout.real[:, None], scores, -torch.inf)  # [B, r T, T]
+        weights = scores.to(source.output.dtype).softmax(2)
+        copies = slots.rows(weights @ layout.grid(source.output))
+        # The copies take the place of embeddings, which the decoder scales up.
+        return copies / self.decoder.scale, slots
 
     def spell(self, copies: Tensor, slots: Layout, source: Encoded) -> Encoded:
-        """Each slot's state, from which CTC reads a token or a blank."""
+        """Decode what `upsample` made into a state for each slot."""
         x = self.decoder.inputs(copies, slots.positions)
-        spelt: Encoded = self.decoder(x, slots, "all", source)
-        return spelt
+        decoded: Encoded = self.decoder(x, slots, "all", source)
+        return decoded

@@ -2,6 +2,8 @@
 
 Real tokens stay in place. A chosen position, a *target*, gets a [MASK] appended to its sequence,
 with the same position and language. Every other real token is *context*.
+
+A batch has N real tokens, of which M are targets.
 """
 
 from dataclasses import dataclass
@@ -17,8 +19,11 @@ from pbdmt.networks.packing import Layout, Packed, select
 from pbdmt.study.recipes import Network
 
 
-def _interleaving(first: Tensor, second: Tensor) -> Tensor:
-    """Given two lists' sentence numbers, the order that appends the second within each sentence."""
+def _appending_order(first: Tensor, second: Tensor) -> Tensor:
+    """Return the order that sorts two lists of tokens, laid end to end, by sentence.
+
+    The arguments are their sentence numbers. In each sentence, the first list's tokens stay ahead.
+    """
     return torch.cat([first, second]).argsort(stable=True)
 
 
@@ -34,23 +39,24 @@ class Text:
 
     @classmethod
     def of(cls, source: Packed, target: Packed, languages: Tensor) -> "Text":
-        """`languages` is [B, 2]. A monolingual sequence has a target of length 0."""
+        """Join each X to its Y, which is empty in monolingual text. `languages` is [B, 2]."""
         x, y = source.layout, target.layout
-        on_host = _interleaving(x.on_host.sentences, y.on_host.sentences)
-        order = send(on_host, source.tokens.device)
+        device = source.tokens.device
+        order_on_host = _appending_order(x.on_host.sentences, y.on_host.sentences)
+        order = send(order_on_host, device)
         return cls(
             tokens=torch.cat([source.tokens, target.tokens])[order],
             positions=torch.cat([x.positions, y.positions])[order],
             languages=torch.cat([languages[x.sentences, 0], languages[y.sentences, 1]])[order],
-            in_source=on_host < len(source.tokens),
-            layout=Layout(x.lengths + y.lengths, order.device),
+            in_source=order_on_host < len(source.tokens),
+            layout=Layout(x.lengths + y.lengths, device),
         )
 
 
-def contextual_mask(context: Tensor) -> Tensor:
-    """Section 2.1.2: a token sees itself and the context. [B, T] to [B, query, key]."""
-    itself = torch.eye(context.shape[1], dtype=torch.bool, device=context.device)
-    return context[:, None, :] | itself
+def contextual_mask(is_context: Tensor) -> Tensor:
+    """Section 2.1.2: a token sees itself and the context. [B, T] gives [B, query, key]."""
+    itself = torch.eye(is_context.shape[1], dtype=torch.bool, device=is_context.device)
+    return is_context[:, None, :] | itself
 
 
 class MaskedLM(nn.Module):
@@ -60,11 +66,12 @@ class MaskedLM(nn.Module):
         self.embeddings = nn.ParameterDict({"shared": embedding_table(size, network.width)})
         self.languages = embedding_table(languages, network.width)
         self.encoder = Stack(network, network.layers["encoder"])
-        self.theta = linear(network.width, network.width)
-        self.omega = linear(network.width, network.width)
+        self.theta = linear(network.width, network.width)  # the head that reads masks
+        self.omega = linear(network.width, network.width)  # the head that reads real tokens
 
     @property
     def embedding(self) -> Tensor:
+        """E [V, D], which both embeds the input and projects the output."""
         table: Tensor = self.embeddings["shared"]
         return table
 
@@ -76,39 +83,46 @@ class MaskedLM(nn.Module):
         return output
 
     def with_masks(self, text: Text, is_target: Tensor) -> tuple[Text, Tensor, Tensor]:
-        """The text with a mask appended for each target; who sees whom; and each token's origin.
+        """Append a mask for each target.
 
+        Returns the longer text, its attention mask [B, 1, T, T], and each token's origin [N + M].
         Origins count the N real tokens first, and then the M masks.
         """
-        owners = text.layout.on_host.sentences[is_target]  # [M]
-        on_host = _interleaving(text.layout.on_host.sentences, owners)
-        order = send(on_host, text.tokens.device)
+        device = text.tokens.device
+        sentences = text.layout.on_host.sentences  # [N]
+        mask_sentences = sentences[is_target]  # [M]
+        origins_on_host = _appending_order(sentences, mask_sentences)
+        origins = send(origins_on_host, device)
 
-        def appended(real: Tensor, masks: Tensor) -> Tensor:
-            return torch.cat([real, masks])[on_host if real.is_cpu else order]
+        def append(of_real_tokens: Tensor, of_masks: Tensor) -> Tensor:
+            order = origins_on_host if of_real_tokens.is_cpu else origins
+            return torch.cat([of_real_tokens, of_masks])[order]
 
-        masks = owners.bincount(minlength=len(text.layout.lengths))
-        layout = Layout(text.layout.lengths + masks, order.device)
-        context = appended(~is_target, torch.zeros_like(owners, dtype=torch.bool))
+        masks_per_sentence = mask_sentences.bincount(minlength=len(text.layout.lengths))
         longer = Text(
-            appended(text.tokens, text.tokens.new_full(owners.shape, self.mask_id)),
-            appended(text.positions, select(text.positions, is_target)),
-            appended(text.languages, select(text.languages, is_target)),
-            appended(text.in_source, text.in_source[is_target]),
-            layout,
+            tokens=append(text.tokens, text.tokens.new_full(mask_sentences.shape, self.mask_id)),
+            positions=append(text.positions, select(text.positions, is_target)),
+            languages=append(text.languages, select(text.languages, is_target)),
+            in_source=append(text.in_source, text.in_source[is_target]),
+            layout=Layout(text.layout.lengths + masks_per_sentence, device),
         )
-        return longer, contextual_mask(layout.grid(send(context, order.device)))[:, None], order
+        is_context = append(~is_target, torch.zeros_like(mask_sentences, dtype=torch.bool))
+        visible = contextual_mask(longer.layout.grid(send(is_context, device)))
+        return longer, visible[:, None], origins
 
     def hidden(self, text: Text, is_target: Tensor) -> tuple[Tensor, Tensor]:
-        """The last layer at the N real tokens, and at the M masks appended for the targets."""
-        longer, visible, order = self.with_masks(text, is_target)
-        states = self._encode(longer, visible).index_select(0, order.argsort())
-        return states[: len(is_target)], states[len(is_target) :]
+        """Return the last layer at the real tokens [N, D], and at the targets' masks [M, D]."""
+        longer, visible, origins = self.with_masks(text, is_target)
+        states = self._encode(longer, visible).index_select(0, origins.argsort())
+        real_tokens = len(text.tokens)
+        return states[:real_tokens], states[real_tokens:]
 
     def masked_pass(self, text: Text, is_target: Tensor) -> tuple[Tensor, Tensor]:
-        """h^Theta at the masks (equation 3) and h^Omega at their targets (equation 6). [M, D]"""
-        real, masks = self.hidden(text, is_target)
-        return F.gelu(self.theta(masks)), F.gelu(self.omega(select(real, is_target)))
+        """Return h^Theta at the masks, and h^Omega at their targets. Each is [M, D]."""
+        at_real_tokens, at_masks = self.hidden(text, is_target)
+        h_theta = F.gelu(self.theta(at_masks))  # equation 3
+        h_omega = F.gelu(self.omega(select(at_real_tokens, is_target)))  # equation 6
+        return h_theta, h_omega
 
     def one_pass(self, text: Text) -> Tensor:
         """Section 2.1.4: h^Omega [N, D] everywhere, with no mask. P_Omega = softmax(h E')."""

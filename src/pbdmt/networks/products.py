@@ -23,13 +23,14 @@ FEWEST_MULTIPLICATIONS = 2**22
 
 @cache
 def _mkl_is_slow() -> bool:
-    found = torch.cpu.get_capabilities()
-    is_amd = "AMD" in found.get("cpu_name", "")
-    return is_amd and bool(found.get("avx512_f")) and torch.backends.mkldnn.is_available()
+    capabilities = torch.cpu.get_capabilities()
+    is_amd = "AMD" in capabilities.get("cpu_name", "")
+    has_avx512 = bool(capabilities.get("avx512_f"))
+    return is_amd and has_avx512 and torch.backends.mkldnn.is_available()
 
 
 def takes_onednn(x: Tensor, columns: int, dtype: torch.dtype) -> bool:
-    """Whether x [N, D] times a matrix of so many columns does, in this type."""
+    """Say whether oneDNN is to multiply x [N, D] by a matrix [D, columns], in this type."""
     if not x.is_cpu or x.ndim != 2 or torch.compiler.is_compiling():
         return False
     if dtype == torch.float32:
@@ -38,36 +39,42 @@ def takes_onednn(x: Tensor, columns: int, dtype: torch.dtype) -> bool:
 
 
 def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
-    """a b + bias, with no gradient. In 16 bits torch takes oneDNN by itself."""
+    """Return a b + bias, with no gradient."""
+    # In 16 bits, torch calls oneDNN by itself.
     if a.dtype == torch.float32 and takes_onednn(a, b.shape[1], a.dtype):
-        result: Tensor = torch.ops.mkldnn._linear_pointwise(a, b.T, bias, "none", [], "")
+        no_activation = ("none", (), "")
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(a, b.T, bias, *no_activation)
         return result
     return a @ b if bias is None else torch.addmm(bias, a, b)
 
 
 def product_type(weight: Tensor) -> torch.dtype:
-    """Autocast's, or else the weight's own."""
-    kind = weight.device.type
-    if kind != "meta" and torch.is_autocast_enabled(kind):
-        return torch.get_autocast_dtype(kind)
+    """Return the type that a product with this weight has: autocast's, or else the weight's."""
+    device_type = weight.device.type
+    if device_type != "meta" and torch.is_autocast_enabled(device_type):
+        return torch.get_autocast_dtype(device_type)
     return weight.dtype
 
 
 def padded(x: Tensor, dtype: torch.dtype) -> Tensor:
-    """x [N, D] in this type, with rows of zeros up to a multiple of ROW_MULTIPLE."""
-    result = x.new_empty(len(x) + -len(x) % ROW_MULTIPLE, x.shape[1], dtype=dtype)
-    result[: len(x)] = x
-    result[len(x) :] = 0
+    """Copy x [N, D] into this type, with rows of zeros up to a multiple of ROW_MULTIPLE."""
+    rows, width = x.shape
+    zero_rows = -rows % ROW_MULTIPLE
+    result = x.new_empty(rows + zero_rows, width, dtype=dtype)
+    result[:rows] = x
+    result[rows:].zero_()
     return result
 
 
-def _transposed_product(a: Tensor, b: Tensor) -> Tensor:
-    """a' b. oneDNN copies the factor that is transposed, so that should be the smaller one."""
-    return product(a.T, b) if a.numel() <= b.numel() else product(b.T, a).T
+def transposed_product(a: Tensor, b: Tensor) -> Tensor:
+    """Return a' b. oneDNN copies the factor that is transposed, so that is the smaller one."""
+    if a.numel() <= b.numel():
+        return product(a.T, b)
+    return product(b.T, a).T
 
 
 class _PaddedLinear(torch.autograd.Function):
-    """y = x W' + b. Written out, so that the padding costs one copy each way."""
+    """y = x W' + b. Its gradient is written out, so that the padding costs one copy each way."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Tensor:
@@ -85,7 +92,7 @@ class _PaddedLinear(torch.autograd.Function):
         d_y = padded(d_y, x.dtype)
         wants_x, wants_weight, wants_bias, _ = ctx.needs_input_grad
         d_x = product(d_y, weight)[:rows] if wants_x else None
-        d_weight = _transposed_product(d_y, x) if wants_weight else None
+        d_weight = transposed_product(d_y, x) if wants_weight else None
         d_bias = d_y.sum(0) if wants_bias else None
         return d_x, d_weight, d_bias, None
 
@@ -94,14 +101,20 @@ _padded_linear: Callable[..., Tensor] = _PaddedLinear.apply
 
 
 class Linear(nn.Linear):
+    """torch's linear layer, which takes the fastest product that the machine has."""
+
     weight_copy: Tensor | None = None
-    """In 16 bits, where a `WeightCache` keeps one."""
+    """The weight in 16 bits, if a `WeightCache` keeps it."""
 
     def forward(self, input: Tensor) -> Tensor:
         dtype = product_type(self.weight)
         weight: Tensor = self.weight
         if self.weight_copy is not None and self.weight_copy.dtype == dtype:
             weight = stand_in(weight, self.weight_copy)
-        if takes_onednn(input, self.out_features, dtype):
+        if not takes_onednn(input, self.out_features, dtype):
+            return F.linear(input, weight, self.bias)
+        if torch.is_grad_enabled():
             return _padded_linear(input, weight, self.bias, dtype)
-        return F.linear(input, weight, self.bias)
+        # A decoder's products are so small that an autograd function's bookkeeping would show.
+        output = product(padded(input, dtype), weight.to(dtype).T, self.bias.to(dtype))
+        return output[: len(input)]

@@ -11,7 +11,7 @@ from typing import Literal
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
-from torch import Tensor
+from torch import Tensor, nn
 
 from pbdmt.corpus.vocabulary import MASK, Vocabulary
 from pbdmt.errors import PbdmtError, at
@@ -25,7 +25,9 @@ from pbdmt.study.recipes import Network
 
 Search = Literal["beam", "mask_predict", "ctc"]
 SEARCHES: dict[str, Search] = {"shifted": "beam", "masked": "mask_predict", "upsampled": "ctc"}
-"""How each kind of decoder decodes."""
+"""The search that goes with each value of `network.decoder_input`."""
+WEIGHTS_FILE = "model.safetensors"
+CONFIG_FILE = "config.json"
 
 
 class ModelConfig(Settings):
@@ -43,24 +45,43 @@ class ModelConfig(Settings):
 def save_tensors(
     tensors: Mapping[str, Tensor], path: Path, metadata: dict[str, str] | None = None
 ) -> None:
+    """Write a safetensors file, with the errors and the permissions of any other file."""
+    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     try:
-        save_file(
-            {name: t.detach().cpu().contiguous() for name, t in tensors.items()}, path, metadata
-        )
+        save_file(on_cpu, path, metadata)
     except SafetensorError as error:
         # safetensors hides the system's error, a full disk for one, in its message.
-        found = re.search(r"os error (\d+)", str(error))
-        code = int(found[1]) if found else errno.EIO
+        match = re.search(r"os error (\d+)", str(error))
+        code = int(match[1]) if match else errno.EIO
         raise OSError(code, os.strerror(code), str(path)) from error
-    path.chmod(path.parent.stat().st_mode & 0o666)  # it is written private, whatever the umask
+    # safetensors makes the file private, whatever the umask. Give it the folder's rights instead.
+    path.chmod(path.parent.stat().st_mode & 0o666)
 
 
 def _damaged(path: Path, cause: object) -> PbdmtError:
     return PbdmtError(f"{path} is damaged ({cause}). Copy the model again.")
 
 
+def _require_checksums(folder: Path, checksums: Mapping[str, str]) -> None:
+    for name, checksum in checksums.items():
+        path = folder / name
+        if not path.is_file() or sha256(path) != checksum:
+            raise _damaged(path, f"its checksum is not the one in {CONFIG_FILE}")
+
+
+def _load_weights(network: nn.Module, path: Path) -> None:
+    try:
+        network.load_state_dict(load_file(path))
+    except (SafetensorError, RuntimeError, FileNotFoundError) as error:
+        raise _damaged(path, error) from None
+    if not all(weight.isfinite().all() for weight in network.parameters()):
+        raise _damaged(path, "it has weights that are not finite")
+
+
 @dataclass(frozen=True)
 class Model:
+    """A network with all that is needed to use it. A language model's vocabularies are one."""
+
     config: ModelConfig
     source: Vocabulary
     target: Vocabulary
@@ -68,17 +89,16 @@ class Model:
 
     @classmethod
     def new(cls, config: ModelConfig, source: Vocabulary, target: Vocabulary) -> "Model":
-        """A model with random weights."""
+        """Make a model with random weights."""
+        settings = config.network
         network: EncoderDecoder | MaskedLM | Bert
-        if config.decodes_by is None and not config.network.self_distilling:
-            network = Bert(config.network, len(source), len(config.languages))
-        elif config.decodes_by is None:
-            network = MaskedLM(
-                config.network, len(source), len(config.languages), source.special(MASK)
-            )
+        if config.decodes_by is not None:
+            is_shared = settings.share_embeddings and source.hash == target.hash
+            network = EncoderDecoder(settings, len(source), None if is_shared else len(target))
+        elif settings.self_distilling:
+            network = MaskedLM(settings, len(source), len(config.languages), source.special(MASK))
         else:
-            shared = config.network.share_embeddings and source.hash == target.hash
-            network = EncoderDecoder(config.network, len(source), None if shared else len(target))
+            network = Bert(settings, len(source), len(config.languages))
         return cls(config, source, target, network)
 
     @property
@@ -87,43 +107,39 @@ class Model:
 
     @property
     def translator(self) -> EncoderDecoder:
+        """The network, for code that is only ever given a translation model."""
         assert isinstance(self.network, EncoderDecoder)
         return self.network
 
     def words(self, sentences: Packed) -> Tensor:
-        """Which tokens are text: all but each sentence's tag and end mark. On the CPU."""
+        """Return a mask [N] on the CPU of the tokens that are neither a tag nor an end mark."""
         layout = sentences.layout.on_host
-        before_end = layout.positions < layout.lengths[layout.sentences] - 1
-        return before_end & (layout.positions >= self.config.language_tags)
+        first_word = 1 if self.config.language_tags else 0
+        end_mark = layout.lengths[layout.sentences] - 1
+        return (first_word <= layout.positions) & (layout.positions < end_mark)
 
     def save(self, folder: Path) -> None:
         hashes = {"source": self.source.hash, "target": self.target.hash}
         for vocabulary in (self.source, self.target):
             vocabulary.save(folder / f"vocabulary-{vocabulary.hash}")
-        save_tensors(self.network.state_dict(), folder / "model.safetensors")
-        binary = [folder / "model.safetensors", *sorted(folder.glob("vocabulary-*/*.model"))]
-        checksums = {path.relative_to(folder).as_posix(): sha256(path) for path in binary}
+        save_tensors(self.network.state_dict(), folder / WEIGHTS_FILE)
+        binary_files = [folder / WEIGHTS_FILE, *sorted(folder.glob("vocabulary-*/*.model"))]
+        checksums = {path.relative_to(folder).as_posix(): sha256(path) for path in binary_files}
         content = {**self.config.model_dump(), "vocabularies": hashes, "sha256": checksums}
-        write_json(folder / "config.json", content)
+        write_json(folder / CONFIG_FILE, content)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device | None = None) -> "Model":
+        """Open a stored model, in evaluation mode. A damaged one is refused."""
         content = model_config(folder)
-        for name, checksum in content.pop("sha256", {}).items():  # the first release kept none
-            if not (folder / name).is_file() or sha256(folder / name) != checksum:
-                raise _damaged(folder / name, "its checksum is not the one in config.json")
+        _require_checksums(folder, content.pop("sha256", {}))  # the first release kept none
         vocabularies = {}
-        for side, expected in content.pop("vocabularies").items():
-            vocabularies[side] = Vocabulary.load(folder / f"vocabulary-{expected}")
-            vocabularies[side].require(expected, folder / "config.json")
-        with at(folder / "config.json"), torch.random.fork_rng(devices=[]):
+        for side, expected_hash in content.pop("vocabularies").items():
+            vocabularies[side] = Vocabulary.load(folder / f"vocabulary-{expected_hash}")
+            vocabularies[side].require(expected_hash, folder / CONFIG_FILE)
+        # Drawing the first weights must not move the caller's random state.
+        with at(folder / CONFIG_FILE), torch.random.fork_rng(devices=[]):
             model = cls.new(ModelConfig.parse(content), **vocabularies)
-        weights = folder / "model.safetensors"
-        try:
-            model.network.load_state_dict(load_file(weights))
-        except (SafetensorError, RuntimeError, FileNotFoundError) as error:
-            raise _damaged(weights, error) from None
-        if not all(weight.isfinite().all() for weight in model.network.parameters()):
-            raise _damaged(weights, "it has weights that are not finite")
+        _load_weights(model.network, folder / WEIGHTS_FILE)
         model.network.to(device).eval()
         return model

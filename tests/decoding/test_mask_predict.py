@@ -1,11 +1,11 @@
-"""Mask-Predict and CTC decoding, against their algorithms written plainly."""
+"""Mask-Predict, against its algorithm written plainly."""
 
 import numpy as np
 import torch
 from equations import load
 
 from pbdmt.corpus.vocabulary import EOS, MASK
-from pbdmt.decoding import parallel
+from pbdmt.decoding.mask_predict import mask_predict, masks_at
 from pbdmt.networks.packing import Packed
 from pbdmt.study.recipes import Decoding
 
@@ -37,26 +37,9 @@ def test_mask_predict_is_the_algorithm_written_plainly(whole):
                     scores[i], words[i] = (x.item() for x in log_p[i].max(0))
             candidates.append((np.mean(scores), words))
         expected.append(max(candidates)[1])
-    assert (
-        parallel.mask_predict(model, batch.source, tag, Decoding(beam=3, iterations=4)) == expected
-    )
-    assert [int(parallel.masks_at(torch.tensor(7), t, 10)) for t in range(10)] == [
-        7,
-        6,
-        5,
-        4,
-        4,
-        3,
-        2,
-        2,
-        1,
-        1,
-    ]
+    assert mask_predict(model, batch.source, tag, Decoding(beam=3, iterations=4)) == expected
 
 
-def test_ctc_merges_repeats_and_then_drops_blanks(whole, monkeypatch):
-    model, examples = load(whole, "fully-nat-en-qaa")
-    source, blank = examples.batch(np.array([0])).source, model.target.ids["<blank>"]
-    path = [blank, 20, 20, blank, 20, 21, 21] + [blank] * (3 * len(source.tokens) - 7)
-    monkeypatch.setattr(parallel, "_likeliest", lambda *_, **__: (None, torch.tensor(path)))
-    assert parallel.ctc_best_path(model, source) == [[20, 20, 21]]
+def test_the_number_of_masks_falls_linearly_but_never_to_zero():
+    counts = [int(masks_at(torch.tensor(7), t, 10)) for t in range(10)]
+    assert counts == [7, 6, 5, 4, 4, 3, 2, 2, 1, 1]

@@ -1,0 +1,25 @@
+"""Best-path decoding for a model that was trained with CTC."""
+
+from itertools import groupby
+
+from pbdmt.corpus.vocabulary import BLANK
+from pbdmt.decoding.greedy import likeliest_tokens
+from pbdmt.networks.packing import Packed
+from pbdmt.networks.stored import Model
+
+
+def collapse(path: list[int], blank: int) -> list[int]:
+    """Merge repeated tokens, and then drop the blanks."""
+    return [token for token, _ in groupby(path) if token != blank]
+
+
+def ctc_best_path(model: Model, source: Packed) -> list[list[int]]:
+    """Return each sentence's translation, from the likeliest token in each of its slots."""
+    network = model.translator
+    blank = model.target.special(BLANK)
+    encoded = network.encode(source)
+    copies, slots = network.upsample(encoded)
+    h = network.spell(copies, slots, encoded).output
+    _, tokens = likeliest_tokens(model, h, allowed=blank)
+    paths = slots.grid(tokens, padding=blank).tolist()
+    return [collapse(path, blank) for path in paths]
