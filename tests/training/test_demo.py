@@ -24,10 +24,8 @@ TEXT = {
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    folder, project = (
-        tmp_path_factory.mktemp("learning"),
-        Project.load({"study": "demo", "seeds": [1, 2, 3]}),
-    )
+    folder = tmp_path_factory.mktemp("learning")
+    project = Project.load({"study": "demo", "seeds": [1, 2, 3]})
 
     def trained(name):
         with contextlib.chdir(folder):

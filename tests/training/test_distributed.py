@@ -1,6 +1,7 @@
 """Real torchrun, with gloo on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -39,10 +40,9 @@ def assert_same_training(whole, out, name="pbd-mt"):
     logs = [Path(folder, "steps.jsonl").read_text().splitlines() for folder in (out, "alone")]
     for ours, alone in zip(*logs, strict=True):
         assert json.loads(ours) == pytest.approx(json.loads(alone), rel=1e-4)
-    metrics = [read_json(Path(folder, "metrics.json")) for folder in (out, "alone")]
-    assert [(m["tokens"], m["counts"]) for m in metrics[1:]] == [
-        (metrics[0]["tokens"], metrics[0]["counts"])
-    ]
+    ours, alone = (read_json(Path(folder, "metrics.json")) for folder in (out, "alone"))
+    assert ours["tokens"] == alone["tokens"]
+    assert ours["counts"] == alone["counts"]
 
 
 @pytest.mark.slow
@@ -98,7 +98,7 @@ if os.environ.get("RANK") == "1":
 @pytest.mark.slow
 def test_one_process_failing_ends_all_and_keeps_the_checkpoint(whole, monkeypatch):
     Path("sitecustomize.py").write_text(OUT_OF_MEMORY)
-    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()), prepend=os.pathsep)
     task(whole, "out")
     with pytest.raises(PbdmtError, match="memory is too small"):
         torchrun(WORKER, Path("task.json"), 1, 2, 1)
@@ -110,9 +110,8 @@ def test_a_job_that_lacks_its_gpus_or_diverged_before_does_not_train(whole):
     with pytest.raises(PbdmtError, match="asked for 64 GPUs a node, but torch sees"):
         run_training(task(whole, "out"), Placement(1, 64, promised=True), 1)
     made = task(whole, "out")
-    wild = made.model_copy(
-        update={"spec": made.spec.with_changes({"training": {"learning_rate": 1e30, "steps": 30}})}
-    )
+    diverging = made.spec.with_changes({"training": {"learning_rate": 1e30, "steps": 30}})
+    wild = made.with_changes(spec=diverging)
     for message in ("training diverged", "To try again as it is, delete"):
         with pytest.raises(PbdmtError, match=message):
             run_training(wild, Placement(1, 1), 1)

@@ -1,47 +1,40 @@
-"""The GPU's fast paths, as far as a CPU and the meta device can check them."""
+"""The fast paths against the plain ones, as far as a CPU and the meta device can check them."""
 
-import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tiny
 import torch
 import torch.nn.functional as F
+from training.helpers import NO_DROPOUT, loss_and_gradient, make_trainer
 
 from pbdmt import Translator
 from pbdmt.decoding import incremental
-from pbdmt.files import read_json
 from pbdmt.networks import products
 from pbdmt.networks.layers import Attention
 from pbdmt.objectives import output_loss
-from pbdmt.objectives.base import TrainingProgress
 from pbdmt.training.execution import Execution
-from pbdmt.training.process_group import ProcessGroup
-from pbdmt.training.trainer import Trainer
-
-sys.path.append(str(tiny.ROOT))
-from benchmarks import gpu_report
-
-NO_DROPOUT = {"network": {"dropout": 0.0}}
 
 
 def trainer(built, how=None, device="cpu", name=tiny.PBD, precision="fp32", **changes):
-    exact = {"teacher": tiny.LM}
-    spec = built.plan.specs[name].with_changes({"training": {"precision": precision}, **changes})
+    """PBD-MT runs its teacher here, in place of reading a cache."""
     if name == tiny.PBD:
-        spec = spec.with_changes({"objectives": {"encoder_pbd": exact, "decoder_pbd": exact}})
-    return Trainer(spec, built.store, ProcessGroup(torch.device(device)), how)
+        exact = {"teacher": tiny.LM}
+        changes["objectives"] = {"encoder_pbd": exact, "decoder_pbd": exact}
+    return make_trainer(device, built, name, how, training={"precision": precision}, **changes)
 
 
-def gradient(trainer, sentences=9):
-    trainer.model.network.zero_grad()
-    batch = trainer.examples.batch(np.arange(sentences))
-    torch.manual_seed(0)
-    losses = trainer.backward(trainer._alone, batch, TrainingProgress(), 1.0)
-    total = sum(loss.total for loss in losses.values())
-    return torch.cat([total[None], *(w.grad.flatten() for w in trainer.model.network.parameters())])
+def first_pass(trainer, sentences=9):
+    return loss_and_gradient(trainer, trainer.examples.batch(np.arange(sentences)))
+
+
+def assert_same_within_rounding(found, wanted, precision):
+    loss, gradient = found
+    wanted_loss, wanted_gradient = wanted
+    tolerance = 1e-5 if precision == "fp32" else 0.02
+    assert (gradient - wanted_gradient).norm() < tolerance * wanted_gradient.norm()
+    assert loss.item() == pytest.approx(wanted_loss.item(), rel=1e-3)
 
 
 def flash_by_sentence(q, k, v, q_offsets, k_offsets, longest_q, longest_k, rate, causal, debug):
@@ -59,7 +52,7 @@ def flash_by_sentence(q, k, v, q_offsets, k_offsets, longest_q, longest_k, rate,
 
 @pytest.mark.parametrize("name", [tiny.PBD, tiny.LM])
 def test_packed_attention_gives_the_padded_ones_gradient(built, monkeypatch, name):
-    wanted = gradient(trainer(built, name=name, **NO_DROPOUT))
+    wanted = first_pass(trainer(built, name=name, network=NO_DROPOUT))
     calls = []
     monkeypatch.setattr(Attention, "takes_packed", lambda *_: True)
     monkeypatch.setattr(
@@ -67,7 +60,7 @@ def test_packed_attention_gives_the_padded_ones_gradient(built, monkeypatch, nam
         "_flash_attention_forward",
         lambda *given: calls.append(1) or flash_by_sentence(*given),
     )
-    found = gradient(trainer(built, name=name, **NO_DROPOUT))
+    found = first_pass(trainer(built, name=name, network=NO_DROPOUT))
     torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-4)
     # Two encoder layers, two decoder layers and the teacher's one. Pretraining has its own mask.
     assert len(calls) == (2 + 4 + 1 if name == tiny.PBD else 0)
@@ -97,12 +90,11 @@ def test_the_fused_loss_gives_the_plain_ones_gradient(built, monkeypatch, precis
     monkeypatch.setattr(
         output_loss, "_compiled_softmax_loss", lambda: lambda *z: calls.append(1) or fused(*z)
     )
-    wanted = gradient(trainer(built, precision=precision))
+    wanted = first_pass(trainer(built, precision=precision))
     assert not calls
-    found = gradient(trainer(built, Execution(fast_paths=["fused_loss"]), precision=precision))
+    found = first_pass(trainer(built, Execution(fast_paths=["fused_loss"]), precision=precision))
     assert len(calls) == 3
-    assert (found - wanted)[1:].norm() < (1e-5 if precision == "fp32" else 0.02) * wanted[1:].norm()
-    assert found[0].item() == pytest.approx(wanted[0].item(), rel=1e-3)
+    assert_same_within_rounding(found, wanted, precision)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
@@ -110,14 +102,13 @@ def test_a_cpus_padded_products_give_the_plain_ones_gradient(built, monkeypatch,
     monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 1)
     monkeypatch.setattr(products, "_mkl_is_slow", lambda: True)
     with torch.profiler.profile() as profile:
-        found = gradient(trainer(built, precision=precision))
+        found = first_pass(trainer(built, precision=precision))
     assert "_PaddedLinear" in {event.key for event in profile.key_averages()}
     translation = Translator.load(built.store[tiny.PBD]).translate(["The dog waits."])
     for module in (products, output_loss, incremental):
         monkeypatch.setattr(module, "takes_onednn", lambda *_: False)
-    wanted = gradient(trainer(built, precision=precision))
-    assert (found - wanted)[1:].norm() < (1e-5 if precision == "fp32" else 0.02) * wanted[1:].norm()
-    assert found[0].item() == pytest.approx(wanted[0].item(), rel=1e-3)
+    wanted = first_pass(trainer(built, precision=precision))
+    assert_same_within_rounding(found, wanted, precision)
     assert Translator.load(built.store[tiny.PBD]).translate(["The dog waits."]) == translation
 
 
@@ -138,41 +129,9 @@ def test_whole_layers_compile_once_for_every_shape_and_give_the_same_gradient(bu
     counting = partial(torch.compile, backend=lambda graph, _: graphs.append(graph) or graph)
     monkeypatch.setattr(torch, "compile", counting)
     torch.compiler.reset()
-    plain = trainer(built, **NO_DROPOUT)
-    compiled = trainer(built, Execution(compile=True), **NO_DROPOUT)
+    plain = trainer(built, network=NO_DROPOUT)
+    compiled = trainer(built, Execution(compile=True), network=NO_DROPOUT)
     for sentences in (9, 4, 16, 23):
-        found, wanted = (gradient(own, sentences) for own in (compiled, plain))
+        found, wanted = (first_pass(own, sentences) for own in (compiled, plain))
         torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-4)
         assert len(graphs) == 3  # an encoder's layer, a decoder's, and the teacher's
-
-
-def test_the_report_goes_on_after_a_part_fails_or_hangs_and_keeps_to_its_time():
-    def python(code):
-        return [sys.executable, "-S", "-c", code]
-
-    parts = [
-        gpu_report.Part("crashes", python("1 / 0"), 60),
-        gpu_report.Part("hangs", python("import time; time.sleep(600)"), 0.2),
-        gpu_report.Part("works", python("""print('{"x": 1}')"""), 60, copies=2),
-    ]
-    assert not gpu_report.write_report(parts, Path("report.json"), 200)
-    found = read_json(Path("report.json"))["parts"]
-    assert "ZeroDivisionError" in found["crashes"][0]["output"]
-    assert found["hangs"][0]["status"] == "timed out"
-    assert found["works"] == [{"status": "ok", "found": {"x": 1}}] * 2
-    gpu_report.write_report(parts, Path("report.json"), 0)
-    assert read_json(Path("report.json"))["parts"]["works"] == [{"status": "not run"}]
-
-
-@pytest.mark.slow
-def test_the_reports_benchmark_runs_on_a_cpu(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(tiny.ROOT))
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    plain = gpu_report.parts(on_gpu=False)[0]
-    assert gpu_report.write_report([plain._replace(seconds=600)], Path("report.json"), 600)
-    found = read_json(Path("report.json"))["parts"]["plain"][0]["found"]
-    assert list(found) == ["LM", "Big", "mRASP2", "PBD-MT"]
-    assert set(found["PBD-MT"]["last_losses"]) - set(found["mRASP2"]["last_losses"]) == {
-        "encoder_pbd",
-        "decoder_pbd",
-    }

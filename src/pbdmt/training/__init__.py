@@ -1,1 +1,1 @@
-"""The one trainer."""
+"""The one trainer, its processes, and the other jobs that run or make a model."""

@@ -18,38 +18,45 @@ from pbdmt.hardware import autocast, describe_run, matmul_type, own_gpus
 from pbdmt.study.placement import Placement
 from pbdmt.training.job import require_gpus
 from pbdmt.training.launch import torchrun
-from pbdmt.training.process_group import ProcessGroup, joined
+from pbdmt.training.process_group import ProcessGroup, join_process_group
 
-MEGABYTES = 64
-_SECOND_LOCKER = (
-    "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'a'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
-)
+MATRIX_SIZE = 256
+MEGABYTES_WRITTEN = 64
+_TAKE_LOCK = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'a'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
+"""A program that fails if another process has locked its file."""
 
 
-def _device(group: ProcessGroup) -> str:
-    dtype, ones = (
-        matmul_type("auto", group.device),
-        torch.ones(256, 256, device=group.device),
-    )
+def _check_device(group: ProcessGroup) -> str:
+    """Multiply on every device and sum over all, and return a line for the user."""
+    dtype = matmul_type("auto", group.device)
+    ones = torch.ones(MATRIX_SIZE, MATRIX_SIZE, device=group.device)
     with autocast(group.device, dtype):
         product = (ones @ ones).float()
-    if not bool((group.sum(product) == 256 * group.size).all()):
+    is_right = group.all_reduce(product) == MATRIX_SIZE * group.size
+    if not is_right.all():
         raise PbdmtError(f"a product summed over {group.size} processes came out wrong.")
-    made = describe_run(group.device, dtype, 0)
-    return f"{made['hardware']}, {made['precision']}; a sum over {group.size} processes is right"
+    run = describe_run(group.device, dtype, seconds=0)
+    return f"{run['hardware']}, {run['precision']}; a sum over {group.size} processes is right"
 
 
-def _disk(folder: Path) -> str:
+def _megabytes_per_second(path: Path) -> float:
+    start = time.monotonic()
+    with atomic(path) as partial:
+        partial.write_bytes(os.urandom(2**20) * MEGABYTES_WRITTEN)
+    return MEGABYTES_WRITTEN / (time.monotonic() - start)
+
+
+def _lock_holds(path: Path) -> bool:
+    with try_lock(path):
+        second = subprocess.run([sys.executable, "-c", _TAKE_LOCK, path], capture_output=True)
+    return second.returncode != 0
+
+
+def _check_disk(folder: Path) -> str:
+    """Write and lock a file in the folder, and return a line for the user."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        start = time.monotonic()
-        with atomic(Path(scratch, "data")) as partial:
-            partial.write_bytes(os.urandom(2**20) * MEGABYTES)
-        speed = MEGABYTES / (time.monotonic() - start)
-        with try_lock(lock := Path(scratch, "lock")):
-            second = subprocess.run(
-                [sys.executable, "-c", _SECOND_LOCKER, lock], capture_output=True
-            )
-        if second.returncode == 0:
+        speed = _megabytes_per_second(Path(scratch, "data"))
+        if not _lock_holds(Path(scratch, "lock")):
             raise PbdmtError(
                 f"locks do not hold in {folder}, so two trainers could meet. Use another disk."
             )
@@ -58,13 +65,20 @@ def _disk(folder: Path) -> str:
 
 
 def check(folder: Path, placement: Placement) -> None:
+    """Start this module as training would be started: once on each GPU of each node."""
     with own_gpus(placement.per_node) as gpus:
         require_gpus(placement, gpus)
         torchrun("pbdmt.training.check", folder, placement.nodes, max(1, gpus), threads=1)
 
 
+def _check_in_this_process(folder: Path) -> None:
+    with join_process_group() as group:
+        print(f"{socket.gethostname()}, process {group.rank}: {_check_device(group)}", flush=True)
+        is_first_on_node = os.environ["LOCAL_RANK"] == "0"
+        if is_first_on_node:
+            print(_check_disk(folder), flush=True)
+
+
 if __name__ == "__main__":
-    with redirect_stderr(sys.stdout), exit_on_error(), joined() as everyone:
-        print(f"{socket.gethostname()}, process {everyone.rank}: {_device(everyone)}", flush=True)
-        if os.environ["LOCAL_RANK"] == "0":
-            print(_disk(Path(sys.argv[1])), flush=True)
+    with redirect_stderr(sys.stdout), exit_on_error():
+        _check_in_this_process(Path(sys.argv[1]))

@@ -20,15 +20,15 @@ _asked_to_stop = threading.Event()
 
 
 def stop_on_signals() -> None:
-    """`kill` and Ctrl-C then make training save after its update. A second Ctrl-C ends it now."""
+    """Make `kill` and Ctrl-C save and stop after the update. A second Ctrl-C stops at once."""
 
-    def ask(number: int, _: object) -> None:
+    def ask_to_stop(number: int, _frame: object) -> None:
         if number == signal.SIGINT and _asked_to_stop.is_set():
             raise KeyboardInterrupt
         _asked_to_stop.set()
 
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, ask)
+        signal.signal(number, ask_to_stop)
 
 
 def was_asked_to_stop() -> bool:
@@ -36,8 +36,8 @@ def was_asked_to_stop() -> bool:
 
 
 def _compile(layer: Layer) -> None:
-    """Layers of a kind share one graph, which serves every shape of batch."""
-    # Two sizes that are equal in the first batch would be taken to be equal in all.
+    """Compile so that layers of a kind share one graph, which serves every shape of batch."""
+    # Otherwise, two sizes that are equal in the first batch would be taken to be equal in all.
     torch.fx.experimental._config.use_duck_shape = False
     # Encoder, decoder and teacher, each in training and in validation, are graphs of one function.
     torch._dynamo.config.recompile_limit = 64
@@ -46,15 +46,21 @@ def _compile(layer: Layer) -> None:
 
 class Execution(Settings):
     compile: bool = False
+    """Compile each layer whole."""
     recompute: bool = False
+    """Run each layer again in the backward pass, to save memory."""
     fast_paths: tuple[FastPath, ...] = ()
     stop_at: float | None = None
     """The time, in seconds since the epoch, after which to save and stop."""
     flops_per_token: float | None = None
+    """It is only for the log, which then shows FLOP/s or MFU."""
     scratch: Path | None = None
+    """A folder on the node's own disk."""
 
     def must_stop(self) -> bool:
-        return _asked_to_stop.is_set() or bool(self.stop_at and time.time() > self.stop_at)
+        if self.stop_at and time.time() > self.stop_at:
+            return True
+        return was_asked_to_stop()
 
     def prepare(self, network: nn.Module, product_type: torch.dtype) -> WeightCache | None:
         """Set up a student or a teacher. A student's cache must be refreshed for each update."""
@@ -71,14 +77,16 @@ class Execution(Settings):
         return None
 
     def staged(self, inputs: Inputs) -> Inputs:
-        """With token stores on the node's own disk: a network's is slow to read at random."""
+        """Return the inputs, with token stores copied to the scratch folder if there is one.
+
+        Training reads them at random, which is slow on a network's disk.
+        """
         if self.scratch is None:
             return inputs
         folder = self.scratch / "pbdmt"
-        copies = {
-            n: folder / path.name for n, path in inputs.items() if (path / "tokens.json").exists()
-        }
-        with claim(folder, ["copying"], 1):
+        token_stores = [name for name, path in inputs.items() if (path / "tokens.json").exists()]
+        copies = {name: folder / inputs[name].name for name in token_stores}
+        with claim(folder, ["copying"], 1):  # one process of a node copies, and the others wait
             for name, copy in copies.items():
                 if not copy.exists():
                     with atomic(copy, folder=True) as partial:

@@ -13,6 +13,7 @@ from pbdmt.training.worker import Task
 
 
 def require_gpus(placement: Placement, visible: int) -> None:
+    """Refuse to fall back to the CPU in a job that Slurm has given GPUs."""
     if placement.promised and visible < placement.per_node:
         raise PbdmtError(
             f"Slurm was asked for {placement.per_node} GPUs a node, but torch sees {visible}. "
@@ -21,15 +22,19 @@ def require_gpus(placement: Placement, visible: int) -> None:
 
 
 def run_training(task: Task, placement: Placement, threads: int, share: float = 1.0) -> None:
-    if (note := task.resume / DIVERGED).exists():
+    """Run the task in this process or, with several GPUs, in a process for each."""
+    note = task.resume / DIVERGED
+    if note.exists():
         raise PbdmtError(f"{note.read_text().strip()} To try again as it is, delete {note}.")
     with own_gpus(placement.per_node, share) as gpus:
         require_gpus(placement, gpus)
         stop_on_signals()
-        task = task.model_copy(update={"threads": max(1, threads // max(1, gpus))})
+        processes_per_node = max(1, gpus)
+        task = task.with_changes(threads=max(1, threads // processes_per_node))
         if placement.nodes * gpus <= 1:
             task.run()
             return
+        # The task's file lies beside the resume state, where every node can read it.
         task.resume.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=task.resume.parent, prefix=".task") as file:
             file.write(task.model_dump_json())

@@ -20,82 +20,103 @@ log = logging.getLogger(__name__)
 SECONDS_BETWEEN_LINES = 30
 
 
-def _figures(values: Mapping[str, float]) -> str:
+def _format_figures(values: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {value:.3f}" for name, value in values.items())
 
 
 class Speed(NamedTuple):
+    """What is needed to state a speed in FLOP/s, or as a share of the GPUs' peak (MFU)."""
+
     flops_per_token: float | None
     peak_flops: float | None
-    """Of all the GPUs together, where it is known."""
+    """The peak of all the GPUs together, where it is known."""
 
     def describe(self, tokens_per_second: float) -> str:
-        text, flops = (
-            f"{tokens_per_second:.0f} tokens/s",
-            tokens_per_second * (self.flops_per_token or 0),
-        )
-        if flops and self.peak_flops:
+        text = f"{tokens_per_second:.0f} tokens/s"
+        flops = tokens_per_second * (self.flops_per_token or 0)
+        if not flops:
+            return text
+        if self.peak_flops:
             return f"{text}, MFU {flops / self.peak_flops:.0%}"
-        return f"{text}, {flops / 1e9:.0f} GFLOP/s" if flops else text
+        return f"{text}, {flops / 1e9:.0f} GFLOP/s"
+
+
+class _Curves:
+    """A file of TensorBoard's events.
+
+    torch's own writer works in a thread, where a full disk would hang the job and not end it.
+    """
+
+    def __init__(self, folder: Path, first_step: int) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.file = RecordWriter((folder / f"events.out.tfevents.{time.time_ns()}").open("wb"))
+        self._write(file_version="brain.Event:2")
+        # This makes TensorBoard forget what an interrupted run wrote from this step on.
+        self._write(step=first_step, session_log=SessionLog(status=SessionLog.START))
+
+    def _write(self, **fields: object) -> None:
+        self.file.write(Event(wall_time=time.time(), **fields).SerializeToString())
+
+    def add(self, group: str, step: int, values: Mapping[str, float]) -> None:
+        points = [
+            Summary.Value(tag=f"{group}/{name}", simple_value=value)
+            for name, value in values.items()
+        ]
+        self._write(step=step, summary=Summary(value=points))
 
 
 class Journal:
     def __init__(
         self, steps_log: Path, curves: Path, progress: Progress, steps: int, speed: Speed
     ) -> None:
-        self.steps, self.speed = steps, speed
-        self._rows = steps_log.open("ab")
-        self._rows.truncate(progress.log_bytes)  # steps after the checkpoint will be run again
-        # Written in this thread: torch's writer has its own, where a full disk would hang the job.
-        curves.mkdir(parents=True, exist_ok=True)
-        self._events = RecordWriter((curves / f"events.out.tfevents.{time.time_ns()}").open("wb"))
-        self._event(file_version="brain.Event:2")
-        self._event(step=progress.step + 1, session_log=SessionLog(status=SessionLog.START))
-        self._start = time.monotonic(), progress.step, progress.tokens
-        self._last_line = time.monotonic()
-
-    def _event(self, **fields: object) -> None:
-        self._events.write(Event(wall_time=time.time(), **fields).SerializeToString())
-
-    def _curves(self, group: str, step: int, values: Mapping[str, float]) -> None:
-        points = [
-            Summary.Value(tag=f"{group}/{name}", simple_value=v) for name, v in values.items()
-        ]
-        self._event(step=step, summary=Summary(value=points))
+        self._steps = steps
+        self._speed = speed
+        self._steps_log = steps_log.open("ab")
+        self._steps_log.truncate(progress.log_bytes)  # steps after the checkpoint will run again
+        self._curves = _Curves(curves, first_step=progress.step + 1)
+        # The speed and the time left are measured from here, since the run may have been resumed.
+        self._start_time = time.monotonic()
+        self._start_step = progress.step
+        self._start_tokens = progress.tokens
+        self._last_line_time = self._start_time
 
     def step(
-        self, progress: Progress, losses: Mapping[str, float], rate: float, norm: float
+        self,
+        progress: Progress,
+        losses: Mapping[str, float],
+        learning_rate: float,
+        gradient_norm: float,
     ) -> None:
-        values = {**losses, "learning_rate": rate, "gradient_norm": norm}
-        self._rows.write(json.dumps({"step": progress.step, **values}).encode() + b"\n")
-        self._curves("train", progress.step, values)
-        if (now := time.monotonic()) - self._last_line >= SECONDS_BETWEEN_LINES:
-            self._last_line = now
-            self._events.flush()
-            speed = (progress.tokens - self._start[2]) / (now - self._start[0])
-            log.info(
-                "%s: %s, %s",
-                self._where(progress.step),
-                _figures(losses),
-                self.speed.describe(speed),
-            )
+        """Record an update, and now and then log a line of progress."""
+        values = {**losses, "learning_rate": learning_rate, "gradient_norm": gradient_norm}
+        self._steps_log.write(json.dumps({"step": progress.step, **values}).encode() + b"\n")
+        self._curves.add("train", progress.step, values)
 
-    def _where(self, step: int) -> str:
-        began, first, _ = self._start
-        left = (time.monotonic() - began) / (step - first) * (self.steps - step)
-        return f"step {step}/{self.steps}, {timedelta(seconds=round(left))} left"
+        now = time.monotonic()
+        if now - self._last_line_time < SECONDS_BETWEEN_LINES:
+            return
+        self._last_line_time = now
+        self._curves.file.flush()
+        tokens_per_second = (progress.tokens - self._start_tokens) / (now - self._start_time)
+        speed = self._speed.describe(tokens_per_second)
+        log.info("%s: %s, %s", self._describe_step(progress.step), _format_figures(losses), speed)
 
     def validation(self, step: int, figures: Mapping[str, float]) -> None:
-        self._curves("dev", step, figures)
-        self._events.flush()
-        log.info("%s: dev %s", self._where(step), _figures(figures))
+        self._curves.add("dev", step, figures)
+        self._curves.file.flush()
+        log.info("%s: dev %s", self._describe_step(step), _format_figures(figures))
+
+    def _describe_step(self, step: int) -> str:
+        seconds_per_step = (time.monotonic() - self._start_time) / (step - self._start_step)
+        left = timedelta(seconds=round(seconds_per_step * (self._steps - step)))
+        return f"step {step}/{self._steps}, {left} left"
 
     def sync(self) -> int:
         """Put the step log on disk, and return its size."""
-        self._rows.flush()
-        os.fsync(self._rows.fileno())
-        return os.fstat(self._rows.fileno()).st_size
+        self._steps_log.flush()
+        os.fsync(self._steps_log.fileno())
+        return os.fstat(self._steps_log.fileno()).st_size
 
     def close(self) -> None:
-        self._rows.close()
-        self._events.close()
+        self._steps_log.close()
+        self._curves.file.close()

@@ -12,37 +12,67 @@ from pbdmt.errors import PbdmtError
 
 log = logging.getLogger(__name__)
 
+PORTS = range(20_000, 30_000)
+"""A job's number picks one of these, so that two jobs on a node seldom want the same."""
+SHOWN_CHARACTERS = 6000
+"""How much of the end of torchrun's own output is shown, after a failure that has no message."""
+
 
 def torchrun_command(nodes: int, per_node: int, threads: int) -> list[str]:
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--rdzv-backend=c10d"]
-    torchrun += [f"--nnodes={nodes}", f"--nproc-per-node={per_node}"]
+    """Return the command that starts `per_node` processes on each node, less their program."""
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--rdzv-backend=c10d",
+        f"--nnodes={nodes}",
+        f"--nproc-per-node={per_node}",
+    ]
     if nodes == 1:
         return [*torchrun, "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    job = int(os.environ["SLURM_JOB_ID"])
-    return [
-        *("srun", f"--nodes={nodes}", f"--ntasks={nodes}", "--ntasks-per-node=1"),
-        *(f"--cpus-per-task={per_node * threads}", "--kill-on-bad-exit=1"),
-        *torchrun,
-        *(f"--rdzv-id={job}", f"--rdzv-endpoint={socket.gethostname()}:{20_000 + job % 10_000}"),
+    # Slurm starts one torchrun on each node, and they all meet at this one.
+    srun = [
+        "srun",
+        f"--nodes={nodes}",
+        f"--ntasks={nodes}",
+        "--ntasks-per-node=1",
+        f"--cpus-per-task={per_node * threads}",
+        "--kill-on-bad-exit=1",
     ]
+    job = int(os.environ["SLURM_JOB_ID"])
+    endpoint = f"{socket.gethostname()}:{PORTS[job % len(PORTS)]}"
+    return [*srun, *torchrun, f"--rdzv-id={job}", f"--rdzv-endpoint={endpoint}"]
+
+
+def _environment(nodes: int, threads: int) -> dict[str, str]:
+    environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
+    if nodes == 1:
+        environment.setdefault("GLOO_SOCKET_IFNAME", "lo")
+        environment.setdefault("NCCL_SOCKET_IFNAME", "lo")
+    return environment
 
 
 def torchrun(module: str, argument: Path, nodes: int, per_node: int, threads: int) -> None:
-    """Run a module in every process, and pass its messages on. If one fails, torchrun ends all."""
-    local = dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), "lo") if nodes == 1 else {}
-    environment = {**local, **os.environ, "OMP_NUM_THREADS": str(threads)}
-    command, errors = [*torchrun_command(nodes, per_node, threads), "-m", module, str(argument)], []
-    with (
-        tempfile.TemporaryFile("w+") as others,
-        subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=others, text=True, env=environment
-        ) as process,
-    ):
-        for line in process.stdout or ():
-            if line.startswith("Error: "):
-                errors.append(line.removeprefix("Error: ").rstrip())
-            else:
-                log.info("%s", line.rstrip())
-        if process.wait():
-            others.seek(0)
-            raise PbdmtError(errors[0] if errors else f"a process failed:\n{others.read()[-6000:]}")
+    """Run a module in every process, and pass its messages on. If one fails, torchrun ends all.
+
+    The module writes to standard output, which keeps its messages apart from torchrun's own.
+    """
+    command = [*torchrun_command(nodes, per_node, threads), "-m", module, str(argument)]
+    environment = _environment(nodes, threads)
+    errors = []
+    with tempfile.TemporaryFile("w+") as stderr:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=environment
+        ) as process:
+            assert process.stdout is not None
+            for line in process.stdout:
+                if line.startswith("Error: "):
+                    errors.append(line.removeprefix("Error: ").rstrip())
+                else:
+                    log.info("%s", line.rstrip())
+        if process.returncode == 0:
+            return
+        if errors:
+            raise PbdmtError(errors[0])
+        stderr.seek(0)
+        raise PbdmtError(f"a process failed:\n{stderr.read()[-SHOWN_CHARACTERS:]}")

@@ -1,13 +1,11 @@
-"""The training job: updates, validation, checkpoints, and the stored model at the end."""
+"""The training loop: updates in every process, and validation and checkpoints in the main one."""
 
 import logging
-import math
-import shutil
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -15,17 +13,19 @@ from pbdmt.batching.feed import feed
 from pbdmt.batching.order import Cursor
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, atomic, remove, write_json, write_text
-from pbdmt.hardware import describe_run, peak_flops
+from pbdmt.files import Inputs, atomic, remove, write_text
+from pbdmt.hardware import peak_flops
 from pbdmt.objectives.base import TrainingProgress
 from pbdmt.provenance import Stopwatch
-from pbdmt.study.recipes import Training
 from pbdmt.study.specs import DIVERGED, ModelSpec
+from pbdmt.training.divergence import DivergedError, note_gradient
 from pbdmt.training.execution import Execution, was_asked_to_stop
+from pbdmt.training.final_model import store_final_model
 from pbdmt.training.journal import Journal, Speed
 from pbdmt.training.optimiser import learning_rate
-from pbdmt.training.process_group import ProcessGroup, joined
+from pbdmt.training.process_group import ProcessGroup, join_process_group
 from pbdmt.training.resume import Progress, ResumeState
+from pbdmt.training.selection import selected_steps, validation_steps
 from pbdmt.training.trainer import Trainer, Update
 from pbdmt.training.tuning import adopt_trial, best_trial, note_trials
 from pbdmt.training.validation import Validator
@@ -33,185 +33,165 @@ from pbdmt.training.validation import Validator
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_SAVES = 600
-MAX_SKIPPED_IN_A_ROW = 10
-STEPS_BETWEEN_RAISES = 1000
-"""In fp16, the loss scale halves at every overflow, and doubles this often."""
 
 
-def validation_steps(settings: Training) -> set[int]:
-    count = settings.validations
-    return {math.ceil(settings.own_steps * number / count) for number in range(1, count + 1)}
+def _monolingual_share(spec: ModelSpec, inputs: Inputs) -> float:
+    if spec.sampling.monolingual_share:
+        return spec.sampling.monolingual_share
+    all_lines = 0
+    monolingual_lines = 0
+    for data in spec.data:
+        lines = len(Sentences.open(inputs[data.tokens], data.languages[0]))
+        all_lines += lines
+        if not data.parallel:
+            monolingual_lines += lines
+    return monolingual_lines / all_lines
 
 
-def first_ranked(validations: list[dict[str, float]], settings: Training) -> list[int]:
-    """The steps whose weights would make the final model now. Ties go to the later one."""
-    figure, sign = {"last": ("step", -1), "loss": ("loss", 1), "bleu": ("bleu", -1)}[
-        settings.select
-    ]
-    ranked = sorted(validations, key=lambda found: (sign * found[figure], -found["step"]))
-    return [int(found["step"]) for found in ranked[: settings.average]]
-
-
-class _DivergedError(PbdmtError):
-    pass
-
-
-def _count_skipped(progress: Progress, norm: float) -> None:
-    if math.isfinite(norm):
-        progress.skipped_in_a_row = 0
-        progress.loss_scale *= 2 if progress.step % STEPS_BETWEEN_RAISES == 0 else 1
-        return
-    progress.skipped += 1
-    progress.skipped_in_a_row += 1
-    progress.loss_scale /= 2
-    log.warning("Warning: skipped step %d, whose gradient is not finite.", progress.step)
-    if progress.skipped_in_a_row >= MAX_SKIPPED_IN_A_ROW:
-        raise _DivergedError(
-            f"training diverged: the {MAX_SKIPPED_IN_A_ROW} gradients up to step {progress.step} "
-            "were not finite. Lower training.learning_rate or lengthen training.warmup."
-        )
+def _settled(spec: ModelSpec, inputs: Inputs) -> ModelSpec:
+    """Fill in what planning could not know: which trial won, and how many steps the data needs."""
+    if spec.trials:
+        spec = best_trial(spec, inputs).settings.with_changes({"seed": spec.seed})
+    if spec.lengthen_for_monolingual:
+        lengthened = spec.training.lengthened(_monolingual_share(spec, inputs))
+        spec = spec.with_changes(training=lengthened)
+    return spec
 
 
 def _restore(trainer: Trainer, state: ResumeState) -> Progress:
-    """The leader reads the checkpoint, which knows nothing of the number of processes."""
-    progress, live = Progress(), trainer.tensors()
-    if trainer.group.leads and (found := state.load()):
-        tensors, progress = found
-        for name, tensor in live.items():
-            tensor.copy_(tensors[name])
+    """Go on from the last checkpoint, if there is one.
+
+    The main process reads it and tells the others, so any number of processes can resume it.
+    """
+    progress = Progress()
+    tensors = trainer.tensors()
+    checkpoint = state.load() if trainer.group.is_main else None
+    if checkpoint:
+        saved_tensors, progress = checkpoint
+        for name, tensor in tensors.items():
+            tensor.copy_(saved_tensors[name])
         log.info("resuming after step %d", progress.step)
-    trainer.group.copy_leaders(live.values())
-    return trainer.group.leaders(progress)
+    trainer.group.broadcast_tensors(tensors.values())
+    return trainer.group.broadcast_object(progress)
 
 
-def _updates(
-    trainer: Trainer, progress: Progress, how: Execution
-) -> Iterator[tuple[Update, float, bool]]:
-    """What every process does. Yields each update, its rate, and whether it must be the last."""
-    spec, group, steps = trainer.spec, trainer.group, trainer.spec.own_steps
-    start = progress.step + 1, Cursor(*progress.cursor)
-    with closing(feed(trainer.examples, spec, *start, group.rank, group.size)) as batches:
-        for step in range(progress.step + 1, steps + 1):
+class _Step(NamedTuple):
+    update: Update
+    learning_rate: float
+    is_stopping: bool
+    """Whether a signal or the time limit makes it the last for now."""
+
+
+def _run_updates(trainer: Trainer, progress: Progress) -> Iterator[_Step]:
+    """Make the remaining updates, keeping `progress` up to date. Every process runs this."""
+    spec = trainer.spec
+    group = trainer.group
+    first_step = progress.step + 1
+    cursor = Cursor(*progress.cursor)
+    batches = feed(trainer.examples, spec, first_step, cursor, group.rank, group.size)
+    with closing(batches):
+        for step in range(first_step, spec.own_steps + 1):
             rate = learning_rate(spec.training, spec.training.earlier_steps + step)
-            dev = group.leaders(progress.validations[-1] if progress.validations else {})
-            scale = progress.loss_scale if trainer.product_type == torch.float16 else 1.0
-            own, progress.cursor = next(batches)
-            update = trainer.update(
-                step, own, rate, TrainingProgress((step - 1) / steps, dev), scale
+            # Objectives may follow the development figures, which only the main process has.
+            latest_dev = progress.validations[-1] if progress.validations else {}
+            so_far = TrainingProgress(
+                done=(step - 1) / spec.own_steps, dev=group.broadcast_object(latest_dev)
             )
-            progress.step, progress.tokens = step, progress.tokens + update.tokens
-            progress.counts = {k: progress.counts.get(k, 0) + n for k, n in update.counts.items()}
-            _count_skipped(progress, update.gradient_norm)
-            late = how.must_stop() and not progress.skipped_in_a_row
-            yield update, rate, (stop := group.leaders(late))
-            if stop:
+            loss_scale = progress.loss_scale if trainer.product_type == torch.float16 else 1.0
+            micro_batches, progress.cursor = next(batches)
+
+            update = trainer.update(step, micro_batches, rate, so_far, loss_scale)
+
+            progress.step = step
+            progress.tokens += update.tokens
+            progress.counts = {
+                event: progress.counts.get(event, 0) + count
+                for event, count in update.counts.items()
+            }
+            note_gradient(progress, update.gradient_norm)
+            # The main process decides, so that all stop after the same update.
+            wants_to_stop = trainer.execution.must_stop() and progress.is_fit_to_save
+            is_stopping = group.broadcast_object(wants_to_stop)
+            yield _Step(update, rate, is_stopping)
+            if is_stopping:
                 return
 
 
-def _lead(
-    trainer: Trainer,
-    progress: Progress,
-    validate: Validator,
-    state: ResumeState,
-    journal: Journal,
-    how: Execution,
+def _run_main_process(
+    trainer: Trainer, progress: Progress, validate: Validator, state: ResumeState, journal: Journal
 ) -> None:
-    settings, group = trainer.spec.training, trainer.group
-    watch = Stopwatch(group.device.type != "cpu", progress.seconds, group.size)
-    validating, saved_at = validation_steps(settings), time.monotonic()
-    for update, rate, stopping in _updates(trainer, progress, how):
+    """Make the updates, and between them log, validate and save."""
+    settings = trainer.spec.training
+    on_gpu = trainer.group.device.type != "cpu"
+    watch = Stopwatch(on_gpu, progress.seconds, trainer.group.size)
+    steps_to_validate = validation_steps(settings)
+    saved_at = time.monotonic()
+    for update, rate, is_stopping in _run_updates(trainer, progress):
+        step = progress.step
         journal.step(progress, update.losses, rate, update.gradient_norm)
-        if (step := progress.step) in validating:
+
+        if step in steps_to_validate:
             figures = validate()
             journal.validation(step, figures)
             progress.validations.append({"step": step, "seconds": watch.seconds, **figures})
-            progress.kept = first_ranked(progress.validations, settings)
+            progress.kept = selected_steps(progress.validations, settings)
             if step in progress.kept:
                 state.keep(step, trainer.model.network.state_dict())
-        due = stopping or step in validating or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES
-        if due and not progress.skipped_in_a_row:  # a diverging run keeps its good checkpoints
-            progress.seconds, progress.log_bytes = watch.seconds, journal.sync()
+
+        is_overdue = time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES
+        wants_checkpoint = is_stopping or is_overdue or step in steps_to_validate
+        if wants_checkpoint and progress.is_fit_to_save:
+            progress.seconds = watch.seconds
+            progress.log_bytes = journal.sync()
             state.save(trainer.tensors(), progress)
             saved_at = time.monotonic()
     progress.seconds = watch.seconds
 
 
-def _store(
-    trainer: Trainer, progress: Progress, validate: Validator, state: ResumeState, folder: Path
-) -> None:
-    model = trainer.model
-    if progress.kept:
-        model.network.load_state_dict(state.mean_of_kept(progress.kept))
-    if not all(torch.isfinite(weight).all() for weight in model.network.parameters()):
-        raise _DivergedError("training diverged. Lower training.learning_rate.")
-    if progress.counts:
-        log.info("in training: %s", ", ".join(f"{n:,} {k}" for k, n in progress.counts.items()))
-    alone = [found for found in progress.validations if [found["step"]] == progress.kept]
-    known = {k: v for found in alone for k, v in found.items() if k not in ("step", "seconds")}
-    metrics = {
-        "dev": known or validate(),
-        "parameters": sum(weight.numel() for weight in model.network.parameters()),
-        "steps": progress.step,
-        "skipped_steps": progress.skipped,
-        "averaged_steps": sorted(progress.kept),
-        "tokens": progress.tokens,
-        "counts": progress.counts,
-        "validations": progress.validations,
-    }
-    run = describe_run(model.device, trainer.product_type, progress.seconds)
-    made = {**run, "processes": trainer.group.size, "settings": trainer.spec.model_dump()}
-    model.save(folder)
-    write_json(folder / "metrics.json", metrics)
-    write_json(folder / "provenance.json", made)
-    shutil.copyfile(state.steps_log, folder / state.steps_log.name)
-
-
-def _lengthened(spec: ModelSpec, inputs: Inputs) -> ModelSpec:
-    lines = [len(Sentences.open(inputs[data.tokens], data.languages[0])) for data in spec.data]
-    monolingual = sum(n for n, data in zip(lines, spec.data, strict=True) if not data.parallel)
-    share = spec.sampling.monolingual_share or monolingual / sum(lines)
-    return spec.model_copy(update={"training": spec.training.lengthened(share)})
+def _open_journal(trainer: Trainer, progress: Progress, steps_log: Path, curves: Path) -> Journal:
+    if progress.step == 0:
+        remove(curves)  # those of an earlier attempt
+    peak = peak_flops(trainer.group.device)
+    if peak is not None:
+        peak *= trainer.group.size
+    speed = Speed(trainer.execution.flops_per_token, peak)
+    return Journal(steps_log, curves, progress, trainer.spec.own_steps, speed)
 
 
 def _train(
-    asked: ModelSpec,
+    planned: ModelSpec,
     inputs: Inputs,
     group: ProcessGroup,
     out: Path,
     state: ResumeState,
     curves: Path,
-    how: Execution,
+    execution: Execution,
 ) -> None:
-    spec = (
-        best_trial(asked, inputs).settings.with_changes({"seed": asked.seed})
-        if asked.trials
-        else asked
-    )
-    if spec.lengthen_for_monolingual:
-        spec = _lengthened(spec, inputs)
-    trainer = Trainer(spec, inputs, group, how)
-    progress, steps = _restore(trainer, state), spec.own_steps
-    if steps:
-        trainer.rehearse()
-    if not group.leads:
-        deque(_updates(trainer, progress, how), maxlen=0)
+    spec = _settled(planned, inputs)
+    trainer = Trainer(spec, inputs, group, execution)
+    progress = _restore(trainer, state)
+    if spec.own_steps:
+        trainer.try_heaviest_batch()
+
+    if not group.is_main:
+        for _ in _run_updates(trainer, progress):
+            pass
         return
-    main = next(iter(trainer.objectives.values()))
-    validate = Validator(trainer.model, spec.dev, inputs, main, spec.training.batch_tokens)
-    if progress.step == 0:
-        remove(curves)
-    peak = peak_flops(group.device)
-    speed = Speed(how.flops_per_token, peak and peak * group.size)
-    with closing(Journal(state.steps_log, curves, progress, steps, speed)) as journal:
-        _lead(trainer, progress, validate, state, journal, how)
-    if progress.step < steps:
+
+    main_objective = next(iter(trainer.objectives.values()))
+    batch_tokens = spec.training.batch_tokens
+    validate = Validator(trainer.model, spec.dev, inputs, main_objective, batch_tokens)
+    with closing(_open_journal(trainer, progress, state.steps_log, curves)) as journal:
+        _run_main_process(trainer, progress, validate, state, journal)
+
+    if progress.step < spec.own_steps:
         reason = "when asked to stop" if was_asked_to_stop() else "before the time limit"
-        log.info("saved after step %d of %d, %s", progress.step, steps, reason)
+        log.info("saved after step %d of %d, %s", progress.step, spec.own_steps, reason)
         return
     with atomic(out, folder=True) as folder:
-        _store(trainer, progress, validate, state, folder)
-        if asked.trials:
-            note_trials(asked, inputs, folder)
+        store_final_model(trainer, progress, validate, state, folder)
+        if planned.trials:
+            note_trials(planned, inputs, folder)
     remove(state.folder)
 
 
@@ -230,15 +210,18 @@ def train(
     if spec.adopts_trial:
         adopt_trial(spec, inputs, out)
         return
-    state, how = ResumeState(resume), how or Execution()
-    with joined() as group, state.locked() if group.leads else nullcontext():
-        try:
-            _train(spec, how.staged(inputs), group, out, state, curves, how)
-        except _DivergedError as error:
-            write_text(resume / DIVERGED, f"{error}\n")
-            raise
-        except torch.OutOfMemoryError:
-            raise PbdmtError(
-                "the GPU's memory is too small. Use --config recompute=true, or lower "
-                "training.batch_tokens; with update_tokens, updates keep their size."
-            ) from None
+    execution = how or Execution()
+    state = ResumeState(resume)
+    with join_process_group() as group:
+        lock = state.locked() if group.is_main else nullcontext()
+        with lock:
+            try:
+                _train(spec, execution.staged(inputs), group, out, state, curves, execution)
+            except DivergedError as error:
+                write_text(resume / DIVERGED, f"{error}\n")
+                raise
+            except torch.OutOfMemoryError:
+                raise PbdmtError(
+                    "the GPU's memory is too small. Use --config recompute=true, or lower "
+                    "training.batch_tokens; with update_tokens, updates keep their size."
+                ) from None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed
@@ -15,50 +15,57 @@ from pbdmt.hardware import best_device
 
 T = TypeVar("T")
 
-PATIENCE = timedelta(hours=2)
-"""The others wait while the leader validates and saves."""
+TIMEOUT = timedelta(hours=2)
+"""It is long, since the others wait while the main process validates and saves."""
 
 
 @dataclass(frozen=True)
 class ProcessGroup:
+    """One process's view of its group. In a group of one, no method communicates."""
+
     device: torch.device
     rank: int = 0
     size: int = 1
 
     @property
-    def leads(self) -> bool:
-        """The leader alone validates, logs and writes."""
+    def is_main(self) -> bool:
+        """Whether this is rank 0, which alone validates, logs and writes."""
         return self.rank == 0
 
-    def sum(self, values: Tensor) -> Tensor:
+    def all_reduce(self, values: Tensor) -> Tensor:
+        """Sum the tensor over all processes, in place, and return it."""
         if self.size > 1:
             distributed.all_reduce(values)
         return values
 
-    def leaders(self, value: T) -> T:
-        """The leader's value, for everyone."""
-        box: list[Any] = [value]
+    def broadcast_object(self, value: T) -> T:
+        """Return the main process's value in every process."""
+        objects = [value]
         if self.size > 1:
-            distributed.broadcast_object_list(box, src=0)
-        found: T = box[0]
-        return found
+            distributed.broadcast_object_list(objects, src=0)
+        return objects[0]
 
-    def copy_leaders(self, tensors: Iterable[Tensor]) -> None:
-        for tensor in tensors if self.size > 1 else ():
-            distributed.broadcast(tensor, src=0)
+    def broadcast_tensors(self, tensors: Iterable[Tensor]) -> None:
+        """Overwrite every process's tensors with the main process's."""
+        if self.size > 1:
+            for tensor in tensors:
+                distributed.broadcast(tensor, src=0)
 
 
 @contextmanager
-def joined() -> Iterator[ProcessGroup]:
-    device, here = best_device(), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+def join_process_group() -> Iterator[ProcessGroup]:
+    """Join the other processes if torchrun started this one, and otherwise be a group of one."""
+    device = best_device()
     if device.type == "cuda":
-        if (visible := torch.cuda.device_count()) < here:
-            raise PbdmtError(f"{here} processes need a GPU each, but {visible} are visible.")
+        processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # on this node
+        gpus = torch.cuda.device_count()
+        if gpus < processes:
+            raise PbdmtError(f"{processes} processes need a GPU each, but {gpus} are visible.")
         torch.cuda.set_device(device)
     if "TORCHELASTIC_RUN_ID" not in os.environ:
         yield ProcessGroup(device)
         return
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=PATIENCE)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=TIMEOUT)
     yield ProcessGroup(device, distributed.get_rank(), distributed.get_world_size())
-    # Not after a failure: that could wait for ever for the others, whom torchrun now ends.
+    # A failure skips this, since it could wait for ever for processes that torchrun is ending.
     distributed.destroy_process_group()

@@ -1,78 +1,118 @@
-"""The job that runs a frozen teacher once over the training data. See objectives/teachers.py."""
+"""The job that runs a frozen teacher once over the training data. See objectives/teachers.py.
 
+For each token it keeps K ids and weights, which stand for the teacher's whole distribution.
+"""
+
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from pbdmt.batching.examples import Examples
+from pbdmt.batching.examples import Batch, Examples
 from pbdmt.batching.order import every_batch
 from pbdmt.corpus.token_store import id_type
 from pbdmt.files import Inputs, write_json
-from pbdmt.hardware import autocast, best_device, describe_run, matmul_type
+from pbdmt.hardware import autocast, best_device, describe_run, matmul_type, stopwatch_for
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import Softmax, Sparse
 from pbdmt.objectives.teachers import CACHE_FILE, ExactTeacher, Partial, cache_arrays
-from pbdmt.provenance import Stopwatch
 from pbdmt.study.recipes import TeacherCache
 from pbdmt.study.specs import TeacherCacheSpec
 
+BATCH_TOKENS = 2048
+ROWS_AT_ONCE = 256
+"""It bounds the memory that the whole distributions take."""
+WEIGHT_BYTES = 2
+BLOCK_BYTES = 2**24
+
+_Arrays = Mapping[tuple[int, int], tuple[NDArray[Any], NDArray[Any]]]
+"""The ids and the weights [tokens, K] of each dataset and side."""
+
 
 def sparsify(p: Tensor, settings: TeacherCache) -> Sparse:
-    """K weighted entries that stand for each row of p [N, V]."""
-    k = min(settings.entries, p.shape[1])
+    """Return K weighted entries that stand for each row of p [N, V]."""
+    rows, vocabulary = p.shape
+    k = min(settings.entries, vocabulary)
     if settings.method == "top_k":
         weights, ids = p.topk(k)
         return Sparse(ids, weights / weights.sum(1, keepdim=True))
     # Systematic sampling: K evenly spaced points on the cumulative distribution, at a random
     # offset. Token w is hit K p_w times in expectation, and always within 1 of that.
     cumulative = p.cumsum(1)
-    points = (torch.arange(k, device=p.device) + torch.rand(len(p), 1, device=p.device)) / k
-    ids = torch.searchsorted(cumulative, points * cumulative[:, -1:]).clamp_(max=p.shape[1] - 1)
+    offsets = torch.rand(rows, 1, device=p.device)
+    points = (torch.arange(k, device=p.device) + offsets) / k  # [N, K], in [0, 1)
+    total = cumulative[:, -1:]  # 1, but for rounding
+    ids = torch.searchsorted(cumulative, points * total).clamp_(max=vocabulary - 1)
     return Sparse(ids, torch.full_like(points, 1 / k))
 
 
-def _sparse_rows(exact: Softmax | Partial, settings: TeacherCache) -> tuple[Tensor, Tensor]:
+def _sparsify_in_parts(exact: Softmax | Partial, settings: TeacherCache) -> Sparse:
+    """Return the entries of all of one side's tokens, on the CPU."""
     assert isinstance(exact, Softmax)  # only pairs are cached, and all their tokens are taught
-    parts = [
-        sparsify((h @ exact.embedding.T).float().softmax(-1), settings)
-        for h in exact.states.split(256)
-    ]
-    return torch.cat([q.ids for q in parts]).cpu(), torch.cat([q.weights for q in parts]).cpu()
+    parts = []
+    for h in exact.states.split(ROWS_AT_ONCE):
+        p = (h @ exact.embedding.T).float().softmax(-1)
+        parts.append(sparsify(p, settings))
+    ids = torch.cat([part.ids for part in parts])
+    weights = torch.cat([part.weights for part in parts])
+    return Sparse(ids.cpu(), weights.cpu())
 
 
-def _reserve(path: Path, size: int) -> None:
-    """Write the file out now: through a memory map, a full disk would be a crash, not an error."""
+def _write_zeros(path: Path, size: int) -> None:
+    """Take the disk space now. Through a memory map, a full disk would be a crash, not an error."""
     with path.open("wb") as file:
-        for start in range(0, size, block := 2**24):
-            file.write(bytes(min(block, size - start)))
+        for start in range(0, size, BLOCK_BYTES):
+            file.write(bytes(min(BLOCK_BYTES, size - start)))
+
+
+def _create_cache(folder: Path, examples: Examples, model: Model, entries: int) -> _Arrays:
+    """Write the header and empty files, and map those into memory."""
+    entries = min(entries, len(model.source))
+    stored_id_type = id_type(len(model.source))
+    header = {
+        "vocabulary": model.source.hash,
+        "datasets": len(examples.stores),
+        "entries": entries,
+        "id_type": stored_id_type,
+    }
+    write_json(folder / CACHE_FILE, header)
+    id_bytes = np.dtype(stored_id_type).itemsize
+    for dataset, sides in enumerate(examples.stores):
+        for side, sentences in enumerate(sides):
+            cells = len(sentences.tokens) * entries
+            _write_zeros(folder / f"{dataset}.{side}.ids", cells * id_bytes)
+            _write_zeros(folder / f"{dataset}.{side}.weights", cells * WEIGHT_BYTES)
+    return cache_arrays(folder, "r+")
+
+
+def _write_entries(arrays: _Arrays, batch: Batch, side: int, entries: Sparse) -> None:
+    """Put each token's entries at the place that the token has in its dataset's token store."""
+    start = 0
+    for dataset, places_by_side in batch.origins:
+        places = places_by_side[side]
+        rows = slice(start, start + len(places))
+        ids, weights = arrays[dataset, side]
+        ids[places] = entries.ids[rows].numpy()
+        weights[places] = entries.weights[rows].numpy()
+        start = rows.stop
 
 
 @torch.no_grad()
 def cache_teacher(spec: TeacherCacheSpec, inputs: Inputs, out: Path) -> None:
     device = best_device()
-    watch, dtype = Stopwatch(device.type != "cpu"), matmul_type("auto", device)
+    dtype = matmul_type("auto", device)
+    watch = stopwatch_for(device)
     model = Model.load(inputs[spec.teacher], device)
-    teacher, examples = ExactTeacher(model), Examples(spec.data, inputs, model)
-    entries, ids = min(spec.cache.entries, len(model.source)), id_type(len(model.source))
-    header = {"vocabulary": model.source.hash, "datasets": len(spec.data), "entries": entries}
-    write_json(out / CACHE_FILE, {**header, "id_type": ids})
-    for dataset, sides in enumerate(examples.stores):
-        for side, sentences in enumerate(sides):
-            cells = len(sentences.tokens) * entries
-            _reserve(out / f"{dataset}.{side}.ids", cells * np.dtype(ids).itemsize)
-            _reserve(out / f"{dataset}.{side}.weights", cells * 2)
-    arrays = cache_arrays(out, "r+")
+    teacher = ExactTeacher(model)
+    examples = Examples(spec.data, inputs, model)
+    arrays = _create_cache(out, examples, model, spec.cache.entries)
     torch.manual_seed(0)
-    for batch in every_batch(examples, 2048):
+    for batch in every_batch(examples, BATCH_TOKENS):
         with autocast(device, dtype):
-            sides_rows = [_sparse_rows(exact, spec.cache) for exact in teacher(batch)]
-        for side, rows in enumerate(sides_rows):
-            start = 0
-            for dataset, places in batch.origins:
-                stop = start + len(places[side])
-                for array, values in zip(arrays[dataset, side], rows, strict=True):
-                    array[places[side]] = values[start:stop].numpy()
-                start = stop
+            for side, exact in enumerate(teacher(batch)):
+                _write_entries(arrays, batch, side, _sparsify_in_parts(exact, spec.cache))
     write_json(out / "provenance.json", describe_run(device, dtype, watch.seconds))

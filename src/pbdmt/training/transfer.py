@@ -11,41 +11,65 @@ from pbdmt.networks.stored import Model
 from pbdmt.study.parts import counterpart, matching
 
 
-def _vocabulary(model: Model, name: str) -> Vocabulary:
-    return model.source if name.endswith(("source", "shared")) else model.target
+def _vocabulary_of(model: Model, embedding_name: str) -> Vocabulary:
+    return model.source if embedding_name.endswith(("source", "shared")) else model.target
 
 
-def _copy_rows(own: Tensor, theirs: Tensor, mine: Vocabulary, other: Vocabulary, rows: str) -> None:
+def _copy_embedding(
+    table: Tensor,
+    vocabulary: Vocabulary,
+    parent_table: Tensor,
+    parent_vocabulary: Vocabulary,
+    rows: str,
+) -> None:
+    """Copy the rows that have a partner in the parent's table. See `Transfer.rows`."""
     if rows == "token":
-        common = [token for token in mine.tokens if token in other.ids]
-        own[[mine.ids[t] for t in common]] = theirs[[other.ids[t] for t in common]]
+        common = [token for token in vocabulary.tokens if token in parent_vocabulary.ids]
+        ids = [vocabulary.ids[token] for token in common]
+        parent_ids = [parent_vocabulary.ids[token] for token in common]
+        table[ids] = parent_table[parent_ids]
         return
     if rows == "same":
-        mine.require(other.hash, "it")  # equal shapes are not enough
-    own[: len(theirs)] = theirs[: len(own)]
+        vocabulary.require(parent_vocabulary.hash, "it")  # equal sizes are not enough
+    count = min(len(table), len(parent_table))
+    table[:count] = parent_table[:count]
+
+
+def _fits(weight: Tensor, parent_weight: Tensor, is_embedding: bool) -> bool:
+    if is_embedding:  # vocabularies may differ in size
+        return weight.shape[1:] == parent_weight.shape[1:]
+    return weight.shape == parent_weight.shape
 
 
 @torch.no_grad()
 def copy_parts(model: Model, parent: Model, patterns: Sequence[str], rows: str = "same") -> None:
-    own, theirs = dict(model.network.named_parameters()), dict(parent.network.named_parameters())
-    for name in matching(own, patterns):
-        other = counterpart(name, theirs, parent.config.decodes_by is not None)
-        fixed = slice(name.startswith("embeddings."), None)
-        if other not in theirs or theirs[other].shape[fixed] != own[name].shape[fixed]:
+    """Overwrite the model's parameters whose names match with their counterparts in the parent."""
+    weights = dict(model.network.named_parameters())
+    parent_weights = dict(parent.network.named_parameters())
+    parent_translates = parent.config.decodes_by is not None
+    for name in matching(weights, patterns):
+        weight = weights[name]
+        parent_name = counterpart(name, parent_weights, parent_translates)
+        parent_weight = parent_weights.get(parent_name)
+        is_embedding = name.startswith("embeddings.")
+        if parent_weight is None or not _fits(weight, parent_weight, is_embedding):
+            shape = list(weight.shape)
             raise PbdmtError(
-                f"it has no {other} of shape {list(own[name].shape)}. Exclude it with '!{name}'."
+                f"it has no {parent_name} of shape {shape}. Exclude it with '!{name}'."
             )
-        if name.startswith("embeddings."):
-            vocabularies = _vocabulary(model, name), _vocabulary(parent, other)
-            _copy_rows(own[name], theirs[other], *vocabularies, rows)
+        if is_embedding:
+            vocabulary = _vocabulary_of(model, name)
+            parent_vocabulary = _vocabulary_of(parent, parent_name)
+            _copy_embedding(weight, vocabulary, parent_weight, parent_vocabulary, rows)
         else:
-            own[name].copy_(theirs[other])
+            weight.copy_(parent_weight)
 
 
 def freeze(model: Model, patterns: Sequence[str]) -> None:
-    parameters = dict(model.network.named_parameters())
-    frozen = matching(parameters, patterns)
-    if len(frozen) == len(parameters):
+    """Keep the parameters whose names match out of training."""
+    weights = dict(model.network.named_parameters())
+    frozen = matching(weights, patterns)
+    if len(frozen) == len(weights):
         raise PbdmtError("every parameter is frozen, so there is nothing to train.")
     for name in frozen:
-        parameters[name].requires_grad_(False)
+        weights[name].requires_grad_(False)

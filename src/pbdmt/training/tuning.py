@@ -8,24 +8,25 @@ from pbdmt.files import Inputs, atomic, link_or_copy, read_json, write_json
 from pbdmt.study.specs import ModelSpec, Trial
 
 
-def _figures(trial: Trial, inputs: Inputs) -> dict[str, Any]:
+def _trial_record(trial: Trial, inputs: Inputs) -> dict[str, Any]:
     dev = read_json(inputs[trial.model] / "metrics.json")["dev"]
     return {"model": trial.model, "label": trial.label, "bleu": dev["bleu"], "loss": dev["loss"]}
 
 
 def best_trial(spec: ModelSpec, inputs: Inputs) -> Trial:
-    """A tie goes to the earlier one."""
-    return max(spec.trials, key=lambda trial: _figures(trial, inputs)["bleu"])
+    """Return the trial with the highest development BLEU. A tie goes to the earlier one."""
+    return max(spec.trials, key=lambda trial: _trial_record(trial, inputs)["bleu"])
 
 
 def note_trials(spec: ModelSpec, inputs: Inputs, folder: Path) -> None:
+    """Write how each trial did, and which was chosen, beside the tuned model."""
     best = best_trial(spec, inputs)
-    trials = [{**_figures(trial, inputs), "chosen": trial == best} for trial in spec.trials]
+    trials = [{**_trial_record(trial, inputs), "chosen": trial == best} for trial in spec.trials]
     write_json(folder / "tuning.json", {"trials": trials})
 
 
 def adopt_trial(spec: ModelSpec, inputs: Inputs, out: Path) -> None:
-    """At the trials' own seed, the best of them is the model."""
+    """Store the best trial as the model, which is right if they have the same seed."""
     with atomic(out, folder=True) as folder:
         winner = inputs[best_trial(spec, inputs).model]
         shutil.copytree(

@@ -1,10 +1,13 @@
-"""Figures on the development set."""
+"""Figures on the development set: the loss, and BLEU or a language model's probe."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from pbdmt.batching.examples import Examples
 from pbdmt.batching.order import every_batch
@@ -22,76 +25,106 @@ PROBED_SENTENCES = 48
 """Masking each position in turn takes a pass for every token, so only so many sentences get it."""
 
 
+def _probe_sentence(
+    lm: MaskedLM, languages: Sequence[str], examples: Examples, number: int
+) -> dict[str, Tensor]:
+    """Return each figure of the probe at each of one example's n tokens."""
+    text = examples.batch(np.array([number])).as_text(languages)
+    n = len(text.tokens)
+    log_p_omega = (lm.one_pass(text) @ lm.embedding.T).log_softmax(-1)  # [n, V]
+
+    # Copy i of the sentence has its token i masked.
+    copies = examples.batch(np.full(n, number)).as_text(languages)
+    h_theta, _ = lm.masked_pass(copies, is_target=torch.eye(n, dtype=torch.bool).flatten())
+    log_p_theta = (h_theta @ lm.embedding.T).log_softmax(-1)  # [n, V]
+
+    figures = {"divergence": (log_p_theta.exp() * (log_p_theta - log_p_omega)).sum(-1)}
+    for name, log_p in (("one_pass", log_p_omega), ("masked", log_p_theta)):
+        figures[f"{name}_log_loss"] = -log_p.gather(1, text.tokens[:, None])[:, 0]
+        figures[f"{name}_accuracy"] = (log_p.argmax(-1) == text.tokens).float()
+        figures[f"{name}_entropy"] = -(log_p.exp() * log_p).sum(-1)
+    return figures
+
+
 def probe_language_model(
     model: Model, examples: Examples, sentences: int = PROBED_SENTENCES
 ) -> dict[str, float]:
     """Compare the one-pass distribution P_Omega with P_Theta from masking each position in turn.
 
     Self-distillation works if the two are alike. A head that copies its input has a one-pass
-    log-loss and entropy near 0, an accuracy near 1, and a large divergence.
+    log-loss and entropy near 0, an accuracy near 1, and a large divergence, KL(P_Theta || P_Omega).
     """
-    lm, languages = model.network, model.config.languages
+    lm = model.network
     assert isinstance(lm, MaskedLM)
-    figures: dict[str, list[torch.Tensor]] = {}
-    for number in np.linspace(0, len(examples) - 1, min(sentences, len(examples)), dtype=np.int64):
-        text = examples.batch(np.array([number])).as_text(languages)
-        n = len(text.tokens)
-        copies = examples.batch(np.full(n, number)).as_text(languages)
-        in_turn = torch.eye(n, dtype=torch.bool).flatten()
-        one_pass = (lm.one_pass(text) @ lm.embedding.T).log_softmax(-1)  # [n, V]
-        masked = (lm.masked_pass(copies, in_turn)[0] @ lm.embedding.T).log_softmax(-1)
-        found = {"divergence": (masked.exp() * (masked - one_pass)).sum(-1)}
-        for name, log_p in (("one_pass", one_pass), ("masked", masked)):
-            found[f"{name}_log_loss"] = -log_p.gather(1, text.tokens[:, None])[:, 0]
-            found[f"{name}_accuracy"] = (log_p.argmax(-1) == text.tokens).float()
-            found[f"{name}_entropy"] = -(log_p.exp() * log_p).sum(-1)
-        for name, values in found.items():
-            figures.setdefault(name, []).append(values)
-    return {name: float(torch.cat(values).mean()) for name, values in figures.items()}
+    evenly_spaced = np.linspace(0, len(examples) - 1, min(sentences, len(examples)), dtype=np.int64)
+    per_token = defaultdict(list)
+    for number in evenly_spaced:
+        for name, values in _probe_sentence(lm, model.config.languages, examples, number).items():
+            per_token[name].append(values)
+    return {name: float(torch.cat(values).mean()) for name, values in per_token.items()}
+
+
+class _RawText(NamedTuple):
+    """A development set as the user gave it, which BLEU needs."""
+
+    source: str
+    target: str
+    lines: list[str]
+    references: list[str]
 
 
 class Validator:
+    """Call it for the figures of the model's present weights."""
+
     def __init__(
         self,
         model: Model,
         dev: Sequence[Dataset],
         inputs: Inputs,
-        main: LossFunction,
+        main_objective: LossFunction,
         batch_tokens: int,
     ) -> None:
-        self.model, self.main, self.batch_tokens = model, main, batch_tokens
-        self.examples = Examples(dev, inputs, model)
-        self.texts = [
-            (
-                data.languages,
-                [list(read_lines(text_file(inputs[data.text], code))) for code in data.languages],
-            )
-            for data in dev
-            if data.text is not None
-        ]
+        self.model = model
+        self._main_objective = main_objective
+        self._batch_tokens = batch_tokens
+        self._examples = Examples(dev, inputs, model)
+        self._texts = []
+        for data in dev:
+            if data.text is not None and model.config.decodes_by is not None:
+                source, target = data.languages
+                lines = list(read_lines(text_file(inputs[data.text], source)))
+                references = list(read_lines(text_file(inputs[data.text], target)))
+                self._texts.append(_RawText(source, target, lines, references))
+
+    def _loss(self) -> float:
+        """Return the main objective's loss per token."""
+        batches = every_batch(self._examples, self._batch_tokens)
+        losses = [self._main_objective(Forward(self.model, batch)) for batch in batches]
+        total = sum(float(loss.total) for loss in losses)
+        tokens = sum(loss.tokens for loss in losses)
+        return total / max(1, tokens)
 
     def _bleu(self) -> dict[str, float]:
-        """Greedy, on raw text: the mean over the development sets, and each direction's."""
-        translator, scores = Translator(self.model), []
-        for (source, target), (lines, references) in self.texts:
-            output = translator.translate_segments(lines, source, target, Decoding(beam=1))
-            scores.append(
-                (f"bleu.{source}-{target}", Metric("bleu", target, [references]).score(output))
-            )
-        return {"bleu": fmean(score for _, score in scores), **dict(scores if scores[1:] else [])}
+        """Return the mean BLEU of greedy decoding and, with several sets, each direction's."""
+        translator = Translator(self.model)
+        scores = []
+        for source, target, lines, references in self._texts:
+            translations = translator.translate_segments(lines, source, target, Decoding(beam=1))
+            scores.append(Metric("bleu", target, [references]).score(translations))
+        figures = {"bleu": fmean(scores)}
+        if len(scores) > 1:
+            for text, score in zip(self._texts, scores, strict=True):
+                figures[f"bleu.{text.source}-{text.target}"] = score
+        return figures
 
     @torch.no_grad()
     def __call__(self) -> dict[str, float]:
-        """Always in fp32, and with the same masks every time."""
+        """Validate in fp32, whatever the precision of training."""
         self.model.network.eval()
-        torch.manual_seed(0)
-        losses = [
-            self.main(Forward(self.model, b)) for b in every_batch(self.examples, self.batch_tokens)
-        ]
-        figures = {
-            "loss": sum(float(loss.total) for loss in losses)
-            / max(1, sum(loss.tokens for loss in losses))
-        }
+        torch.manual_seed(0)  # so that an objective draws the same masks every time
+        figures = {"loss": self._loss()}
         if isinstance(self.model.network, MaskedLM):
-            return figures | probe_language_model(self.model, self.examples)
-        return figures | (self._bleu() if self.texts else {})
+            figures |= probe_language_model(self.model, self._examples)
+        elif self._texts:
+            figures |= self._bleu()
+        return figures

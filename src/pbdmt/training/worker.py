@@ -15,6 +15,8 @@ from pbdmt.training.loop import train
 
 
 class Task(Settings):
+    """The arguments of `train`, in a form that can be sent to other processes."""
+
     spec: ModelSpec
     inputs: dict[str, Path]
     out: Path
@@ -22,7 +24,7 @@ class Task(Settings):
     curves: Path
     how: Execution = Execution()
     threads: int = 1
-    """Of each process."""
+    """The threads of each process."""
 
     def run(self) -> None:
         tune_process(self.threads)
@@ -30,10 +32,10 @@ class Task(Settings):
 
 
 if __name__ == "__main__":
-    # Our messages go to standard output, apart from torchrun's own.
-    level = logging.INFO if os.environ["RANK"] == "0" else logging.ERROR
+    # Our messages go to standard output, which keeps them apart from torchrun's own.
+    is_main = os.environ["RANK"] == "0"
     logging.basicConfig(stream=sys.stdout, format="%(message)s")
-    logging.getLogger("pbdmt").setLevel(level)
+    logging.getLogger("pbdmt").setLevel(logging.INFO if is_main else logging.ERROR)
     stop_on_signals()
     with redirect_stderr(sys.stdout), exit_on_error():
         Task.model_validate_json(Path(sys.argv[1]).read_text()).run()
