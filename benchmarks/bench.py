@@ -1,4 +1,4 @@
-"""What the benchmarks share: the multi30k study's outputs, and taking turns."""
+"""What the benchmarks share: the multi30k study's outputs, and timing contestants in turns."""
 
 import re
 import subprocess
@@ -8,35 +8,47 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from pbdmt.corpus.text import read_lines, text_file
 from pbdmt.errors import PbdmtError
 from pbdmt.interop.fairseq_tools import Fairseq
 from pbdmt.workflow.project import Project
 
-TRANSFORMER, PBD, LM = "transformer-en-de", "pbd-mt-en-de", "lm-en-de"
+# Names of specs in the multi30k study.
+TRANSFORMER = "transformer-en-de"
+PBD = "pbd-mt-en-de"
+LM = "lm-en-de"
 DEV = "multi30k_val.de-en"
+
 ROUNDS = 3
 
 Figures = dict[str, Any]
 
 
-def made(*names: str, study: str = "multi30k", budget: float = 1.0) -> Project:
-    """The study, once Snakemake has made these specs."""
+def build(*names: str, study: str = "multi30k", budget: float = 1.0) -> Project:
+    """Have Snakemake make these specs where they are missing, and return the study."""
     project = Project.load({"study": study, "budget": budget})
-    if missing := [
-        str(project.store[n]) for n in project.plan.ancestry(names) if not project.store[n].exists()
-    ]:
+    folders = [project.store[name] for name in project.plan.ancestry(names)]
+    missing = [str(folder) for folder in folders if not folder.exists()]
+    if missing:
         config = ["--config", f"study={study}", f"budget={budget}"]
-        if subprocess.run(
-            [sys.executable, "-m", "snakemake", *missing, "--cores", "all", *config]
-        ).returncode:
+        command = [sys.executable, "-m", "snakemake", *missing, "--cores", "all", *config]
+        if subprocess.run(command).returncode != 0:
             raise PbdmtError("Snakemake could not make the benchmark's inputs; see above.")
     return project
 
 
 def trained(*names: str) -> Project:
-    """These outputs of the full study if they are in the store, or else of a tenth of it."""
+    """Return the full study if its store has these outputs, or else make them at a tenth of it."""
     full = Project.load({"study": "multi30k"})
-    return full if all(full.store[name].exists() for name in names) else made(*names, budget=0.1)
+    if all(full.store[name].exists() for name in names):
+        return full
+    return build(*names, budget=0.1)
+
+
+def dev_set(project: Project) -> tuple[list[str], list[str]]:
+    """Return the English lines of the development set, and their German references."""
+    folder = project.store[DEV]
+    return list(read_lines(text_file(folder, "en"))), list(read_lines(text_file(folder, "de")))
 
 
 def fairseq(project: Project, threads: int) -> Fairseq:
@@ -47,16 +59,19 @@ def fairseq(project: Project, threads: int) -> Fairseq:
 
 def in_turns(contestants: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
     """Measure each in every round, so that a slow spell of the machine hits them all."""
-    found: dict[str, list[float]] = {name: [] for name in contestants}
+    measurements: dict[str, list[float]] = {name: [] for name in contestants}
     for _ in range(ROUNDS):
         for name, measure in contestants.items():
-            found[name].append(measure())
-            print(f"  {name}: {found[name][-1]:.4g}", file=sys.stderr)
-    return found
+            value = measure()
+            measurements[name].append(value)
+            print(f"  {name}: {value:.4g}", file=sys.stderr)
+    return measurements
 
 
 def kilobytes(field: str) -> int:
-    return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+    """Return one of the figures that Linux keeps of this process's memory, such as `VmRSS`."""
+    status = Path("/proc/self/status").read_text()
+    return int(re.findall(rf"{field}:\s+(\d+)", status)[0])
 
 
 def spread(values: Sequence[float]) -> Figures:
@@ -64,6 +79,10 @@ def spread(values: Sequence[float]) -> Figures:
 
 
 def ratio(above: Sequence[float], below: Sequence[float]) -> Figures:
-    """The ratio of the medians, and its range over the rounds."""
-    each = [a / b for a, b in zip(above, below, strict=True)]
-    return {"ratio": median(above) / median(below), "ratio_min": min(each), "ratio_max": max(each)}
+    """Return the ratio of the medians, and its range over the rounds."""
+    by_round = [a / b for a, b in zip(above, below, strict=True)]
+    return {
+        "ratio": median(above) / median(below),
+        "ratio_min": min(by_round),
+        "ratio_max": max(by_round),
+    }

@@ -15,7 +15,7 @@ from benchmarks.random_text import all_inputs_from, write_random_text
 from pbdmt.batching.examples import Examples
 from pbdmt.batching.feed import feed
 from pbdmt.batching.order import Cursor, shuffled
-from pbdmt.hardware import best_device, describe_run, peak_flops
+from pbdmt.hardware import best_device, peak_flops, precision_name
 from pbdmt.study.costs import RELEASED_ENTRIES, flops_per_token
 from pbdmt.study.plan import Plan
 from pbdmt.study.specs import ModelSpec
@@ -30,10 +30,14 @@ MODELS = {"LM": "lm", "Big": "mrasp-parent", "mRASP2": "mrasp2", "PBD-MT": "pbd-
 
 @dataclass(frozen=True)
 class Size:
+    """How large the models are made, and for how long they are timed."""
+
     entries: int
+    """The size of the vocabulary."""
     micro_batches: int
     updates: int
     changes: dict[str, dict[str, object]]
+    """Changes to the paper's specs. A decoder gets as many layers as they give the encoder."""
 
 
 PAPERS = Size(RELEASED_ENTRIES, micro_batches=8, updates=6, changes={})
@@ -46,7 +50,7 @@ SMALL = Size(
         "training": {"batch_tokens": 2048, "optimiser": "muon"},
     },
 )
-"""About `multi30k`'s."""
+"""This is about the size of `multi30k`'s models."""
 TINY = Size(
     300,
     micro_batches=1,
@@ -56,7 +60,7 @@ TINY = Size(
         "training": {"batch_tokens": 256},
     },
 )
-"""To try the report itself, on a CPU."""
+"""This is for trying the report itself, on a CPU."""
 
 
 def _sized(plan: Plan, name: str, size: Size) -> ModelSpec:
@@ -64,17 +68,15 @@ def _sized(plan: Plan, name: str, size: Size) -> ModelSpec:
     assert isinstance(spec, ModelSpec)
     spec = spec.with_changes(size.changes)
     if spec.translates and size.changes:
-        spec = spec.with_changes(
-            {"network": {"layers": {"decoder": spec.network.layers["encoder"]}}}
-        )
-    return spec.with_changes(
-        {"training": {"update_tokens": size.micro_batches * spec.training.batch_tokens}}
-    )
+        layers = {"decoder": spec.network.layers["encoder"]}
+        spec = spec.with_changes({"network": {"layers": layers}})
+    update_tokens = size.micro_batches * spec.training.batch_tokens
+    return spec.with_changes({"training": {"update_tokens": update_tokens}})
 
 
 @contextmanager
 def _inputs(plan: Plan, size: Size) -> Iterator[Path]:
-    """A folder that serves as every input, the teacher included."""
+    """Yield a folder that serves as every input, the teacher included."""
     teacher = _sized(plan, "lm", size)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -83,50 +85,58 @@ def _inputs(plan: Plan, size: Size) -> Iterator[Path]:
         yield folder
 
 
-def _measure(trainer: Trainer, updates: int, flops: float | None) -> Figures:
-    device, speeds = trainer.group.device, []
+def _measure(trainer: Trainer, updates: int, token_flops: float | None) -> Figures:
+    device = trainer.group.device
+    speeds = []
     with closing(feed(trainer.examples, trainer.spec, 1, Cursor())) as batches:
         for step in range(1 + updates):  # the first compiles, and is not counted
             start = time.perf_counter()
-            update = trainer.update(step, next(batches)[0], rate=1e-5)
+            micro_batches, _ = next(batches)
+            update = trainer.update(step, micro_batches, rate=1e-5)
             torch.get_device_module(device).synchronize()
             speeds.append(update.tokens / (time.perf_counter() - start))
-    speed, peak = spread(speeds[1:]), peak_flops(device)
+    speed = spread(speeds[1:])
+    flops = speed["median"] * token_flops if token_flops else None
+    peak = peak_flops(device)
     return {
         "tokens_per_second": speed,
-        "tflops": flops and speed["median"] * flops / 1e12,
-        "mfu": flops and peak and speed["median"] * flops / peak,
-        "precision": describe_run(device, trainer.product_type, 0)["precision"],
+        "tflops": flops / 1e12 if flops else None,
+        "mfu": flops / peak if flops and peak else None,
+        "precision": precision_name(trainer.product_type),
         "last_losses": update.losses,  # every way of running starts from the same weights
     }
 
 
-def models(labels: Sequence[str], how: Execution, size: Size = PAPERS) -> Figures:
-    plan, device, found = Project.load({"study": "paper"}).plan, best_device(), {}
+def models(labels: Sequence[str], execution: Execution, size: Size = PAPERS) -> Figures:
+    """Time these of `MODELS`, one after another."""
+    plan = Project.load({"study": "paper"}).plan
+    device = best_device()
+    figures = {}
     with _inputs(plan, size) as folder:
         for label in labels:
             if device.type == "cuda":
                 torch.cuda.reset_peak_memory_stats()
             spec = _sized(plan, MODELS[label], size)
             flops = flops_per_token(plan, spec) if size is PAPERS else None
-            trainer = Trainer(spec, all_inputs_from(folder, spec), ProcessGroup(device), how)
-            found[label] = _measure(trainer, size.updates, flops)
-            del trainer
+            trainer = Trainer(spec, all_inputs_from(folder, spec), ProcessGroup(device), execution)
+            figures[label] = _measure(trainer, size.updates, flops)
+            del trainer  # so that its memory does not count towards the next model's
             if device.type == "cuda":
-                found[label]["peak_gigabytes"] = torch.cuda.max_memory_allocated() / 1e9
-    return found
+                figures[label]["peak_gigabytes"] = torch.cuda.max_memory_allocated() / 1e9
+    return figures
 
 
 def gpu() -> Figures:
     """`ratio` is Big's MFU."""
-    found = models(list(MODELS), Execution())
-    return {"ratio": found["Big"]["mfu"], **found, "gpu": torch.cuda.get_device_name()}
+    figures = models(list(MODELS), Execution())
+    return {"ratio": figures["Big"]["mfu"], **figures, "gpu": torch.cuda.get_device_name()}
 
 
 def batch_building() -> Figures:
     """CPU time for one of the paper's micro-batches, with its 88 datasets and substitution."""
     plan = Project.load({"study": "paper"}).plan
-    size = Size(RELEASED_ENTRIES, 1, 0, {"network": TINY.changes["network"]})
+    tiny_network = {"network": TINY.changes["network"]}
+    size = Size(RELEASED_ENTRIES, micro_batches=1, updates=0, changes=tiny_network)
     with _inputs(plan, size) as folder:
         spec = _sized(plan, "mrasp2", size)
         inputs = all_inputs_from(folder, spec)

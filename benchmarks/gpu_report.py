@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -27,6 +28,8 @@ from pbdmt.training.execution import Execution
 
 REPORT = Path("results/gpu-report.json")
 SECONDS = 570
+SHOWN_CHARACTERS = 4000
+"""How much of the end of a failed part's output the report keeps."""
 SIZES = {"papers": gpu.PAPERS, "small": gpu.SMALL, "tiny": gpu.TINY}
 
 
@@ -39,25 +42,20 @@ class Part(NamedTuple):
     """How many processes run it at once."""
 
 
-def _benchmark(size: str, how: Execution, *labels: str) -> list[str]:
-    return [sys.executable, "-m", "benchmarks.gpu_report", size, how.model_dump_json(), *labels]
+def _benchmark(size: str, execution: Execution, *labels: str) -> list[str]:
+    """Return the command that times these models. It is this module again, with arguments."""
+    arguments = [size, execution.model_dump_json(), *labels]
+    return [sys.executable, "-m", "benchmarks.gpu_report", *arguments]
 
 
 def parts(on_gpu: bool) -> list[Part]:
-    """The most needed come first, since time may run out."""
-    large, small = ("papers", "small") if on_gpu else ("tiny", "tiny")
+    """List the parts with the most needed first, since time may run out."""
+    large = "papers" if on_gpu else "tiny"
+    small = "small" if on_gpu else "tiny"
     plain = Execution()
     every_path = Execution(compile=True, fast_paths=get_args(FastPath))
-    tests = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "--tb=line",
-        "-m",
-        "gpu",
-        "tests/training/test_devices.py",
-    ]
+    pytest = [sys.executable, "-m", "pytest", "-q", "--tb=line"]
+    tests = [*pytest, "-m", "gpu", "tests/training/test_devices.py"]
     return [
         Part("plain", _benchmark(large, plain, *gpu.MODELS), 90),
         Part("checks", tests, 180),
@@ -72,15 +70,29 @@ def parts(on_gpu: bool) -> list[Part]:
     ]
 
 
-def _outcome(code: int | None, printed: str) -> Figures:
-    if code != 0:
-        return {"status": "timed out" if code is None else "failed", "output": printed[-4000:]}
-    last = printed.strip().rpartition("\n")[2]
-    return {"status": "ok", "found": json.loads(last) if last.startswith("{") else last}
+def _wait(process: subprocess.Popen[bytes], deadline: float) -> str:
+    """Wait for a process, or kill it at the deadline, and return its status."""
+    try:
+        exit_code = process.wait(max(0, deadline - time.monotonic()))
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)  # its whole group, which may include compilers
+        process.wait()
+        return "timed out"
+    return "ok" if exit_code == 0 else "failed"
+
+
+def _outcome(status: str, printed: str) -> Figures:
+    if status != "ok":
+        return {"status": status, "output": printed[-SHOWN_CHARACTERS:]}
+    last_line = printed.strip().rpartition("\n")[2]
+    is_json = last_line.startswith("{")
+    return {"status": status, "found": json.loads(last_line) if is_json else last_line}
 
 
 def _run(part: Part, seconds: float) -> list[Figures]:
-    deadline, outcomes = time.monotonic() + seconds, []
+    """Run all copies of a part at once, and return the outcome of each."""
+    deadline = time.monotonic() + seconds
+    outcomes = []
     with ExitStack() as stack:
         files = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(part.copies)]
         processes = [
@@ -88,38 +100,37 @@ def _run(part: Part, seconds: float) -> list[Figures]:
             for file in files
         ]
         for process, file in zip(processes, files, strict=True):
-            try:
-                code = process.wait(max(0, deadline - time.monotonic()))
-            except subprocess.TimeoutExpired:
-                code = None
-                os.killpg(process.pid, signal.SIGKILL)  # with its compilers
-                process.wait()
+            status = _wait(process, deadline)
             file.seek(0)
-            outcomes.append(_outcome(code, file.read()))
+            outcomes.append(_outcome(status, file.read()))
     return outcomes
 
 
 def write_report(wanted: Sequence[Part], path: Path, seconds: float) -> bool:
-    """It is written again after each part. Returns whether all succeeded."""
+    """Run the parts, writing the report again after each. Return whether all succeeded."""
     deadline = time.monotonic() + seconds
     machine = describe_run(best_device(), torch.float32, 0)
     del machine["precision"], machine["seconds"]
-    found: dict[str, list[Figures]] = {part.name: [{"status": "not run"}] for part in wanted}
+    outcomes: dict[str, list[Figures]] = {part.name: [{"status": "not run"}] for part in wanted}
     for part in wanted:
-        if (left := deadline - time.monotonic()) > 0:
-            found[part.name] = _run(part, min(left, part.seconds))
-        print(f"{part.name}: {found[part.name][0]['status']}", file=sys.stderr)
-        write_json(path, {**machine, "parts": found})
-    return all(outcome["status"] == "ok" for outcomes in found.values() for outcome in outcomes)
+        seconds_left = deadline - time.monotonic()
+        if seconds_left > 0:
+            outcomes[part.name] = _run(part, min(seconds_left, part.seconds))
+        print(f"{part.name}: {outcomes[part.name][0]['status']}", file=sys.stderr)
+        write_json(path, {**machine, "parts": outcomes})
+    return all(outcome["status"] == "ok" for outcome in chain(*outcomes.values()))
+
+
+def main(arguments: Sequence[str]) -> None:
+    tune_process()
+    if arguments:  # this process is one of the parts
+        size, execution, *labels = arguments
+        print(json.dumps(gpu.models(labels, Execution.model_validate_json(execution), SIZES[size])))
+        return
+    succeeded = write_report(parts(torch.cuda.is_available()), REPORT, SECONDS)
+    print(f"Wrote {REPORT}.")
+    sys.exit(0 if succeeded else 1)
 
 
 if __name__ == "__main__":
-    tune_process()
-    if sys.argv[1:]:
-        size_name, execution, *model_labels = sys.argv[1:]
-        how_to_run = Execution.model_validate_json(execution)
-        print(json.dumps(gpu.models(model_labels, how_to_run, SIZES[size_name])))
-    else:
-        succeeded = write_report(parts(torch.cuda.is_available()), REPORT, SECONDS)
-        print(f"Wrote {REPORT}.")
-        sys.exit(0 if succeeded else 1)
+    main(sys.argv[1:])

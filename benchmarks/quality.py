@@ -1,7 +1,6 @@
 """CPU time to the development BLEU of multi30k's Transformer row. This takes hours."""
 
-from benchmarks.bench import DEV, TRANSFORMER, Figures, made
-from pbdmt.corpus.text import read_lines, text_file
+from benchmarks.bench import TRANSFORMER, Figures, build, dev_set
 from pbdmt.decoding.translator import Translator
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.files import read_json
@@ -13,15 +12,15 @@ STUDY = "multi30k_fairseq"
 would understate what fairseq can do in that time."""
 
 
-def _outcome(project: Project, name: str) -> Figures:
-    """Our decoder serves for both, as it gives fairseq-generate's output."""
-    source, reference = (
-        list(read_lines(text_file(project.store[DEV], code))) for code in ("en", "de")
-    )
+def _quality_and_cost(project: Project, name: str) -> Figures:
+    """Our decoder translates for both toolkits, since it gives fairseq-generate's output."""
+    lines, references = dev_set(project)
     folder = project.store[name]
-    provenance, metrics = (read_json(folder / f"{kind}.json") for kind in ("provenance", "metrics"))
+    provenance = read_json(folder / "provenance.json")
+    metrics = read_json(folder / "metrics.json")
+    translations = Translator.load(folder).translate(lines)
     return {
-        "bleu": Metric("bleu", "de", [reference]).score(Translator.load(folder).translate(source)),
+        "bleu": Metric("bleu", "de", [references]).score(translations),
         "log_loss": metrics["dev"]["loss"],
         "updates": metrics["steps"],
         **{fact: provenance[fact] for fact in ("seconds", "precision", "hardware", "commit")},
@@ -30,18 +29,27 @@ def _outcome(project: Project, name: str) -> Figures:
 
 def time_to_quality() -> Figures:
     """The true ratio lies above `fell_short_at` and at or below `reached_at`."""
-    ours = _outcome(made(TRANSFORMER), TRANSFORMER)
+    ours = _quality_and_cost(build(TRANSFORMER), TRANSFORMER)
     names = Project.load({"study": STUDY}).plan.names(ModelSpec)
-    project = made(*names, study=STUDY)
-    attempts = {name: _outcome(project, name) for name in names}
-    times = [(a["bleu"] >= ours["bleu"], a["seconds"] / ours["seconds"]) for a in attempts.values()]
-    reached = min((time for enough, time in times if enough), default=None)
-    short = max((time for enough, time in times if not enough), default=None)
+    project = build(*names, study=STUDY)
+    attempts = {name: _quality_and_cost(project, name) for name in names}
+
+    # Each attempt's time as a multiple of ours, by whether it reached our BLEU.
+    enough = []
+    too_little = []
+    for attempt in attempts.values():
+        relative_time = attempt["seconds"] / ours["seconds"]
+        if attempt["bleu"] >= ours["bleu"]:
+            enough.append(relative_time)
+        else:
+            too_little.append(relative_time)
+    reached_at = min(enough, default=None)
+    fell_short_at = max(too_little, default=None)
     return {
-        "ratio": reached or short,
-        "ratio_is": "an upper bound" if reached else "a lower bound",
-        "reached_at": reached,
-        "fell_short_at": short,
+        "ratio": reached_at or fell_short_at,
+        "ratio_is": "an upper bound" if reached_at else "a lower bound",
+        "reached_at": reached_at,
+        "fell_short_at": fell_short_at,
         "pbdmt": ours,
         "fairseq": attempts,
     }
