@@ -4,8 +4,10 @@ BIN := .venv/bin
 CONDA ?= $(firstword $(shell command -v micromamba || command -v mamba || command -v conda))
 PBDMT_FAIRSEQ_ENV ?= $(CURDIR)/.fairseq
 export PBDMT_FAIRSEQ_ENV
+PBDMT_PEER_ENVS ?= $(CURDIR)/.peers
+export PBDMT_PEER_ENVS
 
-.PHONY: install demo test test-slow test-long test-slurm lint format docs fairseq bench bench-quality gpu-report
+.PHONY: install demo test test-slow test-long test-slurm lint format docs fairseq peers bench bench-peers bench-quality gpu-report
 
 install: .venv/.installed
 
@@ -51,8 +53,20 @@ fairseq:
 	test -n "$(CONDA)" || { echo "fairseq needs micromamba, mamba or conda. Install one."; exit 1; }; \
 	$(CONDA) env create --yes --quiet --prefix "$$PBDMT_FAIRSEQ_ENV" --file envs/fairseq.yaml
 
+peers: $(foreach peer,marian eole sockeye,$(PBDMT_PEER_ENVS)/$(peer)/.installed)
+
+$(PBDMT_PEER_ENVS)/%/.installed:
+	@test -n "$(CONDA)" || { echo "The peers need micromamba, mamba or conda. Install one."; exit 1; }
+	$(CONDA) env create --yes --quiet --prefix "$(abspath $(@D))" --file benchmarks/peers/envs/$*.yaml
+	touch "$@"
+
 bench: install fairseq
 	$(BIN)/python -m benchmarks
+
+# A peer that does not install is recorded as failed, and the rest are timed.
+bench-peers: install
+	-$(MAKE) --keep-going peers
+	$(BIN)/python -m benchmarks train_peer
 
 bench-quality: install fairseq
 	$(BIN)/python -m benchmarks time_to_quality
