@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from benchmarks import decoding, gpu, losses, quality, scale, training
+from benchmarks.peers import race
 from pbdmt.errors import exit_on_error, unknown
 from pbdmt.files import write_text
 from pbdmt.hardware import tune_process
@@ -24,7 +25,8 @@ QUICK = [
     gpu.batch_building,
     *([gpu.gpu] if torch.cuda.is_available() else []),
 ]
-ALL = {measure.__name__: measure for measure in [*QUICK, quality.time_to_quality, scale.data_scale]}
+ON_REQUEST = [race.train_peer, quality.time_to_quality, scale.data_scale]
+ALL = {measure.__name__: measure for measure in [*QUICK, *ON_REQUEST]}
 
 
 def main(keys: list[str]) -> None:
