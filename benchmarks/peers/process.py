@@ -69,9 +69,9 @@ class PeerProcess:
 
     def speed(self, steps: int) -> float:
         """Target tokens a second."""
+        start = time.perf_counter()
         watchdog = threading.Timer(PATIENCE, self.process.kill)
         watchdog.start()
-        start = time.perf_counter()
         self.process.send_signal(signal.SIGCONT)
         try:
             for _ in range(steps):
