@@ -6,7 +6,9 @@ from pbdmt.errors import exit_on_error
 from pbdmt.study.specs import job_kinds
 from pbdmt.workflow import resources as slurm_resources
 from pbdmt.workflow.dependencies import dependencies
-from pbdmt.workflow.project import FIGURES, Project, one_of
+from pbdmt.workflow.paths import SUMMARY_FIGURES
+from pbdmt.workflow.project import Project
+from pbdmt.workflow.targets import one_of
 
 with exit_on_error():
     if workflow.is_main_process:
@@ -43,6 +45,7 @@ def benchmark_of(rule, name="{entry}"):
 
 
 def inputs_of_job(wildcards):
+    """A job waits for an `ancient` input, and does not run again when that is newer."""
     return [
         str(needed.path) if needed.is_followed else ancient(str(needed.path))
         for needed in dependencies(project, wildcards.entry)
@@ -54,8 +57,10 @@ def resource(rule, name, wildcards):
 
 
 def on_the_cluster(rule):
-    names = slurm_resources.RESOURCES if project.run.cluster else ()
-    return {name: partial(resource, rule, name) for name in names}
+    """What a rule's jobs ask of Slurm, as one function of the wildcards for each resource."""
+    if not project.run.cluster:
+        return {}
+    return {name: partial(resource, rule, name) for name in slurm_resources.RESOURCES}
 
 
 def start(project):
@@ -64,12 +69,13 @@ def start(project):
 
 
 def finish(project):
-    from pbdmt.workflow.assemble import finish_run  # slow to import, and a dry run needs none of it
+    from pbdmt.workflow.closing import finish_run  # slow to import, and a dry run needs none of it
 
     finish_run(project)
 
 
 def in_report(path, caption, category):
+    """Mark a public file for Snakemake's own report."""
     return report(
         f"{PUBLIC}/{path}",
         caption=f"captions/{caption}.rst",

@@ -8,6 +8,7 @@
 #   outside_models.py   import_model, copy_model, map_embeddings
 #   teachers.py         cache_teacher, probe_teacher
 #   translations.py     translate_corpus for another model; translate for a table
+#   scores.py           score_translation, whose work score_table does for a whole table at once
 #
 # `snakemake --list-rules` describes them all.
 

@@ -34,7 +34,7 @@ rule publish_model:
 rule publish_translation:
     """Copy a translation from the store to its public name."""
     input:
-        lambda wildcards: project.store[project.translations[wildcards.file][0]],
+        lambda wildcards: project.store[project.translations[wildcards.file].spec],
     output:
         f"{PUBLIC}/translations/{{file}}",
     log:
@@ -47,8 +47,8 @@ rule publish_translation:
     conda:
         ENVIRONMENT
     params:
-        key=lambda wildcards: project.plan.keys[project.translations[wildcards.file][0]],
-        file=lambda wildcards: project.translations[wildcards.file][1],
+        key=lambda wildcards: project.plan.keys[project.translations[wildcards.file].spec],
+        file=lambda wildcards: project.translations[wildcards.file].file,
     shell:
         "(cp {input:q}/{params.file:q} {output:q}.partial"
         " && mv {output:q}.partial {output:q}) 2> {log:q}"

@@ -1,5 +1,5 @@
 rule score_table:
-    """Score a table's translations, judge its claims, and write it in three formats."""
+    """Fill a table's score folders, judge its claims, and write it in three formats."""
     input:
         lambda wildcards: project.table_inputs(wildcards.table),
     output:
@@ -21,7 +21,7 @@ rule score_table:
     resources:
         **on_the_cluster("score_table"),
     params:
-        key=lambda wildcards: project.plan.table_key(wildcards.table),
+        key=lambda wildcards: project.table_key(wildcards.table),
     script:
         "../scripts/score_table.py"
 
@@ -35,8 +35,8 @@ rule assemble:
         in_report("report.html", "report", "Summary"),
         in_report("claims.csv", "claims", "Summary"),
         in_report("scores.csv", "scores", "Summary"),
-        [in_report(f"figures/{name}.svg", name, "Figures") for name in FIGURES],
-        [f"{PUBLIC}/figures/{name}.png" for name in FIGURES],
+        [in_report(f"figures/{name}.svg", name, "Figures") for name in SUMMARY_FIGURES],
+        [f"{PUBLIC}/figures/{name}.png" for name in SUMMARY_FIGURES],
     log:
         log_of("assemble", "all"),
     benchmark:

@@ -1,5 +1,5 @@
 import pbdmt.workflow.startup
-from pbdmt.workflow.assemble import make_figure
+from pbdmt.workflow.drawing import make_figure
 from pbdmt.workflow.job import running
 
 with running(snakemake) as project:

@@ -14,9 +14,11 @@ import yaml
 from pbdmt.corpus.download import download
 from pbdmt.corpus.vocabulary import EOS
 from pbdmt.files import atomic
+from pbdmt.jobs.run import run_job
 from pbdmt.study.base import merged
 from pbdmt.study.recipes import Network
 from pbdmt.training.loop import train
+from pbdmt.workflow.job import Job
 from pbdmt.workflow.project import Project
 
 ROOT = Path(__file__).parents[1]
@@ -76,7 +78,9 @@ EVERY_TABLE = {
         "token_probabilities": {"model": "lm", "sentences": [{"en": "A dog.", "qac": "Ба гед."}]},
     },
 }
-TRANSFORMER, PBD, LM = "transformer-en-qaa", "pbd-mt-en-qaa", "lm-en-qaa"
+TRANSFORMER = "transformer-en-qaa"
+PBD = "pbd-mt-en-qaa"
+LM = "lm-en-qaa"
 
 
 def write_study(folder, rows=None, **changes):
@@ -102,12 +106,15 @@ def build(project, *names):
     """Make these specs, or all, as the rules would. Returns absolute store folders by name."""
     store = {name: folder.absolute() for name, folder in project.store.items()}
     for name in project.plan.ancestry(names or project.plan.specs):
-        spec, folder = project.plan.specs[name], store[name]
+        spec = project.plan.specs[name]
+        folder = store[name]
         if folder.exists():
             continue
         if spec.stage == "train_model":
             beside = (project.results / place / folder.name for place in ("resume", "tensorboard"))
             train(spec, store, folder, *beside)
+        elif spec.stage == "score":
+            run_job(Job(project, name))
         else:
             with atomic(folder, folder=True) as out:
                 if spec.stage == "download":
@@ -136,7 +143,8 @@ def environment(**more):
 
 def snakemake(*arguments, config=(), fails=False, env=None, **options):
     command = [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile"]
-    command += [] if "--cores" in arguments else ["--cores", "2"]
+    if "--cores" not in arguments:
+        command += ["--cores", "2"]
     done = subprocess.run(
         [*command, "--config", "study=tiny.yaml", *config],
         env=environment(**env or {}),

@@ -1,4 +1,4 @@
-"""Intervals and verdicts: against scipy, in simulation, and on the recorded seeds."""
+"""Intervals: against scipy, in simulation, and on the recorded seeds."""
 
 import itertools
 
@@ -11,7 +11,6 @@ from pbdmt.corpus.text import read_lines
 from pbdmt.evaluation.intervals import Seeds, Uncertain, usual_variance
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.significance import RESAMPLES, Estimate, estimate, mean, resamples
-from pbdmt.evaluation.verdicts import improves_fast, verdict
 from pbdmt.study.base import slug
 from pbdmt.workflow.project import Project
 
@@ -118,10 +117,12 @@ def test_recorded_seeds_of_one_system_are_seldom_called_different():
         cells = {}
         for number, (column, corpus) in enumerate(table.columns.items()):
             reference = list(read_lines(store[corpus] / "de.txt"))
-            metric, draws = Metric("bleu", "de", [reference]), resamples(len(reference), number)
+            metric = Metric("bleu", "de", [reference])
+            draws = resamples(len(reference), number)
             for system, seed in itertools.product(systems, (1, 2, 3)):
                 lines = list(read_lines(folder / slug(system) / f"{column.key}.seed{seed}.txt.gz"))
-                cells.setdefault((system, seed), []).append(estimate(metric, lines, draws))
+                score = estimate(metric, metric.statistics(lines), draws)
+                cells.setdefault((system, seed), []).append(score)
         rows = {s: Seeds([mean(cells[s, seed]) for seed in (1, 2, 3)]) for s in systems}
         for system, row in rows.items():
             others = [other for s, other in rows.items() if s != system]
@@ -130,28 +131,3 @@ def test_recorded_seeds_of_one_system_are_seldom_called_different():
                 called.append(differs(gain))
     assert len(called) == 27
     assert sum(called) <= 1
-
-
-@pytest.mark.parametrize(
-    ("source", "words"),
-    [
-        ("published", ["reproduced", "contradicted", "inconclusive"]),
-        ("ours", ["holds", "fails", "undecided"]),
-    ],
-)
-def test_only_a_published_claim_is_reproduced(source, words):
-    intervals = [(0.1, 2), (-2, -0.1), (-0.1, 2)]
-    assert [verdict(source, i, decidable=True) for i in intervals] == words
-    assert {verdict(source, i, decidable=False) for i in intervals} == {words[2]}
-
-
-@pytest.mark.parametrize(
-    ("loss", "bleu", "fast"), [(3.6, 8.0, True), (3.1, 8.0, False), (3.6, 9.5, False)]
-)
-def test_a_model_improves_fast_if_both_loss_and_bleu_do(loss, bleu, fast):
-    validations = [
-        {"step": 200, "loss": 9.0, "bleu": 0.0},
-        {"step": 300, "loss": loss, "bleu": bleu},
-        {"step": 400, "loss": 3.0, "bleu": 10.0},
-    ]
-    assert improves_fast(validations) == fast

@@ -4,7 +4,8 @@ import tiny
 
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.text import read_lines
-from pbdmt.evaluation.off_target import Identifier, OffTarget
+from pbdmt.evaluation.metrics import Metric
+from pbdmt.evaluation.off_target import Identifier
 from pbdmt.study.specs import Generated
 
 
@@ -12,9 +13,9 @@ def test_off_target_counts_other_languages_and_empty_lines():
     def text(code, seed):
         return list(generate(Generated(lines=50, seed=seed), code))
 
-    metric = OffTarget(Identifier({code: text(code, 1) for code in ("en", "qaa", "qad")}), "qaa")
+    identifier = Identifier({code: text(code, 1) for code in ("en", "qaa", "qad")})
     outputs = text("qaa", 2) + text("qad", 2)[:20] + text("en", 2)[:20] + ["", "..."] * 5
-    assert metric.from_counts(metric.statistics(outputs).sum(0)) == 0.5
+    assert Metric("off_target", "qaa", [outputs], identifier).score(outputs) == 0.5
 
 
 @tiny.needs_shared

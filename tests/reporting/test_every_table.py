@@ -6,7 +6,6 @@ import shutil
 import pytest
 import tiny
 
-from pbdmt.evaluation.metrics import COMPOUND_SPLIT
 from pbdmt.files import read_json
 from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.record import record
@@ -37,7 +36,7 @@ def test_scores_figures_and_the_record_of_every_table(whole):
         value["zero_shot", "PBD-MT", d, "off_target"] for d in ("qaa-qab", "qab-qaa", "average")
     ] == [0, 1, 0.5]
     assert {key[3] for key in value if key[0] == "nat"} >= {"latency_ms", "batched_latency_ms"}
-    assert {key[0] for key in value if key[3] == COMPOUND_SPLIT} == {"ablation"}
+    assert {key[0] for key in value if key[3] == "compound_split_bleu"} == {"ablation"}
     claims = list(csv.DictReader((project.results / "claims.csv").read_text().splitlines()))
     assert len(claims) == sum(len(table.claims) for table in project.plan.tables.values())
     (into,) = [claim for claim in claims if "into English" in claim["claim"]]

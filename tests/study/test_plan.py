@@ -18,7 +18,9 @@ STUDENTS = {PBD, "pbd-mt-w-o-encoder-loss-en-qaa", "pbd-mt-w-o-decoder-loss-en-q
 
 def new_work(config=None, **changes):
     """The specs that the change makes necessary, by stage."""
-    before, plan, found = tiny.project().plan, tiny.project(config, **changes).plan, {}
+    before = tiny.project().plan
+    plan = tiny.project(config, **changes).plan
+    found = {}
     for name, key in plan.keys.items():
         if before.keys.get(name) != key:
             found.setdefault(plan.specs[name].stage, set()).add(name)
@@ -35,10 +37,20 @@ def test_shipped_studies_plan_offline_and_hold_out_all_their_sets(path):
     assert all({name, plan.study.corpora[name].part_of} & held_out for name in used)
 
 
-def test_planning_imports_no_torch():
-    code = (
-        "import sys, pbdmt.workflow.record as r; r.Project.load({}); exit('torch' in sys.modules)"
-    )
+def test_planning_and_scoring_import_only_what_they_need():
+    code = """
+import sys
+import pbdmt.jobs.run, pbdmt.reporting.tables
+project = pbdmt.workflow.project.Project.load({})
+assert "sacrebleu" not in sys.modules
+import pbdmt.workflow.opening, pbdmt.workflow.score_folders
+project.named_targets()
+assert "pandas" not in sys.modules
+import pbdmt.workflow.scoring
+assert "matplotlib" not in sys.modules
+import pbdmt.workflow.record
+assert "torch" not in sys.modules
+"""
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -73,8 +85,8 @@ def test_what_does_not_matter_changes_no_key():
     )
 
 
-def test_a_beam_size_only_translates():
-    assert set(new_work(decoding={"beam": 3})) == {"translate"}
+def test_a_beam_size_only_translates_and_scores():
+    assert set(new_work(decoding={"beam": 3})) == {"translate", "score"}
 
 
 def test_a_learning_rate_retrains_that_model_and_its_students():
@@ -82,6 +94,7 @@ def test_a_learning_rate_retrains_that_model_and_its_students():
     assert new_work(models={TRANSFORMER: rate}) == {
         "train_model": {TRANSFORMER},
         "translate": {"ablation.transformer.en-qaa.seed1"},
+        "score": {"scores.ablation.transformer.en-qaa.seed1"},
     }
     assert new_work(models={LM: rate})["train_model"] == {LM, *STUDENTS}
 
@@ -91,7 +104,7 @@ def test_a_later_test_set_retrains_nothing():
         corpora={"new": {"generated": {"lines": 5, "seed": 9}}},
         tables={"ablation": {"test": ["test", "new"]}},
     )
-    assert set(found) == {"read_corpus", "measure_overlap", "translate"}
+    assert set(found) == {"read_corpus", "measure_overlap", "translate", "score"}
 
 
 def test_seeds_repeat_students_and_share_the_teacher():
@@ -104,7 +117,7 @@ def test_seeds_repeat_students_and_share_the_teacher():
 
 
 def test_a_budget_scales_every_schedule_and_no_data():
-    assert set(new_work({"budget": 0.5})) == {"train_model", "translate"}
+    assert set(new_work({"budget": 0.5})) == {"train_model", "translate", "score"}
     plan = tiny.project(
         {"budget": 0.5}, models={LM: {"training": {"steps": 100, "warmup": 10}}}
     ).plan

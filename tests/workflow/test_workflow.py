@@ -80,6 +80,8 @@ def test_one_command_makes_the_public_layout(finished):
         == "table,claim,published_delta,measured_delta,ci_low,ci_high,seeds,verdict,source"
     )
     ran = set(re.findall(r"rule (\w+):", finished)) - {"all"}
+    assert "score_translation" not in ran  # the table's own job fills the score folders
+    assert len(list(RESULTS.glob("store/scores.*/test.en-qaa/bleu.npz"))) == 2
     assert (
         {p.name for p in (RESULTS / "logs").iterdir()}
         == {p.name for p in (RESULTS / "benchmarks").iterdir()}
@@ -96,10 +98,9 @@ def test_a_model_works_when_copied_away(finished):
 
 
 def test_a_second_run_does_nothing_even_with_other_cores_and_newer_scripts(finished):
-    assert "Nothing to be done" in snakemake()
     for path in RESULTS.rglob("*"):
         os.utime(path, ns=(0, path.stat().st_mtime_ns - 10**18))  # thirty years before the scripts
-    assert "Nothing to be done" in snakemake("-n", "--cores", "16")
+    assert "Nothing to be done" in snakemake("--cores", "16")
 
 
 def test_changes_redo_only_what_they_touch_and_going_back_redoes_nothing(finished):
@@ -195,19 +196,23 @@ def test_report_trains_nothing_and_shows_what_is_missing(finished):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("target", "folder"), [("report", "tiny"), ("record", "recorded/tiny")])
-def test_report_and_record_run_every_time(finished, target, folder):
-    snakemake(target)
-    Path("results", folder, "report.html").unlink()
-    snakemake(target)
-    assert Path("results", folder, "report.html").exists()
+def test_report_and_record_run_every_time_and_a_score_folder_can_be_forced(finished):
+    snakemake("report", "record")
+    pages = [RESULTS / "report.html", Path("results/recorded/tiny/report.html")]
+    for page in pages:
+        page.unlink()
+    (scores,) = RESULTS.glob("store/scores.ablation.pbd-mt.*")
+    output = snakemake("report", "record", scores, "--forcerun", scores)
+    assert set(re.findall(r"rule (\w+):", output)) == {"report", "record", "score_translation"}
+    assert all(page.exists() for page in pages)
+    assert (scores / "test.en-qaa/bleu.npz").exists()
 
 
-# Python imports this into every job. It kills the trainer's process, as an out-of-memory killer
-# would, or Snakemake with it, as a power cut would.
+# Python imports this into every process, and the run's only job is training. It kills that job, as
+# an out-of-memory killer would, or Snakemake with it, as a power cut would.
 SABOTAGE = """
 import os, signal, sys
-if "train_model" in sys.orig_argv[-1]:
+if "run_spec" in sys.orig_argv[-1]:
     from pbdmt.training import resume, trainer
     def die():
         os.kill(-os.getpgrp() if os.environ["KILL"] == "all" else os.getpid(), signal.SIGKILL)
@@ -234,7 +239,8 @@ def test_a_killed_run_resumes_to_the_same_weights(finished, when, whom):
     unbroken = Path(MODEL, "model.safetensors").read_bytes()
     Path("sitecustomize.py").write_text(SABOTAGE)
     (stored,) = (RESULTS / "store").glob(f"{TRANSFORMER}-*")
-    env = {"PYTHONPATH": str(Path.cwd()), "WHEN": when, "KILL": whom}
+    python_path = os.pathsep.join([str(Path.cwd()), os.environ.get("PYTHONPATH", "")])
+    env = {"PYTHONPATH": python_path, "WHEN": when, "KILL": whom}
     snakemake(str(stored), "--force", env=env, fails=True, start_new_session=True)
     assert not stored.exists()
     shutil.rmtree(MODEL)

@@ -30,7 +30,7 @@ class Seeds:
 
     estimates: Sequence[Estimate]
     share_a_model: bool = False
-    """They have one teacher or parent, whose luck their own spread cannot show."""
+    """They have one teacher or parent in common, whose luck their own spread cannot show."""
 
     @property
     def degrees(self) -> int:
@@ -38,17 +38,19 @@ class Seeds:
 
     @property
     def variance(self) -> float:
-        return variance(estimate.value for estimate in self.estimates) if self.degrees else 0.0
+        if len(self.estimates) == 1:
+            return 0.0
+        return variance(estimate.value for estimate in self.estimates)
 
 
 def usual_variance(stated_spread: float, rows: Iterable[Seeds]) -> float:
-    """Between the seeds of a table's typical row: the stated spread, pooled with what rows show."""
-    squares = STATED_DEGREES * stated_spread**2
+    """The variance between a typical row's seeds: the stated one, pooled with what rows show."""
+    sum_of_squares = STATED_DEGREES * stated_spread**2
     degrees = STATED_DEGREES
     for row in rows:
-        squares += row.degrees * row.variance
+        sum_of_squares += row.degrees * row.variance
         degrees += row.degrees
-    return squares / degrees
+    return sum_of_squares / degrees
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Uncertain:
 
     @classmethod
     def over(cls, seeds: Seeds, usual: float) -> "Uncertain":
-        """The mean of a row's n seeds.
+        """The mean of a row's n seeds. `usual` is the table's `usual_variance`.
 
         A few seeds may agree by chance, so a seed's variance is taken as s^2 + usual / n, which is
         never zero. The mean has 1 / n of that, unless all the seeds owe their luck to one model.
@@ -76,8 +78,10 @@ class Uncertain:
     @classmethod
     def of_one(cls, estimate: Estimate, row: Seeds, usual: float) -> "Uncertain":
         """One of a row's seeds, which tells as little of the row as any other would."""
-        measured = (Variance(row.variance, row.degrees),) if row.degrees else ()
-        return cls(estimate, measured, usual if row.share_a_model else usual / len(row.estimates))
+        n = len(row.estimates)
+        measured = (Variance(row.variance, row.degrees),) if n > 1 else ()
+        assumed = usual if row.share_a_model else usual / n
+        return cls(estimate, measured, assumed)
 
     def __sub__(self, other: "Uncertain") -> "Uncertain":
         """Both were scored on the same sentences, but each had its own luck in training."""
@@ -91,24 +95,26 @@ class Uncertain:
     def value(self) -> float:
         return self.estimate.value
 
-    def _error_and_degrees(self) -> tuple[float, float]:
-        parts = [
-            Variance(self.estimate.variance, RESAMPLES - 1),
-            Variance(self.assumed, STATED_DEGREES),
-            *self.measured,
-        ]
+    @property
+    def _total_variance(self) -> Variance:
+        of_test_set = Variance(self.estimate.variance, RESAMPLES - 1)
+        parts = [of_test_set, Variance(self.assumed, STATED_DEGREES), *self.measured]
         total = sum(part.value for part in parts)
-        return math.sqrt(total), total**2 / sum(part.value**2 / part.degrees for part in parts)
+        # The Welch-Satterthwaite equation.
+        degrees = total**2 / sum(part.value**2 / part.degrees for part in parts)
+        return Variance(total, degrees)
 
     @property
     def interval(self) -> tuple[float, float]:
-        """At 95%."""
-        error, degrees = self._error_and_degrees()
-        margin = float(stdtrit(degrees, 0.975)) * error
+        """The 95% confidence interval."""
+        total = self._total_variance
+        t_quantile = float(stdtrit(total.degrees, 0.975))
+        margin = t_quantile * math.sqrt(total.value)
         return self.value - margin, self.value + margin
 
     @property
     def p_value(self) -> float:
-        """Two-sided, against a true value of 0."""
-        error, degrees = self._error_and_degrees()
-        return 2 * float(stdtr(degrees, -abs(self.value) / error))
+        """The two-sided p-value against a true value of 0."""
+        total = self._total_variance
+        t = abs(self.value) / math.sqrt(total.value)
+        return 2 * float(stdtr(total.degrees, -t))  # stdtr is Student's distribution function

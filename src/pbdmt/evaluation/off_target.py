@@ -1,48 +1,62 @@
-"""The share of outputs that are not in the language that was asked for."""
+"""The classifier behind the metric `off_target`: which of a study's languages a line is in."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pbdmt.corpus.text import is_letter
-from pbdmt.evaluation.metrics import Statistics
 
-OFF_TARGET = "off_target"
-ORDERS, SMOOTHING = (1, 2, 3, 4), 0.1
+LONGEST_NGRAM = 4
+SMOOTHING = 0.1
+"""It is added to every count, so that one unseen n-gram rules no language out."""
 
 
-def _grams(line: str) -> list[str]:
-    words = "".join(c if is_letter(c) else " " for c in line.lower()).split()
-    padded = [f" {word} " for word in words]
-    return [w[i : i + n] for w in padded for n in ORDERS for i in range(len(w) - n + 1)]
+def _character_ngrams(line: str) -> Iterator[str]:
+    """The n-grams of each word, with a space to mark either end of it."""
+    letters = "".join(character if is_letter(character) else " " for character in line.lower())
+    for word in letters.split():
+        padded = f" {word} "
+        for n in range(1, LONGEST_NGRAM + 1):
+            for start in range(len(padded) - n + 1):
+                yield padded[start : start + n]
 
 
 class Identifier:
     """Naive Bayes on character n-grams. It learns from the study, so it knows any language."""
 
     def __init__(self, samples: Mapping[str, Iterable[str]]) -> None:
+        """`samples` has some lines of each language. It learns from them when first asked."""
         self.languages = sorted(samples)
-        counts = [Counter(g for line in samples[c] for g in _grams(line)) for c in self.languages]
-        self._rows = {gram: row for row, gram in enumerate(sorted(set[str]().union(*counts)))}
-        table = np.array([[count[gram] for count in counts] for gram in self._rows]) + SMOOTHING
-        self._log_p = np.log(table / table.sum(0))  # [grams, languages]
+        self._samples = samples
+
+    @property
+    def signature(self) -> str:
+        return f"naive-bayes|chars:1-{LONGEST_NGRAM}|among:{'+'.join(self.languages)}"
+
+    @cached_property
+    def _model(self) -> tuple[dict[str, int], NDArray[np.float64]]:
+        """Each n-gram's row, and log P(n-gram | language), [n-grams, languages]."""
+        counters = []
+        for language in self.languages:
+            counter = Counter[str]()
+            for line in self._samples[language]:
+                counter.update(_character_ngrams(line))
+            counters.append(counter)
+        ngrams = sorted(set[str]().union(*counters))
+        counts = np.array([[counter[ngram] for counter in counters] for ngram in ngrams])
+        smoothed = counts + SMOOTHING
+        row_of = {ngram: row for row, ngram in enumerate(ngrams)}
+        return row_of, np.log(smoothed / smoothed.sum(axis=0))
 
     def __call__(self, line: str) -> str | None:
-        """None for a line without a letter that any sample has."""
-        rows = [self._rows[gram] for gram in _grams(line) if gram.strip() and gram in self._rows]
-        return self.languages[self._log_p[rows].sum(0).argmax()] if rows else None
-
-
-class OffTarget:
-    """It has the methods of a `Metric`, and so gets an interval in the same way."""
-
-    def __init__(self, identify: Identifier, language: str) -> None:
-        self.identify, self.language = identify, language
-        self.signature = f"naive-bayes|chars:1-{ORDERS[-1]}|among:{'+'.join(identify.languages)}"
-
-    def statistics(self, hypotheses: Sequence[str]) -> Statistics:
-        return np.array([[self.identify(line) != self.language, 1.0] for line in hypotheses])
-
-    def from_counts(self, counts: Statistics) -> float:
-        return float(counts[0] / counts[1])
+        """The likeliest language, or None for a line without a letter that any sample has."""
+        row_of, log_probabilities = self._model
+        ngrams = (ngram for ngram in _character_ngrams(line) if ngram != " ")
+        rows = [row_of[ngram] for ngram in ngrams if ngram in row_of]
+        if not rows:
+            return None
+        log_likelihoods = log_probabilities[rows].sum(axis=0)  # [languages]
+        return self.languages[int(log_likelihoods.argmax())]

@@ -5,44 +5,51 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from pbdmt.evaluation.metrics import VARIANTS
+from pbdmt.evaluation.metrics import scorer_named
+from pbdmt.evaluation.metrics.tokenized_bleu import TokenizedBleu
 from pbdmt.study.base import sides
 from pbdmt.study.tables import AVERAGE, Column
 
-_METRICS = {"tokenized BLEU": "tokenized_bleu", "sacreBLEU": "bleu", "BLEU": "bleu"}
+_OUR_NAMES = {"tokenized BLEU": "tokenized_bleu", "sacreBLEU": "bleu", "BLEU": "bleu"}
 """The talk does not say which BLEU it reports, and mostly not on which test set."""
 
+_Row = dict[tuple[Column, str], float]
+"""A system's published scores, by column and metric."""
 
-def _setting(column: Column) -> str:
+
+def _condition(column: Column) -> str:
     """What a label such as `10k pairs` or `wmt16 + BT` says, whatever the test set."""
     return column.test_set.rpartition(" + ")[2]
 
 
+def _is_into_romanian(column: Column) -> bool:
+    return column.direction.endswith("-ro")
+
+
 class Published:
     def __init__(self, path: Path) -> None:
-        self._cells: dict[tuple[str, str], dict[tuple[Column, str], float]] = {}
+        self._rows: dict[tuple[str, str], _Row] = {}
         with path.open(encoding="utf-8", newline="") as file:
-            for row in csv.DictReader(file):
-                cell = (
-                    Column(row["test_set"], row["direction"]),
-                    _METRICS.get(row["metric"], row["metric"]),
-                )
-                self._cells.setdefault((row["table"], row["system"]), {})[cell] = float(
-                    row["value"]
-                )
+            for line in csv.DictReader(file):
+                column = Column(line["test_set"], line["direction"])
+                metric = _OUR_NAMES.get(line["metric"], line["metric"])
+                row = self._rows.setdefault((line["table"], line["system"]), {})
+                row[column, metric] = float(line["value"])
+
+    def _row(self, table: str, system: str) -> _Row:
+        return self._rows.get((table, system), {})
 
     def score(self, table: str, system: str, column: Column, metric: str) -> float | None:
-        """The papers score Romanian without diacritics, and name no variant of tokenized BLEU."""
-        cells = self._cells.get((table, system), {})
-        romanian = any(other.direction.endswith("-ro") for other, _ in cells)
-        if (
-            metric == "tokenized_bleu"
-            and romanian
-            and (column == AVERAGE or column.direction.endswith("-ro"))
-        ):
-            return None
-        metric = "tokenized_bleu" if metric in VARIANTS else metric
-        return cells.get((column, metric), cells.get((Column("", column.direction), metric)))
+        """The published score that ours compares with, if there is one."""
+        row = self._row(table, system)
+        has_romanian = any(_is_into_romanian(other) for other, _ in row)
+        includes_romanian = has_romanian and (column == AVERAGE or _is_into_romanian(column))
+        if metric == TokenizedBleu.name and includes_romanian:
+            return None  # the papers score Romanian without its diacritics
+
+        metric = scorer_named(metric).published_as or metric
+        on_unnamed_test_set = row.get((Column("", column.direction), metric))
+        return row.get((column, metric), on_unnamed_test_set)
 
     def gain(
         self,
@@ -52,16 +59,23 @@ class Published:
         into: str | None = None,
         columns: Sequence[Column] = (),
     ) -> float | None:
-        """The mean difference over the cells that both rows have; for `into`, see `Claim`."""
-        first, second = (self._cells.get((table, system), {}) for system in (better, worse))
-        gains = [
-            (cell[0].direction, first[cell] - second[cell])
-            for cell in first
-            if cell in second
-            and cell[0] != AVERAGE
-            and (not columns or _setting(cell[0]) in map(_setting, columns))
-        ]
+        """The mean difference over the cells that both rows have. `Claim` explains the rest."""
+        better_row = self._row(table, better)
+        worse_row = self._row(table, worse)
+        conditions = {_condition(column) for column in columns}
+        gains = []
+        for cell, score in better_row.items():
+            column, _ = cell
+            is_claimed = not columns or _condition(column) in conditions
+            if cell in worse_row and column != AVERAGE and is_claimed:
+                gains.append((*sides(column.direction), score - worse_row[cell]))
+        if not gains:
+            return None
         if into is None:
-            return round(fmean(gain for _, gain in gains), 4) if gains else None
-        out_of, to = ([g for d, g in gains if sides(d)[side] == into] for side in (0, 1))
-        return round(fmean(to) - fmean(out_of), 4) if to and out_of else None
+            return round(fmean(gain for _, _, gain in gains), 4)
+
+        gains_into = [gain for _, target, gain in gains if target == into]
+        gains_out_of = [gain for source, _, gain in gains if source == into]
+        if not gains_into or not gains_out_of:
+            return None
+        return round(fmean(gains_into) - fmean(gains_out_of), 4)

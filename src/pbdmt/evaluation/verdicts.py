@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pbdmt.evaluation.runs import RowRun, unseeded
+from pbdmt.evaluation.facts import unseeded, validations_of
+from pbdmt.evaluation.runs import RowRun
 from pbdmt.study.tables import Table
 
 FAST = 0.2
@@ -38,23 +39,24 @@ def improves_fast(validations: Sequence[Mapping[str, float]]) -> bool:
     if len(validations) < 2 or "bleu" not in validations[-1]:
         return False
     *earlier, last = validations
-    before = min(earlier, key=lambda found: abs(found["step"] - 0.75 * last["step"]))
-    fast = FAST * math.log2(last["step"] / before["step"])
-    loss_falls = before["loss"] - last["loss"] > fast * last["loss"]
-    bleu_rises = last["bleu"] - before["bleu"] > fast * last["bleu"]
+    three_quarters = 0.75 * last["step"]
+    before = min(earlier, key=lambda validation: abs(validation["step"] - three_quarters))
+    doublings = math.log2(last["step"] / before["step"])
+    fast_share = FAST * doublings
+    loss_falls = before["loss"] - last["loss"] > fast_share * last["loss"]
+    bleu_rises = last["bleu"] - before["bleu"] > fast_share * last["bleu"]
     return loss_falls and bleu_rises
 
 
 def stopped_early(table: Table, runs: Sequence[RowRun]) -> list[str]:
     """The rows whose last model was still improving fast, at any seed."""
-    last_models = {
-        row.system: {chain[-1].model for chain in row.chains.values()} for row in table.rows
-    }
-    systems = [
-        run.system
-        for run in runs
-        for name, facts in run.made_from.items()
-        if unseeded(name) in last_models.get(run.system, ())
-        and improves_fast(facts.get("metrics", {}).get("validations", ()))
-    ]
+    last_models = {}
+    for row in table.rows:
+        last_models[row.system] = {chain[-1].model for chain in row.chains.values()}
+    systems = []
+    for run in runs:
+        for name, job in run.made_from.items():
+            is_last_model = unseeded(name) in last_models.get(run.system, ())
+            if is_last_model and improves_fast(validations_of(job)):
+                systems.append(run.system)
     return list(dict.fromkeys(systems))

@@ -8,34 +8,53 @@ from matplotlib import font_manager
 
 log = logging.getLogger(__name__)
 
+DEFAULT_FAMILY = "DejaVu Sans"
+_REGULAR_WEIGHT = 400
+
 
 @cache
 def _characters(path: str) -> frozenset[int]:
+    """The code points that a font file has glyphs for."""
     try:
         return frozenset(font_manager.get_font(path).get_charmap())
     except (RuntimeError, OSError):  # a bitmap font, or one that has gone since it was listed
         return frozenset()
 
 
+def _add_newly_installed_fonts(wanted: set[int]) -> None:
+    """matplotlib lists fonts once and for all, and would not see one that was installed since."""
+    listed = {font.fname for font in font_manager.fontManager.ttflist}
+    for path in sorted(set(font_manager.findSystemFonts()) - listed):
+        if wanted & _characters(path):
+            font_manager.fontManager.addfont(path)
+
+
+def _regular_fonts() -> list[font_manager.FontEntry]:
+    """Those without serifs come first. "Last Resort" has only a box for each script."""
+    fonts = [
+        font
+        for font in font_manager.fontManager.ttflist
+        if font.style == "normal"
+        and font.weight == _REGULAR_WEIGHT
+        and "Last Resort" not in font.name
+    ]
+    return sorted(fonts, key=lambda font: ("Sans" not in font.name, font.name))
+
+
 @cache
 def fonts_for(text: str) -> tuple[str, ...]:
     """matplotlib's own font, then as many installed ones as it takes to cover the text."""
-    families = ["DejaVu Sans"]
-    missing = set(map(ord, text)) - _characters(font_manager.findfont(families[0]))
+    families = [DEFAULT_FAMILY]
+    missing = set(map(ord, text)) - _characters(font_manager.findfont(DEFAULT_FAMILY))
     if missing:
-        # matplotlib lists fonts once and for all, and would not see one installed since.
-        for path in set(font_manager.findSystemFonts()) - {
-            f.fname for f in font_manager.fontManager.ttflist
-        }:
-            if not missing.isdisjoint(_characters(path)):
-                font_manager.fontManager.addfont(path)
-    for font in sorted(
-        font_manager.fontManager.ttflist, key=lambda f: ("Sans" not in f.name, f.name)
-    ):
-        plain = (font.style, font.weight) == ("normal", 400) and "Last Resort" not in font.name
-        if missing and plain and (found := missing & _characters(font.fname)):
+        _add_newly_installed_fonts(missing)
+    for font in _regular_fonts():
+        if not missing:
+            break
+        covered = missing & _characters(font.fname)
+        if covered:
             families.append(font.name)
-            missing -= found
+            missing -= covered
     if missing:
         log.warning(
             "Warning: no installed font has %s, so a figure shows boxes there. Install Noto "
@@ -46,5 +65,11 @@ def fonts_for(text: str) -> tuple[str, ...]:
 
 
 def runs_right_to_left(text: str) -> bool:
-    strong = (kind for c in text if (kind := unicodedata.bidirectional(c)) in ("L", "R", "AL"))
-    return next(strong, "L") != "L"
+    """The first character that has a direction decides, as in Unicode's algorithm."""
+    for character in text:
+        direction = unicodedata.bidirectional(character)
+        if direction == "L":
+            return False
+        if direction in ("R", "AL"):
+            return True
+    return False

@@ -2,29 +2,33 @@
 
 import base64
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import jinja2
-from matplotlib.figure import Figure
+import pandas as pd
 
 from pbdmt import __version__
 from pbdmt.corpus.clean import REASONS
-from pbdmt.evaluation.results import CLAIM_METRIC, Finding, Score
-from pbdmt.evaluation.runs import Facts, trials_in
+from pbdmt.evaluation.facts import Facts, trials_in
+from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.evaluation.significance import RESAMPLES
 from pbdmt.files import write_text
-from pbdmt.reporting.figures import gains, learning_curves, render
-from pbdmt.reporting.paper_figures import CAPTIONS, Probe, drawings
-from pbdmt.reporting.tables import ScoredTable, csv_text, signed
+from pbdmt.reporting.figures import PAPER_FIGURES, drawings
+from pbdmt.reporting.figures.base import Drawing, Probe, render
+from pbdmt.reporting.figures.gains import draw_gains
+from pbdmt.reporting.figures.learning_curves import draw_learning_curves
+from pbdmt.reporting.scored_table import ScoredTable, signed
+from pbdmt.reporting.table_files import csv_text
 from pbdmt.study.tables import Column
 
 SAMPLES = 4
+"""How many sentences of each table the page quotes."""
 
-Texts = Mapping[Column, tuple[Sequence[str], Sequence[str]]]
-"""Each column's source and reference."""
+Texts = Mapping[str, Sequence[str]]
+"""Aligned lines, by what they are: the source, the reference, or a system's output."""
 
 
 @dataclass(frozen=True)
@@ -36,36 +40,45 @@ class Report:
     facts: Facts
     credits: Sequence[str]
     texts: Mapping[str, Texts]
-    """By table. Left empty where the corpus's text may not be passed on."""
+    """By table, the source and reference of its `sample_column`. It is empty where the corpus's
+    text may not be passed on."""
     probes: Mapping[str, Probe]
     """What the paper's figures show, for those that are measured."""
     budget: float = 1.0
 
 
-def _samples(scored: ScoredTable, texts: Texts) -> list[tuple[str, list[tuple[str, str]]]]:
-    """Evenly spaced lines of the first column, so that nobody chose them."""
-    column = next(iter(scored.table.columns))
+def sample_column(scored: ScoredTable) -> Column:
+    return next(iter(scored.table.columns))
+
+
+def _samples(scored: ScoredTable, corpus_texts: Texts) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Each sample's title, and its lines by name. They are evenly spaced, so nobody chose them."""
+    column = sample_column(scored)
     outputs: dict[str, Sequence[str]] = {}
     for run in scored.runs:
         if column in run.translations:
-            outputs.setdefault(run.system, run.translations[column])
+            outputs.setdefault(run.system, run.translations[column])  # its first seed
     size = len(next(iter(outputs.values()), []))
-    shown = [*zip(("source", "reference"), texts.get(column, ()), strict=False), *outputs.items()]
-    return [
-        (f"{' '.join(column)}, line {line + 1}", [(name, lines[line]) for name, lines in shown])
-        for line in sorted({size * n // SAMPLES for n in range(SAMPLES) if size})
-    ]
+    if size == 0:
+        return []
+    texts = [*corpus_texts.items(), *outputs.items()]
+    samples = []
+    for index in sorted({size * n // SAMPLES for n in range(SAMPLES)}):
+        lines = [(name, text[index]) for name, text in texts]
+        samples.append((f"{column.label}, line {index + 1}", lines))
+    return samples
 
 
-def _without_trials(report: Report) -> Facts:
-    """A tuned model has its winner's curves. A trial that is some row's model stays."""
-    rows = (row for scored in report.tables for row in scored.table.rows)
-    shown = {hop.model for row in rows for hops in row.chains.values() for hop in hops}
-    trials = {trial["model"] for trial in trials_in(report.facts)} - shown
-    return {name: facts for name, facts in report.facts.items() if name not in trials}
+def _facts_without_trials(report: Report) -> Facts:
+    """A tuned model has its winner's curves. A trial that is some row's own model stays."""
+    trials = {trial["model"] for trial in trials_in(report.facts)}
+    for scored in report.tables:
+        for row in scored.table.rows:
+            trials -= {hop.model for hop in row.hops}
+    return {name: job for name, job in report.facts.items() if name not in trials}
 
 
-def _page(report: Report, figures: Mapping[str, bytes]) -> str:
+def _page(report: Report, svgs: Mapping[str, bytes]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -73,14 +86,17 @@ def _page(report: Report, figures: Mapping[str, bytes]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"signed": signed, "pretty": lambda value: json.dumps(value, indent=1)}
+    environment.filters |= {"signed": signed, "pretty": partial(json.dumps, indent=1)}
+    environment.tests["missing"] = pd.isna
+    samples = {
+        scored.table.name: _samples(scored, report.texts.get(scored.table.name, {}))
+        for scored in report.tables
+    }
     return environment.get_template("report.html").render(
         report=report,
-        samples={
-            s.table.name: _samples(s, report.texts.get(s.table.name, {})) for s in report.tables
-        },
-        figures={name: base64.b64encode(svg).decode() for name, svg in figures.items()},
-        paper_figures=CAPTIONS,
+        samples=samples,
+        figures={name: base64.b64encode(svg).decode() for name, svg in svgs.items()},
+        paper_figures=PAPER_FIGURES,
         main_metric=CLAIM_METRIC,
         reasons=REASONS,
         resamples=RESAMPLES,
@@ -88,23 +104,31 @@ def _page(report: Report, figures: Mapping[str, bytes]) -> str:
     )
 
 
+def _write_csv_files(
+    scores: pd.DataFrame, findings: pd.DataFrame, budget: float, folder: Path
+) -> None:
+    if budget != 1:
+        # Every line says so, since a line may be copied without the rest.
+        mark = f"trial at budget {budget:g}"
+        scores = scores.assign(signature=scores["signature"] + f"|{mark}")
+        findings = findings.assign(claim=findings["claim"] + f" ({mark})")
+    write_text(folder / "scores.csv", csv_text(scores))
+    write_text(folder / "claims.csv", csv_text(findings))
+
+
 def write_report(report: Report, folder: Path) -> None:
-    scores = [score for scored in report.tables for score in scored.results.scores]
-    findings = [finding for scored in report.tables for finding in scored.results.findings]
-    mark = f"trial at budget {report.budget:g}"
-    marked_scores, marked_findings = scores, findings
-    if report.budget != 1:
-        marked_scores = [s._replace(signature=f"{s.signature}|{mark}") for s in scores]
-        marked_findings = [f._replace(claim=f"{f.claim} ({mark})") for f in findings]
-    write_text(folder / "scores.csv", csv_text(Score._fields, marked_scores))
-    write_text(folder / "claims.csv", csv_text(Finding._fields, marked_findings))
-    wanted: dict[str, Callable[[], Figure]] = {
-        "gains": partial(gains, findings),
-        "learning_curves": partial(learning_curves, _without_trials(report)),
+    results = [scored.results for scored in report.tables]
+    scores = pd.concat([each.scores for each in results], ignore_index=True)
+    findings = pd.concat([each.findings for each in results], ignore_index=True)
+    _write_csv_files(scores, findings, report.budget, folder)
+
+    figures: dict[str, Drawing] = {
+        "gains": partial(draw_gains, findings),
+        "learning_curves": partial(draw_learning_curves, _facts_without_trials(report)),
         **drawings(report.probes, report.tables),
     }
-    figures = {
+    svgs = {
         name: render(draw, report.notices, folder / "figures" / name)
-        for name, draw in wanted.items()
+        for name, draw in figures.items()
     }
-    write_text(folder / "report.html", _page(report, figures))
+    write_text(folder / "report.html", _page(report, svgs))

@@ -9,12 +9,16 @@ from pbdmt.study.tables import Table
 
 
 def check_withheld(table: Table, direction: str, ancestors: Mapping[str, Spec]) -> None:
-    """`ancestors` are a row's models with their teachers, parents, dictionaries and data."""
+    """Refuse a row that learnt from the parallel text that its table withholds.
+
+    `ancestors` are the row's models with their teachers, parents, dictionaries and data.
+    """
     if table.withheld is None:
         return
     pairs_seen = {name: spec.learns_from_pairs() for name, spec in ancestors.items()}
     languages = set(sides(direction))
-    if culprits := [name for name, pairs in pairs_seen.items() if languages in pairs]:
+    culprits = [name for name, pairs in pairs_seen.items() if languages in pairs]
+    if culprits:
         raise PbdmtError(
             f"{direction} does not belong in this table: parallel text of that pair was seen by "
             f"{', '.join(culprits)}. Remove that text, or test another direction."

@@ -3,7 +3,8 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pbdmt.study.base import Candidates, Ref, Settings, sides, slug
@@ -16,25 +17,39 @@ class Column(NamedTuple):
 
     @property
     def file_name(self) -> str:
-        """A published column's label may have spaces in it."""
+        """The test set's name, without the spaces that a published column's label may have."""
         return re.sub(r"[^\w.-]+", "-", self.test_set)
 
     @property
     def key(self) -> str:
         return f"{self.file_name}.{self.direction}"
 
+    @property
+    def label(self) -> str:
+        return f"{self.test_set} {self.direction}".strip()
+
+    @property
+    def target_language(self) -> str:
+        return sides(self.direction)[1]
+
 
 AVERAGE = Column("", "average")
 GLOBAL = "Global"
+"""The row of `global_distillation` that is taught at every position."""
 
 
 def size_label(pairs: int) -> str:
-    """A column of a table by size. Its figure reads the number back, with `pairs_of`."""
+    """The name of a column in a table by the size of the training corpus."""
     return f"{pairs / 1000:.10g}k pairs"
 
 
+def pairs_of(column: Column) -> int:
+    """The number that `size_label` wrote, for the table's figure."""
+    return round(1000 * float(column.test_set.removesuffix("k pairs")))
+
+
 def partial_system(mask_ratio: float) -> str:
-    """A row of `global_distillation`, whose figure finds it by this name."""
+    """The name of a row of `global_distillation`, by which its figure finds it."""
     return f"Partial, {100 * mask_ratio:g}%"
 
 
@@ -43,19 +58,23 @@ LONGEST_SLUG = 170
 
 
 def marked_slug(system: str) -> str:
-    """Its ASCII letters, and a hash of the whole name to tell it from others."""
+    """A name for paths: the system's ASCII letters, and a hash that tells it from others."""
     letters = unicodedata.normalize("NFKD", system.casefold()).encode("ascii", "ignore").decode()
+    stem = slug(letters)[:60].strip("-") or "row"
     mark = hashlib.sha256(system.encode()).hexdigest()[:6]
-    return f"{slug(letters)[:60].strip('-') or 'row'}-{mark}"
+    return f"{stem}-{mark}"
 
 
 def plain_slug(system: str) -> str:
+    """A name for paths, without a hash if the system's own letters will do."""
     plain = slug(system)
     fits = plain.isascii() and plain.strip("-") and len(plain) <= LONGEST_SLUG
     return plain if fits else marked_slug(system)
 
 
 class Row(Settings):
+    """One system of a table. Most have one chain for each direction, and one model in a chain."""
+
     system: str
     chains: dict[str, tuple[Hop, ...]]
     """By `key`, the models that translate, one after another."""
@@ -72,39 +91,57 @@ class Row(Settings):
         return self.own_slug or slug(self.system)
 
     @property
+    def hops(self) -> list[Hop]:
+        """The hops of all its chains."""
+        return [hop for chain in self.chains.values() for hop in chain]
+
+    @property
     def unified(self) -> bool:
-        """One model serves several directions, so one job translates them all."""
-        hops = [hop for chain in self.chains.values() for hop in chain]
-        by_direction = [hop.direction for hop in hops] == list(self.chains)
-        return by_direction and len(hops) > 1 and len({hop.model for hop in hops}) == 1
+        """Whether one model serves several directions, so that one job translates them all."""
+        if len(self.chains) < 2:
+            return False
+        hops = self.hops
+        has_one_model = len({hop.model for hop in hops}) == 1
+        has_one_hop_a_direction = [hop.direction for hop in hops] == list(self.chains)
+        return has_one_model and has_one_hop_a_direction
 
     def key(self, column: Column) -> str:
-        """Its direction, unless the column has models of its own."""
+        """Which chain translates a column: its direction's, unless it has one of its own."""
         return column.key if column.key in self.chains else column.direction
 
-    def translation(self, table: str, direction: str, seed: int) -> str:
-        """The name of the spec that translates this direction."""
-        return f"{table}.{self.slug}.{'all' if self.unified else direction}.seed{seed}"
+    def translation(self, table: str, chain_key: str, seed: int) -> str:
+        """The name of the spec in which this chain translates its test sets."""
+        part = "all" if self.unified else chain_key
+        return f"{table}.{self.slug}.{part}.seed{seed}"
 
     def translations(self, table: str, seed: int) -> dict[str, str]:
         """The name of each chain's translation."""
         return {key: self.translation(table, key, seed) for key in self.chains}
 
     def file(self, column: Column) -> str:
-        """A column's file in that spec's folder."""
-        return f"{column.direction}/" * self.unified + f"{column.file_name}.txt"
-
-
-def pairs_of(column: Column) -> int:
-    return round(1000 * float(column.test_set.removesuffix("k pairs")))
+        """A column's file in the folder of its translation."""
+        if self.unified:
+            return f"{column.direction}/{column.file_name}.txt"
+        return f"{column.file_name}.txt"
 
 
 def row_by_columns(system: str, models: Mapping[Column, Ref]) -> Row:
-    """For a table in which one direction has several models."""
-    return Row(
-        system=system,
-        chains={c.key: (Hop(model=m, direction=c.direction),) for c, m in models.items()},
-    )
+    """A row with a model for each column, for a table in which columns share a direction."""
+    chains: dict[str, tuple[Hop, ...]] = {
+        column.key: (Hop(model=model, direction=column.direction),)
+        for column, model in models.items()
+    }
+    return Row(system=system, chains=chains)
+
+
+class Output(NamedTuple):
+    """One file of translations: a row's, for one column and at one seed."""
+
+    row: Row
+    column: Column
+    seed: int
+    translation: str
+    """The name of the spec that writes it."""
 
 
 class Claim(Settings):
@@ -157,17 +194,41 @@ class Table(Settings):
 
     @property
     def means(self) -> dict[Column, tuple[Column, ...]]:
-        """The average is over the columns themselves, never over groups of them."""
-        return self.groups | ({AVERAGE: tuple(self.columns)} if len(self.columns) > 1 else {})
+        """The columns that are means of others. The average is never one of groups."""
+        means = dict(self.groups)
+        if len(self.columns) > 1:
+            means[AVERAGE] = tuple(self.columns)
+        return means
 
     @property
     def corpora(self) -> list[Ref]:
         """All that scoring reads, besides translations."""
         return list(dict.fromkeys([*self.columns.values(), *self.language_samples]))
 
-    def slug_of(self, system: str) -> str:
-        """Of a row, or of a recorded one that the study no longer has."""
-        return next((row.slug for row in self.rows if row.system == system), plain_slug(system))
+    def columns_of(self, row: Row) -> list[Column]:
+        """The columns that a row translates. A bilingual row may lack some directions."""
+        return [column for column in self.columns if row.key(column) in row.chains]
 
-    def with_language(self, language: str, side: int) -> list[Column]:
-        return [column for column in self.columns if sides(column.direction)[side] == language]
+    def columns_into(self, language: str) -> list[Column]:
+        return [column for column in self.columns if column.target_language == language]
+
+    def columns_out_of(self, language: str) -> list[Column]:
+        return [column for column in self.columns if sides(column.direction)[0] == language]
+
+    def outputs(self) -> Iterator[Output]:
+        for row in self.rows:
+            for column in self.columns_of(row):
+                for seed in row.seeds:
+                    translation = row.translation(self.name, row.key(column), seed)
+                    yield Output(row, column, seed, translation)
+
+    def slug_of(self, system: str) -> str:
+        """The slug of a row, or of a recorded one that the study no longer has."""
+        for row in self.rows:
+            if row.system == system:
+                return row.slug
+        return plain_slug(system)
+
+    def translation_path(self, system: str, column: Column, seed: int) -> Path:
+        """Where users find an output, under `translations/`."""
+        return Path(self.name, self.slug_of(system), f"{column.key}.seed{seed}.txt")

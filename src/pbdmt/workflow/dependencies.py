@@ -14,22 +14,23 @@ class Dependency(NamedTuple):
 
 
 def dependencies(project: Project, entry: str) -> list[Dependency]:
-    """`entry` is the name of the job's store folder."""
+    """What must exist before the job that makes the store folder `entry` can start."""
     name = project.name_of(entry)
     kind = project.plan.specs[name].job_kind
     is_finished = project.store[name].exists()
 
-    found = []
+    needs = []
     for source in project.plan.inputs(name):
         is_followed = kind.follows_inputs or project.lineage.follows(name, source)
-        found.append(Dependency(project.store[source], is_followed))
+        needs.append(Dependency(project.store[source], is_followed))
     if kind.translates_test_sets:
-        table = project.plan.tables[name.partition(".")[0]]
-        found.append(Dependency(project.store[table.overlap], is_followed=False))
+        table_name = name.partition(".")[0]
+        table = project.plan.tables[table_name]
+        needs.append(Dependency(project.store[table.overlap], is_followed=False))
     if kind.environment == "fairseq" and not project.fairseq_env:
-        found.append(Dependency(project.fairseq_pointer, is_followed=False))
+        needs.append(Dependency(project.fairseq_pointer, is_followed=False))
 
     if is_finished:
         # Snakemake would make a missing input again, and then this job too.
-        return [needed for needed in found if needed.is_followed or needed.path.exists()]
-    return found
+        return [need for need in needs if need.is_followed or need.path.exists()]
+    return needs

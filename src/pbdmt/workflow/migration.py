@@ -3,48 +3,55 @@
 - The key of a corpus under `read` had its files' names in it, and so did every key after it.
 - An overlap counted the leaked test lines, and did not say which they were.
 - A published model shared its files with the store.
+
+Its stores have no score folders either. Those need no migration, since tables fill what they lack.
 """
 
 import filecmp
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeGuard
 
 from pbdmt.errors import PbdmtError
-from pbdmt.evaluation.runs import RowRun, row_recipe
+from pbdmt.evaluation.recipes import row_recipe
+from pbdmt.evaluation.runs import RowRun
 from pbdmt.files import atomic, read_json, remove
 from pbdmt.study.keys import key
 from pbdmt.study.plan import Plan
 from pbdmt.study.specs import CorpusSpec, OverlapSpec, Saved, Spec
+from pbdmt.study.specs.base import lookup
 from pbdmt.study.tables import Table
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.reuse import adopt, folders_by_key
 
 
 class _SavedByName(Saved):
+    """A corpus's file as the first release keyed it, with its name."""
+
     unkeyed = ("backwards",)
 
 
-def _as_first_keyed(spec: Spec) -> Spec:
+def _has_saved_files(spec: Spec) -> TypeGuard[CorpusSpec]:
+    """Whether it is a corpus under `read`."""
     if not isinstance(spec, CorpusSpec):
+        return False
+    return any(isinstance(file, Saved) for file in spec.files.values())
+
+
+def _as_first_keyed(spec: Spec) -> Spec:
+    if not _has_saved_files(spec):
         return spec
-    files = {
-        code: _SavedByName.model_construct(**dict(file)) if isinstance(file, Saved) else file
-        for code, file in spec.files.items()
-    }
-    return spec.model_copy(update={"files": files})
-
-
-def _read_corpora(plan: Plan) -> list[str]:
-    return [
-        name
-        for name, spec in plan.specs.items()
-        if isinstance(spec, CorpusSpec) and any(isinstance(f, Saved) for f in spec.files.values())
-    ]
+    files = dict(spec.files)
+    for language, file in spec.files.items():
+        if isinstance(file, Saved):
+            files[language] = _SavedByName.model_construct(**dict(file))
+    return spec.with_changes(files=files)
 
 
 def first_keys(plan: Plan) -> dict[str, str]:
-    if not _read_corpora(plan):
+    """The key that the first release gave each spec."""
+    if not any(map(_has_saved_files, plan.specs.values())):
         return plan.keys
     keys: dict[str, str] = {}
     for name, spec in plan.specs.items():
@@ -52,49 +59,59 @@ def first_keys(plan: Plan) -> dict[str, str]:
     return keys
 
 
-def _reads_as_before(project: Project, name: str, before: Path) -> bool:
-    """Reading has been mended since. Work on text that it got wrong is not taken over."""
+def _reads_as_before(project: Project, name: str, old_folder: Path) -> bool:
+    """Whether today's reader gets the same text from a corpus's files as the first release did."""
     from pbdmt.corpus.read import read_corpus  # slow to import, and seldom needed
 
-    spec, folder = project.plan.specs[name], project.store[name]
-    assert isinstance(spec, CorpusSpec)
+    folder = project.store[name]
     if not folder.exists():
+        spec = lookup(project.plan.specs, name, CorpusSpec, "corpus")
         try:
             with atomic(folder, folder=True) as out:
                 read_corpus(spec, project.store, out)
         except (PbdmtError, OSError):
             return False  # its job will say why
     texts = [path.relative_to(folder) for path in folder.rglob("*.txt")]
-    same, _, _ = filecmp.cmpfiles(folder, before, texts, shallow=False)
-    return len(same) == len(texts)
+    equal, _, _ = filecmp.cmpfiles(folder, old_folder, texts, shallow=False)
+    return len(equal) == len(texts)
 
 
 def _adopt_first_keys(project: Project) -> None:
-    plan, former = project.plan, first_keys(project.plan)
-    stored = folders_by_key(project, "store")
-    at_hand = stored.keys() | folders_by_key(project, "resume").keys()
-    wanted = {
-        name: old
-        for name, old in former.items()
-        if old != plan.keys[name] and old in at_hand and not project.store[name].exists()
-    }
-    misread = {
-        name
-        for name in set(_read_corpora(plan)) & set(plan.ancestry(wanted))
-        if former[name] in stored and not _reads_as_before(project, name, stored[former[name]])
-    }
-    adopt(project, {n: old for n, old in wanted.items() if misread.isdisjoint(plan.ancestry([n]))})
+    """Take over what is stored under the first keys, unless it stems from misread text."""
+    plan = project.plan
+    old_keys = first_keys(plan)
+    finished = folders_by_key(project, "store")
+    begun = folders_by_key(project, "resume")
+
+    wanted = {}
+    for name, old_key in old_keys.items():
+        is_at_hand = old_key in finished or old_key in begun
+        if old_key != plan.keys[name] and is_at_hand and not project.store[name].exists():
+            wanted[name] = old_key
+
+    misread = set()
+    for name in plan.ancestry(wanted):
+        was_read = _has_saved_files(plan.specs[name]) and old_keys[name] in finished
+        if was_read and not _reads_as_before(project, name, finished[old_keys[name]]):
+            misread.add(name)
+
+    sound = [name for name in wanted if misread.isdisjoint(plan.ancestry([name]))]
+    adopt(project, {name: wanted[name] for name in sound})
 
 
 def _forget_vague_overlaps(project: Project) -> None:
+    """Remove each overlap that counts leaked lines without naming them, so that it runs again."""
     for name in project.plan.names(OverlapSpec):
-        if (path := project.store[name] / "overlap.json").exists():
-            counts = read_json(path)["test_sets"].values()
-            if any(found["in_training"] and "leaked" not in found for found in counts):
-                remove(path.parent)
+        path = project.store[name] / "overlap.json"
+        if not path.exists():
+            continue
+        test_sets = read_json(path)["test_sets"].values()
+        if any(counts["in_training"] and "leaked" not in counts for counts in test_sets):
+            remove(project.store[name])
 
 
 def _copy_published_models(project: Project) -> None:
+    """Replace each hard link to the store by a copy."""
     for path in project.results.glob("models/*/**/*"):
         if path.is_file() and path.stat().st_nlink > 1:
             with atomic(path) as partial:
@@ -108,13 +125,17 @@ def migrate_store(project: Project) -> None:
 
 
 def migrated_run(plan: Plan, table: Table, run: RowRun) -> RowRun:
-    """A recorded run, with today's keys."""
-    if (former := first_keys(plan)) == plan.keys:
+    """A recorded run, with today's keys and recipe in place of the first release's."""
+    old_keys = first_keys(plan)
+    if old_keys == plan.keys:
         return run
-    today = {old: plan.keys[name] for name, old in former.items()}
-    facts = {n: {**f, "key": today.get(f["key"], f["key"])} for n, f in run.made_from.items()}
-    recipes = {
-        row_recipe(replace(plan, keys=former), table, row): row_recipe(plan, table, row)
-        for row in table.rows
+    new_keys = {old_key: plan.keys[name] for name, old_key in old_keys.items()}
+    facts = {
+        name: {**job, "key": new_keys.get(job["key"], job["key"])}
+        for name, job in run.made_from.items()
     }
-    return replace(run, made_from=facts, recipe=recipes.get(run.recipe, run.recipe))
+    old_plan = replace(plan, keys=old_keys)
+    new_recipes = {
+        row_recipe(old_plan, table, row): row_recipe(plan, table, row) for row in table.rows
+    }
+    return replace(run, made_from=facts, recipe=new_recipes.get(run.recipe, run.recipe))

@@ -1,0 +1,58 @@
+"""What jobs noted beside their outputs: counts, curves, hardware, time and trials."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from pbdmt.files import Inputs, read_json
+from pbdmt.study.plan import Plan
+
+Facts = dict[str, dict[str, Any]]
+"""By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote."""
+
+_FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency", "tuning")
+
+
+def stored_facts(plan: Plan, store: Inputs, names: Iterable[str]) -> Facts:
+    """The facts of those of these specs that are finished and noted any."""
+    facts = {}
+    for name in names:
+        stage = plan.specs[name].stage
+        is_shard = stage in ("clean", "encode") and re.search(r"\.shard\d+\b", name)
+        if is_shard:
+            continue  # the spec that joins the shards has their sums
+        paths = [store[name] / f"{kind}.json" for kind in _FACT_FILES]
+        noted = {path.stem: read_json(path) for path in paths if path.exists()}
+        if noted:
+            facts[name] = {"stage": stage, "key": plan.keys[name], **noted}
+    return facts
+
+
+def merged_facts(all_facts: Iterable[Facts]) -> Facts:
+    """Join several runs' facts. Where a name stands for two things, the later gets its key too."""
+    merged: Facts = {}
+    for facts in all_facts:
+        for name, job in facts.items():
+            if name in merged and merged[name]["key"] != job["key"]:
+                name = f"{name}-{job['key']}"
+            merged[name] = job
+    return merged
+
+
+def trials_in(facts: Facts) -> list[dict[str, Any]]:
+    """Every trial of tuning, with the name of the tuned model that it is a trial `of`."""
+    trials = []
+    for name, job in facts.items():
+        if "tuning" in job:
+            trials += [{**trial, "of": name} for trial in job["tuning"]["trials"]]
+    return trials
+
+
+def validations_of(job: dict[str, Any]) -> list[dict[str, float]]:
+    """A model's development figures at each validation. Other jobs have none."""
+    return list(job.get("metrics", {}).get("validations", ()))
+
+
+def unseeded(model: str) -> str:
+    """The name that a model has at seed 1."""
+    return re.sub(r"\.seed\d+$", "", model)

@@ -1,0 +1,68 @@
+"""What a metric declares: its counts for a sentence, their score, and how tables show it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pbdmt.evaluation.off_target import Identifier
+from pbdmt.study.tables import Table
+
+Statistics = NDArray[np.float64]
+
+
+@dataclass
+class Scorer(ABC):
+    """One metric's arithmetic on one test set.
+
+    Costly preparation waits for the first call of `statistics`, since a table whose statistics are
+    all stored needs only `signature` and `from_counts`.
+    """
+
+    name: ClassVar[str]
+    """Its name in `scores.csv`."""
+    label: ClassVar[str]
+    """The heading of its grid in a table."""
+    version: ClassVar[int] = 1
+    """Raise it when a fix changes `statistics`. This metric alone is then computed again."""
+    is_standard: ClassVar[bool] = True
+    """Every table has it, and so has `pbdmt score`. Any other metric overrides `suits`."""
+    highest: ClassVar[float] = 100.0
+    """Scores, and so their intervals, lie between 0 and this."""
+    spread_per_bleu: ClassVar[float] = 1.0
+    """By how much its scores are taken to differ between seeds whose BLEU differs by 1."""
+    shown_times: ClassVar[float] = 1.0
+    """Tables show a score times this."""
+    difference_label: ClassVar[str] = "gain"
+    """What a table calls a row's difference from the first row."""
+    stands_beside_bleu: ClassVar[bool] = False
+    """The grid of BLEU shows its average too."""
+    published_as: ClassVar[str | None] = None
+    """The metric under whose name the papers print it, if that is another."""
+
+    language: str
+    references: Sequence[Sequence[str]]
+    """One list of lines for each set of references, in NFC."""
+    identifier: Identifier | None = None
+    """It tells languages apart, if the table has `language_samples`."""
+
+    @classmethod
+    def suits(cls, table: Table) -> bool:
+        """Whether this table reports it."""
+        return cls.is_standard
+
+    @property
+    @abstractmethod
+    def signature(self) -> str:
+        """The settings and the libraries' versions that the scores depend on."""
+
+    @abstractmethod
+    def statistics(self, hypotheses: Sequence[str]) -> Statistics:
+        """Each sentence's sufficient statistics, [lines, counts]."""
+
+    @abstractmethod
+    def from_counts(self, counts: Statistics) -> float:
+        """The score of a sample of sentences, from the sum of their statistics, [counts]."""

@@ -1,0 +1,52 @@
+"""A table's test sets as the store has them, and the metrics that are bound to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from pbdmt.corpus.text import read_lines, text_file, text_files
+from pbdmt.evaluation.metrics import Metric, scorers_of
+from pbdmt.evaluation.off_target import Identifier
+from pbdmt.files import Inputs
+from pbdmt.study.base import sides
+from pbdmt.study.tables import Column, Table
+
+
+@dataclass(frozen=True)
+class StoredTestSets:
+    table: Table
+    store: Inputs
+
+    @property
+    def are_complete(self) -> bool:
+        """Whether the store has every corpus that scoring the table reads."""
+        return all(self.store[corpus].exists() for corpus in self.table.corpora)
+
+    def has(self, column: Column) -> bool:
+        return self.store[self.table.columns[column]].exists()
+
+    def _lines(self, column: Column, language: str) -> list[str]:
+        return list(read_lines(text_file(self.store[self.table.columns[column]], language)))
+
+    def source(self, column: Column) -> list[str]:
+        return self._lines(column, sides(column.direction)[0])
+
+    def reference(self, column: Column) -> list[str]:
+        return self._lines(column, column.target_language)
+
+    @cached_property
+    def _identifier(self) -> Identifier:
+        samples: dict[str, set[str]] = {}
+        for corpus in self.table.language_samples:
+            for path in text_files(self.store[corpus]):
+                language = path.stem
+                samples.setdefault(language, set()).update(read_lines(path))
+        return Identifier(samples)
+
+    def metrics(self, column: Column) -> list[Metric]:
+        """Each of the table's metrics, bound to this column's reference."""
+        references = [self.reference(column)]
+        identifier = self._identifier if self.table.language_samples else None
+        return [
+            Metric(scorer.name, column.target_language, references, identifier)
+            for scorer in scorers_of(self.table)
+        ]

@@ -1,0 +1,48 @@
+"""PBD's gain over the Transformer against the number of training pairs."""
+
+from matplotlib.figure import Figure
+
+from pbdmt.reporting.figures.base import PaperFigure, legend_label
+from pbdmt.reporting.scored_table import ScoredTable
+from pbdmt.study.tables import pairs_of
+
+_SHIFT = 1.03
+"""Each row is moved right by this factor, so that intervals stand side by side."""
+_MARGIN = 1.3
+
+
+def draw(scored: ScoredTable) -> Figure:
+    figure = Figure(figsize=(6.5, 3.9), layout="constrained")
+    axes = figure.subplots()
+    findings = scored.results.findings.set_index("claim")
+    judged = [claim for claim in scored.table.claims if claim.text in findings.index]
+    for number, system in enumerate(scored.systems[1:]):
+        claims = [claim for claim in judged if claim.better == system]
+        gains = findings.loc[[claim.text for claim in claims]]
+        x = [pairs_of(claim.columns[0]) * _SHIFT**number for claim in claims]
+        colour = f"C{number}"
+        label = legend_label(system, has_results=bool(claims))
+        axes.plot(x, gains["measured_delta"], "o-", color=colour, label=label)
+        axes.vlines(x, gains["ci_low"], gains["ci_high"], color=colour)
+
+    sizes = [pairs_of(column) for column in scored.table.columns]
+    axes.axhline(0, color="grey", linewidth=0.8)
+    axes.set(
+        xlim=(min(sizes) / _MARGIN, max(sizes) * _MARGIN),
+        xscale="log",
+        xlabel="training pairs",
+        ylabel="gain in BLEU",
+    )
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.minorticks_off()
+    axes.legend()
+    return figure
+
+
+GAIN_BY_SIZE = PaperFigure(
+    name="gain_by_size",
+    title="PBD's gain by the number of pairs",
+    caption="Over a Transformer on the same pairs, with as many updates. Bars are 95% intervals.",
+    draw=draw,
+    needs_table=True,
+)

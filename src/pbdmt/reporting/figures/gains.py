@@ -1,0 +1,43 @@
+"""Each claim's measured gain, beside the published one."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from pbdmt.reporting.figures.base import BLUE, ORANGE, blank
+
+_OURS = "measured here, with its 95% interval"
+_PUBLISHED = "published, at the paper's scale"
+
+
+def _draw_table(axes: Axes, table: str, findings: pd.DataFrame) -> None:
+    y = np.arange(len(findings))
+    axes.axvline(0, color="grey", linewidth=0.8)
+    axes.hlines(y, findings["ci_low"], findings["ci_high"], color=BLUE)
+    axes.plot(findings["measured_delta"], y, "o", color=BLUE, label=_OURS)
+    just_below = y + 0.2
+    axes.plot(
+        findings["published_delta"], just_below, "D", color=ORANGE, markersize=5, label=_PUBLISHED
+    )
+    axes.set_yticks(y, list(findings["claim"]))
+    axes.set_ylim(len(findings) - 0.4, -0.6)  # the first claim is at the top
+    axes.set_title(table, fontsize=10, loc="left", weight="bold")
+
+
+def draw_gains(findings: pd.DataFrame) -> Figure:
+    """Each table has its own panel, since their gains differ in size tenfold and more."""
+    tables = list(findings.groupby("table", sort=False))
+    claims_in_table = [len(group) for _, group in tables]
+    inches = 1 + sum(0.65 + 0.25 * claims for claims in claims_in_table)
+    figure = Figure(figsize=(10, inches), layout="constrained")
+    if not tables:
+        blank(figure.subplots(), "No claim has results yet.")
+        return figure
+    heights = [claims + 0.2 for claims in claims_in_table]
+    panels = figure.subplots(len(tables), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (table, group) in zip(panels, tables, strict=True):
+        _draw_table(axes, table, group)
+    panels[-1].set_xlabel("gain in BLEU")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    return figure

@@ -1,0 +1,175 @@
+"""A table with its results: its scores averaged over seeds, and pivoted into grids."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from pbdmt.evaluation.metrics import CLAIM_METRIC, scorer_named, scorers_of
+from pbdmt.evaluation.results import Results
+from pbdmt.evaluation.runs import RowRun
+from pbdmt.evaluation.scores import LATENCIES
+from pbdmt.reporting.asides import data_use_grid, trials_grid
+from pbdmt.reporting.compute import describe_compute, hardware_warnings, mean_minutes
+from pbdmt.reporting.tables import Grid
+from pbdmt.study.tables import Column, Table
+
+MISSING = "missing"
+_CELL = ["metric", "system", "test_set", "direction"]
+"""The columns of scores.csv that name a cell. It has one line there for each seed."""
+
+
+def signed(value: float) -> str:
+    return f"{value:+z.1f}"
+
+
+def _over_seeds(scores: pd.DataFrame, cells: Iterable[tuple[str, str, Column]]) -> pd.DataFrame:
+    """A line for each of these cells, in their order. One without a score has no seeds and NaNs."""
+    summaries = scores.groupby(_CELL, as_index=False).agg(
+        mean=("value", "mean"),
+        deviation=("value", "std"),
+        seeds=("value", "size"),
+        ci_low=("ci_low", "mean"),
+        ci_high=("ci_high", "mean"),
+        published=("published", "first"),
+    )
+    names = [(metric, system, *column) for metric, system, column in cells]
+    wanted = pd.DataFrame(names, columns=_CELL).merge(summaries, how="left", on=_CELL)
+    return wanted.fillna({"seeds": 0}).astype({"seeds": int})
+
+
+@dataclass(frozen=True)
+class ScoredTable:
+    table: Table
+    runs: Sequence[RowRun]
+    results: Results
+    notices: Sequence[str]
+    """What a reader must know before trusting the numbers."""
+    at_full_size: bool = False
+
+    @property
+    def systems(self) -> list[str]:
+        """The rows' names. A recorded row stays, even if the study no longer lists it."""
+        planned = [row.system for row in self.table.rows]
+        return list(dict.fromkeys(planned + [run.system for run in self.runs]))
+
+    @property
+    def columns(self) -> list[Column]:
+        """The columns that the grids show."""
+        shown = self.table.groups or self.table.columns
+        return list(dict.fromkeys([*shown, self.table.summary]))
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The metrics that get a grid, and the heading of each."""
+        return {scorer.name: scorer.label for scorer in scorers_of(self.table)}
+
+    @property
+    def _labels_beside_bleu(self) -> dict[str, str]:
+        scorers = scorers_of(self.table)
+        labels = {scorer.name: scorer.label for scorer in scorers if scorer.stands_beside_bleu}
+        return labels | LATENCIES if self.table.timed else labels
+
+    def runs_of(self, system: str) -> list[RowRun]:
+        return [run for run in self.runs if run.system == system]
+
+    def minutes(self, system: str) -> dict[str, float]:
+        """The mean compute of one of a row's seeds, by kind of device."""
+        return mean_minutes(self.runs_of(system))
+
+    def cells(self, metrics: Iterable[str], columns: Iterable[Column]) -> pd.DataFrame:
+        """Each row's `mean`, `deviation`, `seeds` and mean interval, by metric and column."""
+        return _over_seeds(self.results.scores, product(metrics, self.systems, columns))
+
+    def _cell_text(self, cell: Any) -> str:
+        if cell.seeds == 0:
+            return MISSING
+        text = f"{cell.mean:.1f}"
+        if cell.seeds > 1:
+            text += f" ± {cell.deviation:.1f}"
+        if self.at_full_size and pd.notna(cell.published):
+            text += f" ({signed(cell.mean - cell.published)})"
+        return text
+
+    @cached_property
+    def _pivoted(self) -> pd.DataFrame:
+        """Every shown cell, indexed by metric and system.
+
+        Its columns are pairs too: `mean` or `text`, and the label of one of the table's columns.
+        """
+        scores = self.results.scores
+        scales = {scorer.name: scorer.shown_times for scorer in scorers_of(self.table)}
+        scale = scores["metric"].map(scales).astype(float).fillna(1.0)
+        scaled = scores.assign(value=scores["value"] * scale)
+
+        metrics = self.labels | self._labels_beside_bleu
+        cells = _over_seeds(scaled, product(metrics, self.systems, self.columns))
+        cells["text"] = [self._cell_text(cell) for cell in cells.itertuples()]
+        cells["column"] = (cells["test_set"] + " " + cells["direction"]).str.strip()
+        return cells.pivot(index=["metric", "system"], columns="column", values=["mean", "text"])
+
+    def _differences(self, metric: str) -> pd.Series:
+        """How far each row's summary lies above the first row's, as text."""
+        means = self._pivoted.loc[metric]["mean", self.table.summary.label].astype(float)
+        baseline = self.systems[0]
+        differences = (means - means[baseline]).drop(baseline).reindex(self.systems)
+        return differences.map(lambda value: "" if pd.isna(value) else signed(value))
+
+    def _grid(self, metric: str) -> Grid:
+        scorer = scorer_named(metric)
+        headings = [column.label for column in self.columns]
+        frame = self._pivoted.loc[metric]["text"].loc[self.systems, headings]
+        frame[scorer.difference_label] = self._differences(metric)
+        if metric == CLAIM_METRIC:
+            for other, label in self._labels_beside_bleu.items():
+                frame[label] = self._pivoted.loc[other]["text", self.table.summary.label]
+            runs = [self.runs_of(system) for system in self.systems]
+            frame["seeds"] = [str(len(seeds)) for seeds in runs]
+            frame["compute"] = [describe_compute(seeds) or MISSING for seeds in runs]
+        return Grid([scorer.label, *frame.columns], [list(row) for row in frame.itertuples()])
+
+    @cached_property
+    def _grids_by_metric(self) -> dict[str, Grid]:
+        return {metric: self._grid(metric) for metric in self.labels}
+
+    def grid(self, metric: str) -> Grid:
+        return self._grids_by_metric[metric]
+
+    @property
+    def trials(self) -> Grid | None:
+        return trials_grid(self.table, self.runs)
+
+    @property
+    def asides(self) -> list[Grid]:
+        return [grid for grid in (data_use_grid(self.table), self.trials) if grid]
+
+    @property
+    def grids(self) -> list[Grid]:
+        return [*self._grids_by_metric.values(), *self.asides]
+
+    @property
+    def caption(self) -> str:
+        sentences = [self.table.caption] if self.table.caption else []
+        sentences += [
+            "BLEU and chrF are sacreBLEU's, cased; tokenized BLEU is of Moses tokens.",
+            "Cells are means over seeds, with the standard deviation where there are several.",
+            "Compute is for one seed, and includes any teacher and parent.",
+        ]
+        if self.trials:
+            sentences.append("It leaves out the trials.")
+        if self.table.timed:
+            sentences.append("Latency is compute for one sentence.")
+        sentences += hardware_warnings(self.runs)
+        if self.at_full_size:
+            sentences.append("In brackets: the distance from the published score.")
+        return " ".join([*sentences, *self.notices])
+
+    def signatures(self, metric: str) -> list[str]:
+        """The distinct signatures of a metric's scores, without those of means."""
+        scores = self.results.scores
+        columns = pd.MultiIndex.from_frame(scores[list(Column._fields)])
+        is_wanted = (scores["metric"] == metric) & columns.isin(list(self.table.columns))
+        return list(scores.loc[is_wanted, "signature"].unique())

@@ -1,0 +1,47 @@
+"""Frames as CSV, and the three files of a table."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from pbdmt.files import write_text
+from pbdmt.reporting.scored_table import ScoredTable
+from pbdmt.reporting.tables import latex, markdown
+
+DECIMALS = 8
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+
+
+def _as_text(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking the text for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_SIGNS) else cell
+
+
+def _rounded(number: float) -> str:
+    return repr(round(float(number), DECIMALS))
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    texts = frame.select_dtypes(exclude="number")
+    guarded = frame.assign(**{name: texts[name].map(_as_text) for name in texts})
+    return str(guarded.to_csv(index=False, float_format=_rounded, lineterminator="\n"))
+
+
+def _numbers(scored: ScoredTable) -> pd.DataFrame:
+    """One line for each cell of any metric. A missing one has no mean."""
+    metrics = dict.fromkeys([*scored.labels, *scored.results.scores["metric"].unique()])
+    cells = scored.cells(metrics, [*scored.table.columns, *scored.table.means])
+    minutes = pd.DataFrame(map(scored.minutes, scored.systems), scored.systems, ["cpu", "gpu"])
+    numbers = cells[["system", "test_set", "direction", "metric", "mean", "deviation", "seeds"]]
+    return numbers.assign(
+        core_minutes=cells["system"].map(minutes["cpu"].astype(float)),
+        gpu_minutes=cells["system"].map(minutes["gpu"].astype(float)),
+        notes=" ".join(scored.notices),
+    )
+
+
+def write_table(scored: ScoredTable, folder: Path) -> None:
+    name = scored.table.name
+    write_text(folder / f"{name}.md", markdown(scored))
+    write_text(folder / f"{name}.csv", csv_text(_numbers(scored)))
+    write_text(folder / f"{name}.tex", latex(scored))

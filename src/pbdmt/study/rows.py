@@ -1,0 +1,128 @@
+"""A table's `rows` in a study: rows that are added or left out, their seeds and their tuning."""
+
+from collections.abc import Collection, Mapping
+
+from pbdmt.errors import PbdmtError, at, unknown
+from pbdmt.study.base import Candidates, Ref
+from pbdmt.study.overrides import apply_override
+from pbdmt.study.settings import Run, Study
+from pbdmt.study.specs import Hop, ModelSpec, Spec
+from pbdmt.study.specs.base import lookup
+from pbdmt.study.table_jobs import uses_outside_model
+from pbdmt.study.table_settings import RowSettings
+from pbdmt.study.tables import Claim, Row, Table, marked_slug, plain_slug
+from pbdmt.study.tuning import add_tuned_model
+
+
+def _can_be_judged(claim: Claim, table: Table, systems: Collection[str]) -> bool:
+    if claim.better not in systems or claim.worse not in systems:
+        return False
+    if claim.into:
+        return bool(table.columns_into(claim.into) and table.columns_out_of(claim.into))
+    return True
+
+
+def _check_existing_row(system: str, settings: RowSettings | None, rows: Collection[str]) -> None:
+    if system not in rows:
+        raise PbdmtError(f"{unknown('row', system, rows)} A new row needs `like`.")
+    if settings and settings.changes:
+        raise PbdmtError("`with` is for new rows. Change this one under `models`.")
+
+
+class RowPlanner:
+    """Gives tables the rows that a study asks for, and adds those rows' models to `specs`."""
+
+    def __init__(self, study: Study, run: Run, specs: dict[str, Spec]) -> None:
+        self.study = study
+        self.run = run
+        self.specs = specs
+        self._added_models: dict[str, ModelSpec] = {}  # as they were before any override
+
+    def with_rows(self, table: Table) -> Table:
+        """The table with its final rows, and only those claims and remarks that they support."""
+        table_settings = getattr(self.study.tables, table.name)
+        asked: Mapping[str, RowSettings | None] = table_settings.rows
+
+        rows = {}
+        for system, row in self._old_and_new_rows(table, asked).items():
+            settings = asked.get(system, RowSettings())
+            if settings is None:
+                continue  # the study leaves this row out
+            seeds = self._seeds(row, settings)
+            with at(f"tables.{table.name}.rows.{system}.tune"):
+                row = self._tuned(row, row.tune if settings.tune is None else settings.tune)
+            rows[system] = row.with_changes(seeds=seeds)
+        if not rows:
+            raise PbdmtError(f"tables.{table.name}.rows leaves no row.")
+
+        remarks = [text for text, needed in table.remarks.items() if set(needed) <= set(rows)]
+        return table.with_changes(
+            rows=tuple(rows.values()),
+            claims=tuple(claim for claim in table.claims if _can_be_judged(claim, table, rows)),
+            seed_spread=table_settings.seed_spread or table.seed_spread,
+            caption=" ".join([table.caption, *remarks]).strip(),
+        )
+
+    def _old_and_new_rows(
+        self, table: Table, asked: Mapping[str, RowSettings | None]
+    ) -> dict[str, Row]:
+        rows = {row.system: row for row in table.rows}
+        for system, settings in asked.items():
+            with at(f"tables.{table.name}.rows.{system}"):
+                if settings is None or settings.like is None:
+                    _check_existing_row(system, settings, rows)
+                    continue
+                if settings.like not in rows:
+                    raise unknown("row", settings.like, rows)
+                if system in rows:
+                    raise PbdmtError("another row has this name.")
+                taken_slugs = {row.slug for row in rows.values()}
+                rows[system] = self._new_row(system, rows[settings.like], settings, taken_slugs)
+        return rows
+
+    def _new_row(self, system: str, like: Row, settings: RowSettings, taken_slugs: set[str]) -> Row:
+        """A copy of the row `like`, in which the last model of each chain has the changes."""
+        if "seed" in settings.changes:
+            raise PbdmtError("a row's seeds go under `seeds`, beside `with`.")
+        slug = plain_slug(system)
+        if slug in taken_slugs:
+            slug = marked_slug(system)
+
+        chains = {}
+        for chain_key, (*earlier_hops, last_hop) in like.chains.items():
+            original = lookup(self.specs, last_hop.model, ModelSpec, "model")
+            with at("with"):
+                model = original.with_changes(settings.changes)
+            suffix = f"-{chain_key}" if len(original.directions) == 1 else ""
+            # The second name is for a row such as "Transformer+", whose slug is a model's already.
+            name = self._add_model(model, slug.strip("-") + suffix, marked_slug(system) + suffix)
+            chains[chain_key] = (*earlier_hops, Hop(model=name, direction=last_hop.direction))
+        return Row(system=system, chains=chains, tune=like.tune, own_slug=slug)
+
+    def _add_model(self, model: ModelSpec, first_choice: str, second_choice: str) -> Ref:
+        """Add a new row's model under a name that is free, and return that name."""
+        for name in (first_choice, second_choice):
+            # Several directions, or several tables, may ask for the same new model.
+            if self._added_models.get(name) == model:
+                return Ref(name)
+            if name not in self.specs:
+                self._added_models[name] = model
+                self.specs[name] = model
+                apply_override(self.study, self.specs, name)
+                return Ref(name)
+        raise PbdmtError(f"its model would be {second_choice!r}, which is taken. Rename it.")
+
+    def _seeds(self, row: Row, settings: RowSettings) -> tuple[int, ...]:
+        if uses_outside_model(self.specs, row):
+            return (1,)
+        return settings.seeds or self.run.seeds or self.study.seeds
+
+    def _tuned(self, row: Row, values: Candidates) -> Row:
+        """The row with the last model of each chain tuned over these values, if there are any."""
+        if not values:
+            return row
+        chains = {}
+        for chain_key, (*earlier_hops, last_hop) in row.chains.items():
+            tuned = add_tuned_model(self.specs, last_hop.model, values)
+            chains[chain_key] = (*earlier_hops, Hop(model=tuned, direction=last_hop.direction))
+        return row.with_changes(chains=chains)

@@ -1,0 +1,30 @@
+"""What an interval says of a claim, and which rows may say anything."""
+
+import pytest
+
+from pbdmt.evaluation.verdicts import improves_fast, verdict
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("published", ["reproduced", "contradicted", "inconclusive"]),
+        ("ours", ["holds", "fails", "undecided"]),
+    ],
+)
+def test_only_a_published_claim_is_reproduced(source, words):
+    intervals = [(0.1, 2), (-2, -0.1), (-0.1, 2)]
+    assert [verdict(source, i, decidable=True) for i in intervals] == words
+    assert {verdict(source, i, decidable=False) for i in intervals} == {words[2]}
+
+
+@pytest.mark.parametrize(
+    ("loss", "bleu", "fast"), [(3.6, 8.0, True), (3.1, 8.0, False), (3.6, 9.5, False)]
+)
+def test_a_model_improves_fast_if_both_loss_and_bleu_do(loss, bleu, fast):
+    validations = [
+        {"step": 200, "loss": 9.0, "bleu": 0.0},
+        {"step": 300, "loss": loss, "bleu": bleu},
+        {"step": 400, "loss": 3.0, "bleu": 10.0},
+    ]
+    assert improves_fast(validations) == fast

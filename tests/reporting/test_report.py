@@ -1,0 +1,81 @@
+"""The page, and the files beside it that sum up a study."""
+
+import re
+import shutil
+
+import tiny
+from reporting.finished_run import RESULTS, rows
+from reporting.finished_run import _a_finished_run as _a_finished_run
+from tiny import PBD
+
+from pbdmt.workflow.assemble import assemble
+from pbdmt.workflow.scoring import make_table
+
+
+def test_the_report_stands_alone_opens_with_verdicts_and_keeps_text_as_text():
+    name = r"<b>50% & $x_1$ | \y</b>"
+    project = tiny.project(
+        rows={name: {"like": "Transformer"}}, description="<script>alert(1)</script>"
+    )
+    tiny.build(project)
+    make_table(project, "ablation")
+    assemble(project)
+    page = (RESULTS / "report.html").read_text()
+    assert re.findall(r'<h2 id="(\w+)"', page) == [
+        "verdicts",
+        "ablation",
+        "gains",
+        "curves",
+        "samples",
+        "data",
+        "provenance",
+    ]
+    assert all(
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page)
+    )
+    assert '<td class="text">published</td>' in page
+    assert "<script" not in page
+    assert "&lt;b&gt;50% &amp; $x_1$" in page
+    assert r"\<b\>50% & \$x_1\$ \| \\y" in (RESULTS / "tables/ablation.md").read_text()
+    assert (
+        r"50\% \& \$x\_1\$ \textbar{} \textbackslash{}y"
+        in (RESULTS / "tables/ablation.tex").read_text()
+    )
+
+
+def test_after_a_failure_no_output_keeps_an_earlier_runs_scores():
+    make_table(tiny.project(), "ablation")
+    old = RESULTS / "translations/ablation/pbd-mt/test.en-qaa.seed1.txt"
+    old.parent.mkdir(parents=True)
+    old.write_text("old\n")
+    assemble(tiny.project(vocabulary={"size": 140}))
+    assert rows(RESULTS / "scores.csv") == []
+    assert {row["mean"] for row in rows(RESULTS / "tables/ablation.csv")} == {""}
+    assert re.search(r"PBD-MT +\| +missing", (RESULTS / "tables/ablation.md").read_text())
+    assert not old.exists()
+
+
+def test_a_trial_is_marked_and_replaces_no_full_run():
+    full = tiny.project()
+    shutil.copytree(full.store[PBD], RESULTS / "models" / PBD)
+    assemble(full)
+    before = (RESULTS / "scores.csv").read_text()
+    trial = tiny.project({"budget": 0.5})
+    tiny.build(trial)
+    make_table(trial, "ablation")
+    assemble(trial)
+    assert (RESULTS / "scores.csv").read_text() == before
+    folder = RESULTS / "trials/budget-0.5"
+    assert all(path.is_relative_to(folder) for path in trial.tables() + trial.summaries)
+    for name in ("scores.csv", "claims.csv", "tables/ablation.csv"):
+        assert all("trial" in line for line in (folder / name).read_text().splitlines()[1:])
+
+
+def test_the_same_results_give_the_same_files():
+    """Or the recorded figures would change with every rebuild."""
+    project = tiny.project()
+    assemble(project)
+    first = [path.read_bytes() for path in project.summaries]
+    assemble(project)
+    assert [path.read_bytes() for path in project.summaries] == first
+    assert "<dc:date>" not in (RESULTS / "figures/gains.svg").read_text()
