@@ -1,4 +1,4 @@
-"""Export to CTranslate2, for fast serving."""
+"""Export to CTranslate2, for fast serving. A `spec` here is CTranslate2's description of a part."""
 
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,27 @@ def _array(weight: Tensor) -> Any:
 
 def _norm(spec: Any, norm: nn.Module) -> None:
     assert isinstance(norm, nn.LayerNorm)
-    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
+    spec.gamma = _array(norm.weight)
+    spec.beta = _array(norm.bias)
 
 
 def _linears(specs: list[Any], *layers: nn.Linear) -> None:
     for spec, layer in zip(specs, layers, strict=True):
-        spec.weight, spec.bias = _array(layer.weight), _array(layer.bias)
+        spec.weight = _array(layer.weight)
+        spec.bias = _array(layer.bias)
+
+
+def _layer(spec: Any, layer: Layer) -> None:
+    attention = layer.self_attention
+    _linears(spec.self_attention.linear, attention.qkv, attention.out)
+    _norm(spec.self_attention.layer_norm, attention.norm)
+    cross = layer.cross_attention
+    if cross is not None:
+        _linears(spec.attention.linear, cross.q, cross.kv, cross.out)
+        _norm(spec.attention.layer_norm, cross.norm)
+    feed_forward = layer.feed_forward
+    _linears([spec.ffn.linear_0, spec.ffn.linear_1], feed_forward.up, feed_forward.down)
+    _norm(spec.ffn.layer_norm, feed_forward.norm)
 
 
 def _stack(spec: Any, stack: Stack) -> None:
@@ -34,16 +49,9 @@ def _stack(spec: Any, stack: Stack) -> None:
         _norm(spec.layernorm_embedding, stack.input_norm)
     if stack.network.norm == "pre":
         _norm(spec.layer_norm, stack.output_norm)
-    for theirs, layer in zip(spec.layer, stack.layers, strict=True):
+    for layer_spec, layer in zip(spec.layer, stack.layers, strict=True):
         assert isinstance(layer, Layer)
-        own, cross, feed = layer.self_attention, layer.cross_attention, layer.feed_forward
-        _linears(theirs.self_attention.linear, own.qkv, own.out)
-        _norm(theirs.self_attention.layer_norm, own.norm)
-        if cross is not None:
-            _linears(theirs.attention.linear, cross.q, cross.kv, cross.out)
-            _norm(theirs.attention.layer_norm, cross.norm)
-        _linears([theirs.ffn.linear_0, theirs.ffn.linear_1], feed.up, feed.down)
-        _norm(theirs.ffn.layer_norm, feed.norm)
+        _layer(layer_spec, layer)
 
 
 def export_ctranslate2(model: Model, folder: Path, quantization: str) -> None:
@@ -52,7 +60,8 @@ def export_ctranslate2(model: Model, folder: Path, quantization: str) -> None:
         from ctranslate2 import specs
     except ImportError:
         raise PbdmtError("this export needs CTranslate2: pip install ctranslate2") from None
-    network, shape = model.network, model.config.network
+    network = model.network
+    shape = model.config.network
     assert isinstance(network, EncoderDecoder)
     spec = specs.TransformerSpec.from_config(
         (shape.layers["encoder"], shape.layers["decoder"]),
@@ -68,9 +77,10 @@ def export_ctranslate2(model: Model, folder: Path, quantization: str) -> None:
     spec.decoder.projection.weight = _array(network.embedding("output"))
     spec.register_source_vocabulary(list(model.source.tokens))
     spec.register_target_vocabulary(list(model.target.tokens))
-    spec.config.decoder_start_token, spec.config.add_source_eos = SPECIALS[EOS], True
+    spec.config.decoder_start_token = SPECIALS[EOS]
+    spec.config.add_source_eos = True
     spec.config.layer_norm_epsilon = 1e-5
-    spec.config.add_attribute("max_positions", shape.max_positions)  # for who cuts long lines
+    spec.config.add_attribute("max_positions", shape.max_positions)  # callers cut longer lines
     spec.validate()
     spec.optimize(quantization=quantization)
     spec.save(str(folder))

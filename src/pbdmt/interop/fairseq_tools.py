@@ -15,12 +15,12 @@ from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import EOS, Vocabulary
 from pbdmt.errors import PbdmtError
 from pbdmt.files import Inputs
-from pbdmt.interop.fairseq_checkpoint import architecture
+from pbdmt.interop.fairseq_names import architecture
 from pbdmt.networks.stored import Model
 from pbdmt.study.base import sides
-from pbdmt.study.objectives import CrossEntropy
+from pbdmt.study.objectives.translation import CrossEntropy
 from pbdmt.study.recipes import Decoding
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 
 
 @dataclass(frozen=True)
@@ -35,32 +35,36 @@ class Fairseq:
                 "environment made from envs/fairseq.yaml, or leave it out and use --sdm conda."
             )
 
-    def lines(self, tool: str, *arguments: object, **options: object) -> Iterator[str]:
-        """Run `fairseq-<tool>` and yield what it prints. An option that is false is left out."""
-        command = [
-            str(self.environment / "bin" / "python"),
-            "-m",
-            f"fairseq_cli.{tool}",
-            *map(str, arguments),
-        ]
-        for name, value in options.items():
-            if value is not False:
-                command += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
-        variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        variables |= dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(self.threads))
-        # fairseq pickles its settings. It is only ever given files that it or we wrote.
-        variables |= {
+    def _variables(self) -> dict[str, str]:
+        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        return inherited | {
+            "OMP_NUM_THREADS": str(self.threads),
+            "MKL_NUM_THREADS": str(self.threads),
+            # fairseq pickles its settings. It is only ever given files that it or we wrote.
             "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
             "PYTHONUTF8": "1",
             "PYTHONUNBUFFERED": "1",
         }
-        last = ""
+
+    def lines(self, tool: str, *arguments: object, **options: object) -> Iterator[str]:
+        """Run `fairseq-<tool>` and yield what it prints. An option that is False is left out."""
+        python = self.environment / "bin" / "python"
+        command = [str(python), "-m", f"fairseq_cli.{tool}", *map(str, arguments)]
+        for name, value in options.items():
+            flag = f"--{name.replace('_', '-')}"
+            if value is True:
+                command.append(flag)
+            elif value is not False:
+                command += [flag, str(value)]
+        last = ""  # the last line that is not empty, which names the cause of a failure
         with subprocess.Popen(
-            command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            command, env=self._variables(), stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         ) as process:
+            assert process.stdout
             try:
-                for raw in process.stdout or ():
-                    yield (line := raw.decode(errors="replace").rstrip("\n"))
+                for raw in process.stdout:
+                    line = raw.decode(errors="replace").rstrip("\n")
+                    yield line
                     last = line or last
             except BaseException:
                 process.kill()
@@ -72,9 +76,9 @@ class Fairseq:
         return list(self.lines(tool, *arguments, **options))
 
     def versions(self) -> dict[str, str]:
-        """Of the packages in fairseq's environment that decide its results."""
-        found = self.environment.glob("lib/python*/site-packages/*-info")
-        named = (re.match(r"(fairseq|torch)-([\d.]*\d)", path.name) for path in found)
+        """The versions of the packages in fairseq's environment that decide its results."""
+        installed = self.environment.glob("lib/python*/site-packages/*-info")
+        named = (re.match(r"(fairseq|torch)-([\d.]*\d)", path.name) for path in installed)
         return {match[1]: match[2] for match in named if match}
 
     def preprocess(
@@ -127,7 +131,8 @@ def binarise(
 
 def training_options(spec: ModelSpec) -> dict[str, Any]:
     """fairseq-train's options for the same network, loss, optimiser and schedule."""
-    settings, (loss,) = spec.training, spec.objectives.values()
+    settings = spec.training
+    (loss,) = spec.objectives.values()
     assert isinstance(loss, CrossEntropy)
     schedules: dict[str, dict[str, Any]] = {
         "linear": {"lr_scheduler": "polynomial_decay", "total_num_update": settings.steps},
@@ -172,25 +177,30 @@ def generate(
     if max(map(len, sentences)) > model.config.network.max_positions:
         raise PbdmtError("fairseq cannot split a line over network.max_positions tokens. Raise it.")
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        data, both = Path(folder, "data"), {source: sentences, target: [[EOS]] * len(lines)}
-        fairseq.preprocess({"test": both}, {source: model.source, target: model.target}, data)
-        search = {
-            "beam": settings.beam,
-            "lenpen": settings.length_penalty,
-            "max_len_a": 2,
-            "max_len_b": 10,
-        }
+        data = Path(folder, "data")
+        pairs = {source: sentences, target: [[EOS]] * len(lines)}  # it wants references too
+        fairseq.preprocess({"test": pairs}, {source: model.source, target: model.target}, data)
         printed = fairseq.run(
-            "generate", data, path=checkpoint, cpu=True, num_workers=0, **search, **options
+            "generate",
+            data,
+            path=checkpoint,
+            cpu=True,
+            num_workers=0,
+            beam=settings.beam,
+            lenpen=settings.length_penalty,
+            max_len_a=2,  # as in our decoder, an output has at most 2 n + 10 tokens
+            max_len_b=10,
+            **options,
         )
-    found = {
-        int(m[1]): m[2].split()
-        for line in printed
-        if (m := re.fullmatch(r"H-(\d+)\t\S+\t(.*)", line))
-    }
-    speed = re.findall(r"\(([\d.]+) sentences/s", "\n".join(printed))[-1]
-    outputs = [
-        model.target.segmenter.join(found[n], target) if ids[1:] else ""
-        for n, ids in enumerate(sentences)
-    ]
-    return outputs, len(lines) / float(speed)
+    pieces_of_line = {}
+    for line in printed:
+        if hypothesis := re.fullmatch(r"H-(\d+)\t\S+\t(.*)", line):
+            pieces_of_line[int(hypothesis[1])] = hypothesis[2].split()
+    outputs = []
+    for number, ids in enumerate(sentences):
+        is_empty = ids == [EOS]
+        outputs.append(
+            "" if is_empty else model.target.segmenter.join(pieces_of_line[number], target)
+        )
+    sentences_per_second = re.findall(r"\(([\d.]+) sentences/s", "\n".join(printed))[-1]
+    return outputs, len(lines) / float(sentences_per_second)

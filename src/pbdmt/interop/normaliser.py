@@ -14,7 +14,7 @@ from pbdmt.corpus.text import normalise
 
 
 def _spellings(character: str) -> Iterator[str]:
-    """It, and it decomposed: wholly or in part, and with its marks in any order."""
+    """The character, and its decompositions: whole or partial, with its marks in any order."""
     yield character
     base, *marks = list(unicodedata.normalize("NFD", character))
     for order in permutations(marks):
@@ -24,8 +24,9 @@ def _spellings(character: str) -> Iterator[str]:
 
 
 def _rules() -> Iterator[tuple[str, str]]:
+    """Every spelling that `normalise` changes, and what it becomes."""
     for character in map(chr, range(1, sys.maxunicode + 1)):
-        if unicodedata.category(character) in ("Cn", "Cs", "Co"):
+        if unicodedata.category(character) in ("Cn", "Cs", "Co"):  # unassigned, surrogate, private
             continue
         for written in set(_spellings(character)):
             normal = normalise(f"|{written}|")[1:-1]  # the bars keep a space from being stripped

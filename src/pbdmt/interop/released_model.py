@@ -8,12 +8,13 @@ from pbdmt.corpus.release import APPENDED
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.errors import at
 from pbdmt.files import Inputs
-from pbdmt.interop.fairseq_checkpoint import import_fairseq
-from pbdmt.study.specs import ReleasedModelSpec
+from pbdmt.interop.fairseq_import import import_fairseq
+from pbdmt.study.specs.outside_models import ReleasedModelSpec
 
 
 def import_model(spec: ReleasedModelSpec, inputs: Inputs, out: Path) -> None:
     extended = Vocabulary.load(inputs[spec.vocabulary])
+    # The checkpoint has no rows for the tokens that we append to a released vocabulary.
     vocabulary = Vocabulary(extended.tokens[: -len(APPENDED)], extended.segmenter)
     with at(origin(spec.checkpoint, inputs)):
         path = local_file(spec.checkpoint, inputs)

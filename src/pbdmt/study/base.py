@@ -1,11 +1,9 @@
-"""The base of all settings, and reading them from YAML with errors that name file and key."""
+"""The base of all settings, with errors that name the key, and the types that they share."""
 
 import re
-from collections.abc import Hashable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -31,6 +29,21 @@ class Ref(str):
         return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())
 
 
+def _first_problem(error: ValidationError) -> str:
+    """One of pydantic's errors in plain words, after the key that it is about."""
+    first = error.errors()[0]
+    if first["type"] == "value_error":
+        problem = str(first["ctx"]["error"])
+    elif first["type"] in ("model_type", "dict_type"):
+        problem = f"expected lines of `key: value`, not {first['input'] or 'nothing'}."
+    elif first["type"] == "missing":
+        problem = "this key is required."
+    else:
+        problem = f"{first['msg']}, not {first['input']!r}."
+    key = ".".join(str(part) for part in first["loc"])
+    return f"{key}: {problem}" if key else problem
+
+
 class Settings(BaseModel):
     """Frozen, validated values. A default is part of the stored formats: never change one."""
 
@@ -53,17 +66,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            first = error.errors()[0]
-            key = ".".join(str(part) for part in first["loc"])
-            if first["type"] == "value_error":
-                problem = str(first["ctx"]["error"])
-            elif first["type"] in ("model_type", "dict_type"):
-                problem = f"expected lines of `key: value`, not {first['input'] or 'nothing'}."
-            elif first["type"] == "missing":
-                problem = "this key is required."
-            else:
-                problem = f"{first['msg']}, not {first['input']!r}."
-            raise PbdmtError(f"{key}: {problem}" if key else problem) from None
+            raise PbdmtError(_first_problem(error)) from None
 
     def with_changes(
         self, changes: "Mapping[str, Any] | Settings | None" = None, /, **fields: Any
@@ -146,47 +149,3 @@ def reverse(direction: str) -> str:
 def slug(system: str) -> str:
     """A system's name as it appears in paths."""
     return re.sub(r"[\W_]+", "-", system.lower())
-
-
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """YAML in which `no` is Norwegian, and a repeated key is an error. libyaml's, for speed."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                line = key.start_mark.line + 1
-                raise yaml.YAMLError(f"line {line} repeats the key {key.value!r}")
-            seen.add(str(key.value))
-        return dict(super().construct_mapping(node, deep))
-
-
-_Loader.add_constructor(
-    "tag:yaml.org,2002:bool",
-    lambda _, node: {"true": True, "false": False}.get(str(node.value).lower(), node.value),
-)
-
-
-def read_yaml(path: Path) -> Any:
-    return load_yaml(path.read_bytes())
-
-
-def _hint(text: bytes) -> str:
-    """What an editor does not show, and the parser may blame on the next line."""
-    for number, line in enumerate(text.decode(errors="replace").split("\n"), 1):
-        if found := re.search(r"^[ -]*[\t\xa0]|:\xa0", line.partition("#")[0]):
-            what = "tab" if found[0][-1] == "\t" else "no-break space"
-            return f" Line {number} has a {what} where YAML needs a plain space."
-    return ""
-
-
-def load_yaml(text: bytes) -> Any:
-    try:
-        return yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise PbdmtError(f"line {line} is not valid YAML: {error.problem}.{_hint(text)}") from None
-    except yaml.reader.ReaderError as error:
-        raise PbdmtError(f"cannot be read as text ({error.reason}). Save it as UTF-8.") from None
-    except yaml.YAMLError as error:
-        raise PbdmtError(f"{error}.") from None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from pbdmt.study.base import Ref, Settings, Source, Versioned
-from pbdmt.study.specs import Spec
+from pbdmt.study.specs.base import Spec
 
 
 def references(value: object) -> Iterator[str]:
@@ -21,26 +21,28 @@ def references(value: object) -> Iterator[str]:
             yield from references(item)
 
 
-def _departures(settings: Settings) -> dict[str, Any]:
+def _keyed_fields(settings: Settings) -> dict[str, Any]:
     """Defaults and first versions are left out, so a release that adds either keeps every key."""
     fields = type(settings).model_fields
-    found = {
-        name: value
-        for name, value in settings
-        if name not in settings.unkeyed and (name == "kind" or value != fields[name].default)
-    }
-    if isinstance(settings, Versioned) and not isinstance(settings, Spec) and settings.version > 1:
-        found["version"] = settings.version  # a spec's own is beside its stage
-    return found
+    keyed = {}
+    for name, value in settings:
+        is_default = value == fields[name].default and name != "kind"  # a kind is its own default
+        if not is_default and name not in settings.unkeyed:
+            keyed[name] = value
+    is_spec = isinstance(settings, Spec)  # a spec's own version stands beside its stage
+    if isinstance(settings, Versioned) and not is_spec and settings.version > 1:
+        keyed["version"] = settings.version
+    return keyed
 
 
 def _canonical(value: object, key_of: Callable[[str], str]) -> Any:
+    """The value as JSON, with each input's key in place of its name."""
     if isinstance(value, Ref):
         return key_of(value)
     if isinstance(value, Source):
         return value.sha256 or value.location
     if isinstance(value, Settings):
-        value = _departures(value)
+        value = _keyed_fields(value)
     if isinstance(value, Mapping):
         return {str(name): _canonical(item, key_of) for name, item in value.items()}
     if isinstance(value, tuple):

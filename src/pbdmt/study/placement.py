@@ -41,7 +41,7 @@ class Cluster(Settings):
 class Placement(NamedTuple):
     nodes: int
     per_node: int
-    """GPUs. Locally it is only an upper limit."""
+    """The GPUs on each node. Without Slurm it is only an upper limit."""
     promised: bool = False
     """Slurm was asked for that many."""
 
@@ -51,6 +51,6 @@ def place(micro_batches: int, gpus: int | None, cluster: Cluster | None) -> Plac
     most = min(gpus or micro_batches, micro_batches)
     if cluster is None or cluster.gpu_partition is None:
         return Placement(1, most)
-    most = min(most, gpus or cluster.gpus_per_node)
+    most = min(most, gpus or cluster.gpus_per_node)  # `gpus` is the user's limit, if any
     nodes = math.ceil(most / cluster.gpus_per_node)
     return Placement(nodes, most // nodes, promised=True)

@@ -9,33 +9,36 @@ from pathlib import Path
 
 from pbdmt.files import read_json, write_json
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 
 FILE = ".lineage.json"
 
 
 def _checksum(model: Path) -> str | None:
-    if not (config := model / "config.json").exists():
+    """The checksum of a finished model's weights, if its config has one."""
+    config = model / "config.json"
+    if not config.exists():
         return None
-    found: str | None = read_json(config).get("sha256", {}).get("model.safetensors")
-    return found
+    checksum: str | None = read_json(config).get("sha256", {}).get("model.safetensors")
+    return checksum
 
 
 def _made_at(folder: Path) -> float:
-    """As Snakemake sees it."""
+    """When Snakemake takes the folder to have been made."""
     stamp = folder / ".snakemake_timestamp"
     return (stamp if stamp.exists() else folder).stat().st_mtime
 
 
 class Lineage:
     def __init__(self, plan: Plan, store: Mapping[str, Path]) -> None:
-        self.plan, self.store = plan, store
+        self.plan = plan
+        self.store = store
         self._models_before: dict[str, set[str]] = {}
         for name in plan.specs:
             self._models_before[name] = self._models_in(plan.inputs(name))
 
     def _models_in(self, names: Iterable[str]) -> set[str]:
-        """Those among these specs, and before them."""
+        """The trained models among these specs and their ancestors."""
         models = set[str]()
         for name in names:
             models |= self._models_before[name]
@@ -44,23 +47,32 @@ class Lineage:
         return models
 
     def _checksums(self, name: str) -> dict[str, str]:
-        found = {self.plan.keys[m]: _checksum(self.store[m]) for m in self._models_before[name]}
-        return {key: checksum for key, checksum in sorted(found.items()) if checksum}
+        """Today's checksums of the models before this spec, by their keys."""
+        by_key = {}
+        for model in self._models_before[name]:
+            if checksum := _checksum(self.store[model]):
+                by_key[self.plan.keys[model]] = checksum
+        return dict(sorted(by_key.items()))
 
     def note(self, name: str) -> None:
         if checksums := self._checksums(name):
             write_json(self.store[name] / FILE, checksums)
 
     def _is_outdated(self, name: str) -> bool:
-        noted = read_json(path) if (path := self.store[name] / FILE).exists() else {}
-        return any(noted.get(key, now) != now for key, now in self._checksums(name).items())
+        path = self.store[name] / FILE
+        noted = read_json(path) if path.exists() else {}
+        today = self._checksums(name)
+        return any(noted[key] != today[key] for key in noted.keys() & today.keys())
 
     def follows(self, name: str, source: str) -> bool:
         """Whether making the input `source` again, now or since, makes `name` again too.
 
         Data always comes out the same, and so may a model that was deleted and trained again.
         """
-        own, theirs = self.store[name], self.store[source]
-        if not self._models_in([source]) or not (own.exists() and theirs.exists()):
+        if not self._models_in([source]):
             return False
-        return _made_at(theirs) <= _made_at(own) or self._is_outdated(name)
+        if not (self.store[name].exists() and self.store[source].exists()):
+            return False
+        # An input that is older can only be made again in this very run, to unknown weights.
+        is_older = _made_at(self.store[source]) <= _made_at(self.store[name])
+        return is_older or self._is_outdated(name)

@@ -19,7 +19,7 @@ _LOCK = ".in-use"
 
 @cache
 def hold_store(results: Path) -> IO[str]:
-    """Until this process ends. Snakemake and each of its jobs do so."""
+    """Keep the store from being pruned until this process ends. Snakemake and its jobs all do."""
     results.mkdir(parents=True, exist_ok=True)
     file = (results / _LOCK).open("a+")
     fcntl.lockf(file, fcntl.LOCK_SH)
@@ -55,8 +55,9 @@ def _stop_run(on_cluster: bool) -> None:
 
 
 def watch_lifeline(on_cluster: bool) -> None:
-    """In Snakemake's own process."""
-    if not (descriptor := os.environ.pop(LIFELINE, None)):
+    """In Snakemake's own process, stop the run when `pbdmt run` is gone."""
+    descriptor = os.environ.pop(LIFELINE, None)
+    if not descriptor:
         return
 
     def watch() -> None:

@@ -16,7 +16,7 @@ from pbdmt.workflow.reuse import adopt
 
 
 def open_project(config: Mapping[str, Any]) -> Project:
-    """With all finished work in its store, so that a dry run too shows only what is left to do."""
+    """Load it and bring all finished work into its store, so that a dry run shows what is left."""
     with at("--config"):
         run = Run.parse(dict(config))
     follow_corpus(study_file(run.study))

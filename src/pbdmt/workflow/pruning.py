@@ -21,10 +21,12 @@ class Entry(NamedTuple):
 
     @property
     def is_trained(self) -> bool:
-        """It holds a model's weights, finished or not."""
-        weights = ("model.safetensors", "step-*.safetensors")
-        whole = not self.path.name.startswith(".")
-        return whole and any(any(self.path.glob(pattern)) for pattern in weights)
+        """Whether it holds a model's weights, finished or not."""
+        if self.path.name.startswith("."):  # a partial folder, which a killed job left
+            return False
+        return (self.path / "model.safetensors").exists() or any(
+            self.path.glob("step-*.safetensors")
+        )
 
 
 def note_study(project: Project) -> None:
@@ -46,18 +48,31 @@ def _being_trained(resume: Path) -> bool:
         return not held
 
 
-def entries(project: Project, budgets: Sequence[float]) -> Iterator[Entry]:
-    """Every keyed folder of a study. Its plans are those at these budgets and at any seed."""
-    paths = sorted(path for place in _PLACES for path in (project.results / place).glob("*"))
-    seeds = sorted({1, *(int(n) for path in paths for n in re.findall(r"\.seed(\d+)-", path.name))})
-    used = set[str]()
+def _seeds(paths: Sequence[Path]) -> list[int]:
+    """Every seed that any of these folders was made at."""
+    seeds = {1}
+    for path in paths:
+        seeds.update(map(int, re.findall(r"\.seed(\d+)-", path.name)))
+    return sorted(seeds)
+
+
+def _used_keys(project: Project, seeds: Sequence[int], budgets: Sequence[float]) -> set[str]:
+    used: set[str] = set()
     for study in _studies(project):
         with at(f"{study}, which uses {project.results}"):
             for budget in (1, *budgets):
                 plan = Project.load({"study": study, "seeds": seeds, "budget": budget}).plan
-                # A folder under another name, or under the first release's key, is still found.
-                used |= {*plan.keys.values(), *first_keys(plan).values()}
+                used.update(plan.keys.values())
+                used.update(first_keys(plan).values())  # the next run would take those over
+    return used
+
+
+def entries(project: Project, budgets: Sequence[float]) -> Iterator[Entry]:
+    """Every keyed folder of a study. Its plans are those at these budgets and at any seed."""
+    paths = sorted(path for place in _PLACES for path in (project.results / place).glob("*"))
+    used_keys = _used_keys(project, _seeds(paths), budgets)
     for path in paths:
-        busy = _being_trained(project.results / "resume" / path.name)
+        key = path.name.rpartition("-")[2]  # a folder is found by its key, whatever its name
+        is_used = key in used_keys or _being_trained(project.results / "resume" / path.name)
         size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
-        yield Entry(path, size, path.name.rpartition("-")[2] in used or busy)
+        yield Entry(path, size, is_used)

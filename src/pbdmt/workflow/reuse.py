@@ -9,16 +9,16 @@ from pbdmt.workflow.project import Project
 
 
 def folders_by_key(project: Project, place: str) -> dict[str, Path]:
-    """In `store` or `resume`, of every study here."""
+    """The folders under `store` or `resume` of every study here."""
     paths = sorted(project.results.parent.glob(f"*/{place}/[!.]*-*"))
     return {path.name.rpartition("-")[2]: path for path in paths}
 
 
 def _adopt_resume_state(found: Path, own: Path) -> None:
-    with try_lock(found / "lock") as idle:
-        if idle:
+    with try_lock(found / "lock") as is_idle:
+        if is_idle:
             with atomic(own, folder=True) as partial:
-                shutil.copytree(found, partial, dirs_exist_ok=True)  # its log is appended to
+                shutil.copytree(found, partial, dirs_exist_ok=True)  # no links: its log will grow
 
 
 def adopt(project: Project, keys: Mapping[str, str]) -> None:

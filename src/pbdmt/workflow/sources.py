@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pbdmt.corpus.download import problems
 from pbdmt.errors import PbdmtError
-from pbdmt.study.specs import DownloadSpec
+from pbdmt.study.specs.text import DownloadSpec
 from pbdmt.workflow.project import Project
 
 log = logging.getLogger(__name__)
@@ -15,7 +15,7 @@ def check_sources(project: Project) -> None:
     specs = [spec for spec in project.plan.specs.values() if isinstance(spec, DownloadSpec)]
     with ThreadPoolExecutor(4) as pool:
         answers = pool.map(lambda spec: list(problems(spec, project.mirror)), specs)
-        failed = [problem for found in answers for problem in found]
+        failed = [problem for answer in answers for problem in answer]
     if failed:
         raise PbdmtError("\n  ".join(["these sources do not answer:", *failed]))
     log.info("all %d sources answer", len(specs))
