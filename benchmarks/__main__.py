@@ -9,7 +9,7 @@ import torch
 from benchmarks import decoding, gpu, losses, quality, scale, training
 from benchmarks.peers import race
 from pbdmt.errors import exit_on_error, unknown
-from pbdmt.files import write_text
+from pbdmt.files.writing import write_text
 from pbdmt.hardware import tune_process
 from pbdmt.provenance import provenance
 

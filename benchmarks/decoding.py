@@ -24,7 +24,7 @@ from pbdmt.corpus.text import normalise
 from pbdmt.decoding.translator import BATCH_TOKENS, Translator
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.interop.ctranslate2_export import export_ctranslate2
-from pbdmt.interop.fairseq_checkpoint import export_fairseq
+from pbdmt.interop.fairseq_export import export_fairseq
 from pbdmt.interop.fairseq_tools import generate
 from pbdmt.networks.stored import Model
 from pbdmt.study.recipes import Decoding

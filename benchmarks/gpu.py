@@ -16,9 +16,10 @@ from pbdmt.batching.examples import Examples
 from pbdmt.batching.feed import feed
 from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.hardware import best_device, peak_flops, precision_name
-from pbdmt.study.costs import RELEASED_ENTRIES, flops_per_token
+from pbdmt.study.costs import flops_per_token
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.vocabularies import RELEASED_ENTRIES
 from pbdmt.training.execution import Execution
 from pbdmt.training.process_group import ProcessGroup
 from pbdmt.training.trainer import Trainer, initial_model

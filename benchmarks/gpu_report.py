@@ -21,7 +21,7 @@ import torch
 
 from benchmarks import gpu
 from benchmarks.bench import Figures
-from pbdmt.files import write_json
+from pbdmt.files.versioned import write_json
 from pbdmt.hardware import best_device, describe_run, tune_process
 from pbdmt.study.placement import FastPath
 from pbdmt.training.execution import Execution

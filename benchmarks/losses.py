@@ -15,9 +15,9 @@ from pbdmt.objectives.base import Forward
 from pbdmt.objectives.output_loss import Softmax, Sparse, cross_entropy, soft_cross_entropy
 from pbdmt.objectives.pbd import pbd_loss
 from pbdmt.objectives.teachers import ExactTeacher, Teacher
-from pbdmt.study.objectives import BidirectionalDistillation
+from pbdmt.study.objectives.pbd import BidirectionalDistillation
 from pbdmt.study.recipes import TeacherCache
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training.teacher_cache import sparsify
 
 TOKENS, ENTRIES, WIDTH, TEACHER_WIDTH = 8192, 64_000, 1024, 768

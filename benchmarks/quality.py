@@ -3,8 +3,8 @@
 from benchmarks.bench import TRANSFORMER, Figures, build, dev_set
 from pbdmt.decoding.translator import Translator
 from pbdmt.evaluation.metrics import Metric
-from pbdmt.files import read_json
-from pbdmt.study.specs import ModelSpec
+from pbdmt.files.versioned import read_json
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.workflow.project import Project
 
 STUDY = "multi30k_fairseq"

@@ -9,10 +9,11 @@ from safetensors.numpy import save_file
 from pbdmt.corpus.lexicon import word_keys
 from pbdmt.corpus.segmenters import Spaces
 from pbdmt.corpus.vocabulary import EOS, MASK, SPECIALS, Vocabulary
-from pbdmt.files import Inputs, write_json
-from pbdmt.study.costs import SENTENCE_TOKENS
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
 from pbdmt.study.keys import references
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.base import SENTENCE_TOKENS
+from pbdmt.study.specs.models import ModelSpec
 
 SENTENCES = 20_000
 """The number of sentences in each language."""

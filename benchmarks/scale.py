@@ -15,7 +15,7 @@ from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.read import read_corpus
 from pbdmt.corpus.token_store import encode
 from pbdmt.corpus.vocabulary import learn_vocabulary
-from pbdmt.study.specs import Generated
+from pbdmt.study.specs.text import Generated
 from pbdmt.workflow.project import Project
 
 SIZES = (10**6, 10**7)

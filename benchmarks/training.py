@@ -19,11 +19,12 @@ from torch.utils.flop_counter import FlopCounterMode
 from benchmarks.bench import PBD, TRANSFORMER, Figures, fairseq, in_turns, ratio, spread, trained
 from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.corpus.vocabulary import Vocabulary
-from pbdmt.files import Inputs, read_json, write_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.hardware import matmul_type, precision_name
 from pbdmt.interop.fairseq_tools import Fairseq, binarise, training_options
 from pbdmt.networks.products import product
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training.process_group import ProcessGroup
 from pbdmt.training.trainer import Trainer
 
@@ -149,7 +150,7 @@ def _against_fairseq(spec: ModelSpec, inputs: Inputs, peer: Fairseq, steps: int)
     }
 
 
-def _model(name: str) -> tuple[ModelSpec, Inputs]:
+def model_with_inputs(name: str) -> tuple[ModelSpec, Inputs]:
     """Return a model's spec in the multi30k study, and a store that has its inputs."""
     input_names = trained().plan.inputs(name)
     project = trained(*input_names)
@@ -159,14 +160,14 @@ def _model(name: str) -> tuple[ModelSpec, Inputs]:
 
 
 def train_small() -> Figures:
-    spec, inputs = _model(TRANSFORMER)
+    spec, inputs = model_with_inputs(TRANSFORMER)
     return _against_fairseq(spec, inputs, fairseq(trained(), threads=1), steps=12)
 
 
 @contextmanager
 def transformer_base() -> Iterator[tuple[ModelSpec, Inputs]]:
     """Yield Transformer-base on multi30k's text, with a vocabulary filled up by unused entries."""
-    spec, store = _model(TRANSFORMER)
+    spec, store = model_with_inputs(TRANSFORMER)
     vocabulary_name = spec.vocabularies["source"]
     tokens_name = spec.data[0].tokens
     small = Vocabulary.load(store[vocabulary_name])
@@ -196,7 +197,10 @@ def train_base() -> Figures:
 def pbd_step() -> Figures:
     """Both models see the same batches, and have the study's own settings, with Muon."""
     torch.set_num_threads(1)
-    steppers = {"plain": Stepper(*_model(TRANSFORMER)), "pbd": Stepper(*_model(PBD))}
+    steppers = {
+        "plain": Stepper(*model_with_inputs(TRANSFORMER)),
+        "pbd": Stepper(*model_with_inputs(PBD)),
+    }
     speeds = in_turns({name: partial(stepper.speed, 15) for name, stepper in steppers.items()})
     return {
         **ratio(speeds["plain"], speeds["pbd"]),

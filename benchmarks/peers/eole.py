@@ -22,7 +22,7 @@ def target_tokens(line: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _model(task: Task) -> dict[str, Any]:
+def model_with_inputs(task: Task) -> dict[str, Any]:
     network = task.spec.network
     return {
         "architecture": "transformer",
@@ -88,7 +88,7 @@ def setups(task: Task, folder: Path) -> list[Setup]:
         "share_vocab": True,
         "seed": task.spec.seed,
         "report_every": 1,
-        "model": _model(task),
+        "model": model_with_inputs(task),
     }
     found = []
     for precision, settings in PRECISIONS.items():

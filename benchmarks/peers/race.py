@@ -18,13 +18,13 @@ from benchmarks.bench import TRANSFORMER, Figures, in_turns, ratio, spread
 from benchmarks.peers import eole, marian, sockeye
 from benchmarks.peers.process import PeerFailed, PeerProcess
 from benchmarks.peers.task import Setup, Task
-from benchmarks.training import CPU, Stepper, _model
+from benchmarks.training import CPU, Stepper, model_with_inputs
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import SPECIALS, Vocabulary
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.hardware import matmul_type
-from pbdmt.study.objectives import CrossEntropy
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.objectives.translation import CrossEntropy
+from pbdmt.study.specs.models import ModelSpec
 
 PEERS = {"marian": marian.setups, "eole": eole.setups, "sockeye": sockeye.setups}
 DECISIVE_PACKAGES = {"pymarian", "eole", "sockeye", "torch"}
@@ -127,7 +127,7 @@ def train_peer() -> Figures:
     environments = Path(os.environ.get("PBDMT_PEER_ENVS", ".peers"))
     has_bf16 = matmul_type("auto", CPU) == torch.bfloat16
     precisions = ["fp32", "bf16"] if has_bf16 else ["fp32"]
-    spec, inputs = _model(TRANSFORMER)
+    spec, inputs = model_with_inputs(TRANSFORMER)
     ours = {}
     for precision in precisions:
         adam = spec.with_changes({"training": {"optimiser": "adamw", "precision": precision}})

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 
 LEARNING_RATE = 1e-4
 """Constant, and the same as in `Stepper`."""

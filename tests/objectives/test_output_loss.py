@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from equations import assert_same
 
-from pbdmt.objectives import output_loss
+from pbdmt.objectives import loss_kernels
 from pbdmt.objectives.output_loss import Softmax, Sparse, cross_entropy, soft_cross_entropy
 from pbdmt.study.recipes import TeacherCache
 from pbdmt.training.teacher_cache import sparsify
@@ -18,10 +18,10 @@ def dense(q, size):
 @pytest.fixture(params=["one chunk", "several chunks", "aligned as on a GPU"])
 def h_and_e(request, monkeypatch):
     if "GPU" in request.param:
-        monkeypatch.setitem(output_loss.ALIGNMENT, "cpu", 8)
+        monkeypatch.setitem(loss_kernels.ALIGNMENT, "cpu", 8)
     if request.param != "one chunk":
-        monkeypatch.setattr(output_loss, "MIN_CHUNK_ROWS", 4)
-        monkeypatch.setitem(output_loss.CHUNK_LOGITS, "cpu", 1)
+        monkeypatch.setattr(loss_kernels, "MIN_CHUNK_ROWS", 4)
+        monkeypatch.setitem(loss_kernels.CHUNK_LOGITS, "cpu", 1)
     return [torch.randn(rows, 8, dtype=torch.double, requires_grad=True) for rows in (11, 20)]
 
 

@@ -12,7 +12,7 @@ import yaml
 from equations import load
 
 from pbdmt import PbdmtError
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward
 

@@ -15,9 +15,10 @@ from pbdmt.objectives.pbd import pbd_loss
 from pbdmt.objectives.self_distillation import choose_targets, pretraining_loss
 from pbdmt.objectives.teachers import CachedTeacher, ExactTeacher
 from pbdmt.objectives.translation import translation_loss
-from pbdmt.study.objectives import BidirectionalDistillation, CrossEntropy
+from pbdmt.study.objectives.pbd import BidirectionalDistillation
+from pbdmt.study.objectives.translation import CrossEntropy
 from pbdmt.study.recipes import TeacherCache
-from pbdmt.study.specs import TeacherCacheSpec
+from pbdmt.study.specs.teachers import TeacherCacheSpec
 from pbdmt.training.teacher_cache import cache_teacher, sparsify
 
 

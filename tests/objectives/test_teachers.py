@@ -18,7 +18,8 @@ from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward
 from pbdmt.objectives.teacher_input import Reading
 from pbdmt.objectives.teachers import ExactTeacher, Partial, PartialTeacher
-from pbdmt.study.specs import ModelSpec, TeacherCacheSpec
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.teachers import TeacherCacheSpec
 from pbdmt.workflow.project import Project
 
 STUDIES = sorted(path.stem for path in (tiny.ROOT / "config/studies").glob("*.yaml"))

@@ -9,7 +9,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from training.helpers import NO_DROPOUT, gradient, make_trainer, spread_batch
 
 from pbdmt import Translator
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import TrainingProgress
 from pbdmt.study.placement import FastPath, Placement

@@ -13,7 +13,7 @@ import torch
 from safetensors.torch import load_file
 
 from pbdmt import PbdmtError
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.study.placement import Placement
 from pbdmt.training.execution import Execution
 from pbdmt.training.job import run_training

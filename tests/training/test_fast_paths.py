@@ -13,7 +13,7 @@ from pbdmt import Translator
 from pbdmt.decoding import incremental
 from pbdmt.networks import products
 from pbdmt.networks.layers import Attention
-from pbdmt.objectives import output_loss
+from pbdmt.objectives import loss_kernels, output_loss
 from pbdmt.training.execution import Execution
 
 
@@ -86,9 +86,9 @@ def test_the_real_kernel_takes_our_shapes_in_both_directions(built):
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_the_fused_loss_gives_the_plain_ones_gradient(built, monkeypatch, precision):
     calls = []
-    fused = output_loss._plain_softmax_loss
+    fused = loss_kernels._plain_softmax_loss
     monkeypatch.setattr(
-        output_loss, "_compiled_softmax_loss", lambda: lambda *z: calls.append(1) or fused(*z)
+        loss_kernels, "_compiled_softmax_loss", lambda: lambda *z: calls.append(1) or fused(*z)
     )
     wanted = first_pass(trainer(built, precision=precision))
     assert not calls
@@ -105,7 +105,7 @@ def test_a_cpus_padded_products_give_the_plain_ones_gradient(built, monkeypatch,
         found = first_pass(trainer(built, precision=precision))
     assert "_PaddedLinear" in {event.key for event in profile.key_averages()}
     translation = Translator.load(built.store[tiny.PBD]).translate(["The dog waits."])
-    for module in (products, output_loss, incremental):
+    for module in (products, output_loss, loss_kernels, incremental):
         monkeypatch.setattr(module, "takes_onednn", lambda *_: False)
     wanted = first_pass(trainer(built, precision=precision))
     assert_same_within_rounding(found, wanted, precision)

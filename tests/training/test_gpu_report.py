@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import tiny
 
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 
 sys.path.append(str(tiny.ROOT))
 from benchmarks import gpu_report

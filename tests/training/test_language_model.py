@@ -8,7 +8,7 @@ import tiny
 import torch
 
 from pbdmt.batching.examples import Examples
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
 from pbdmt.training.loop import train
 

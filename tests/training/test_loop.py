@@ -13,7 +13,7 @@ from tiny import LM, PBD, TRANSFORMER
 from training.helpers import gradient, make_trainer
 
 from pbdmt import PbdmtError
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.training import divergence, loop
 from pbdmt.training.resume import ResumeState
 from pbdmt.training.trainer import Trainer

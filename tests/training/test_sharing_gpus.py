@@ -10,7 +10,7 @@ from pathlib import Path
 import tiny
 import torch
 
-from pbdmt.files import claim
+from pbdmt.files.locks import claim
 from pbdmt.hardware import own_gpus
 
 HOLDER = """

@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 
 from torch import nn
 
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import LossFunction
 from pbdmt.objectives.teachers import Teachers

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Forward, Loss

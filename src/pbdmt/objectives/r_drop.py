@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from pbdmt.objectives.base import Forward, Loss
-from pbdmt.objectives.output_loss import chunk_rows
+from pbdmt.objectives.loss_kernels import chunk_rows
 from pbdmt.objectives.translation import plain_loss
 from pbdmt.study.objectives.translation import RDrop
 

@@ -3,7 +3,7 @@
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import cross_entropy
 from pbdmt.objectives.pbd import middle_states
-from pbdmt.study.objectives import RealTokens
+from pbdmt.study.objectives.pbd import RealTokens
 
 
 def real_tokens_loss(settings: RealTokens, forward: Forward) -> Loss:

@@ -17,7 +17,8 @@ from torch import Tensor, nn
 
 from pbdmt.batching.examples import Batch
 from pbdmt.corpus.vocabulary import MASK
-from pbdmt.files import Inputs, read_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json
 from pbdmt.hardware import send
 from pbdmt.networks.bert import Bert
 from pbdmt.networks.masked_lm import MaskedLM, Text

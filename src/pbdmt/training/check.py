@@ -13,7 +13,8 @@ from pathlib import Path
 import torch
 
 from pbdmt.errors import PbdmtError, exit_on_error
-from pbdmt.files import atomic, try_lock
+from pbdmt.files.locks import try_lock
+from pbdmt.files.writing import atomic
 from pbdmt.hardware import autocast, describe_run, matmul_type, own_gpus
 from pbdmt.study.placement import Placement
 from pbdmt.training.job import require_gpus

@@ -10,7 +10,9 @@ import torch
 import torch.fx.experimental._config
 from torch import nn
 
-from pbdmt.files import Inputs, atomic, claim
+from pbdmt.files.locations import Inputs
+from pbdmt.files.locks import claim
+from pbdmt.files.writing import atomic
 from pbdmt.networks.cached_weights import WeightCache
 from pbdmt.networks.layers import Attention, Layer, Stack
 from pbdmt.study.base import Settings

@@ -4,7 +4,7 @@ import logging
 import shutil
 from pathlib import Path
 
-from pbdmt.files import write_json
+from pbdmt.files.versioned import write_json
 from pbdmt.hardware import describe_run
 from pbdmt.training.divergence import DivergedError
 from pbdmt.training.resume import Progress, ResumeState

@@ -6,7 +6,7 @@ from pathlib import Path
 from pbdmt.errors import PbdmtError
 from pbdmt.hardware import own_gpus
 from pbdmt.study.placement import Placement
-from pbdmt.study.specs import DIVERGED
+from pbdmt.study.specs.models import DIVERGED
 from pbdmt.training.execution import stop_on_signals
 from pbdmt.training.launch import torchrun
 from pbdmt.training.worker import Task

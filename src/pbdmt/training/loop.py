@@ -13,11 +13,12 @@ from pbdmt.batching.feed import feed
 from pbdmt.batching.order import Cursor
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, atomic, remove, write_text
+from pbdmt.files.locations import Inputs
+from pbdmt.files.writing import atomic, remove, write_text
 from pbdmt.hardware import peak_flops
 from pbdmt.objectives.base import TrainingProgress
 from pbdmt.provenance import Stopwatch
-from pbdmt.study.specs import DIVERGED, ModelSpec
+from pbdmt.study.specs.models import DIVERGED, ModelSpec
 from pbdmt.training.divergence import DivergedError, note_gradient
 from pbdmt.training.execution import Execution, was_asked_to_stop
 from pbdmt.training.final_model import store_final_model

@@ -8,10 +8,11 @@ from torch import Tensor
 
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import Vocabulary
-from pbdmt.files import Inputs, write_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
 from pbdmt.hardware import best_device, describe_run, stopwatch_for
 from pbdmt.networks.stored import Model
-from pbdmt.study.specs import MappedEmbeddingSpec
+from pbdmt.study.specs.outside_models import MappedEmbeddingSpec
 from pbdmt.training.skip_gram import skip_gram
 from pbdmt.training.transfer import copy_parts
 

@@ -14,13 +14,14 @@ from torch import Tensor
 from pbdmt.batching.examples import Examples, pack
 from pbdmt.batching.order import every_batch
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, write_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
 from pbdmt.hardware import autocast, best_device, describe_run, matmul_type, stopwatch_for
 from pbdmt.networks.masked_lm import MaskedLM, Text
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import logit_chunks
 from pbdmt.objectives.self_distillation import choose_targets
-from pbdmt.study.specs import ProbeSpec
+from pbdmt.study.specs.teachers import ProbeSpec
 
 SHOWN_EXAMPLES = 4
 MATRIX_CANDIDATES = 200

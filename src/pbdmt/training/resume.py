@@ -18,7 +18,9 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from pbdmt.errors import PbdmtError
-from pbdmt.files import atomic, check_version, remove, try_lock
+from pbdmt.files.locks import try_lock
+from pbdmt.files.versioned import check_version
+from pbdmt.files.writing import atomic, remove
 from pbdmt.networks.stored import save_tensors
 
 log = logging.getLogger(__name__)

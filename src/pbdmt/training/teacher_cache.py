@@ -15,13 +15,14 @@ from torch import Tensor
 from pbdmt.batching.examples import Batch, Examples
 from pbdmt.batching.order import every_batch
 from pbdmt.corpus.token_store import id_type
-from pbdmt.files import Inputs, write_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
 from pbdmt.hardware import autocast, best_device, describe_run, matmul_type, stopwatch_for
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import Softmax, Sparse
 from pbdmt.objectives.teachers import CACHE_FILE, ExactTeacher, Partial, cache_arrays
 from pbdmt.study.recipes import TeacherCache
-from pbdmt.study.specs import TeacherCacheSpec
+from pbdmt.study.specs.teachers import TeacherCacheSpec
 
 BATCH_TOKENS = 2048
 ROWS_AT_ONCE = 256

@@ -14,13 +14,13 @@ from torch.nn.parallel import DistributedDataParallel
 from pbdmt.batching.examples import Batch, Examples
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.errors import PbdmtError, at
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.hardware import autocast, matmul_type, send
 from pbdmt.networks.stored import SEARCHES, Model, ModelConfig
 from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward, Loss, LossFunction, TrainingProgress
-from pbdmt.objectives.output_loss import fused_loss
-from pbdmt.study.specs import ModelSpec
+from pbdmt.objectives.loss_kernels import fused_loss
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training.execution import Execution
 from pbdmt.training.optimiser import Optimiser
 from pbdmt.training.process_group import ProcessGroup

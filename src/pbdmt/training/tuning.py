@@ -4,8 +4,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from pbdmt.files import Inputs, atomic, link_or_copy, read_json, write_json
-from pbdmt.study.specs import ModelSpec, Trial
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.files.writing import atomic, link_or_copy
+from pbdmt.study.specs.models import ModelSpec, Trial
 
 
 def _trial_record(trial: Trial, inputs: Inputs) -> dict[str, Any]:

@@ -14,12 +14,12 @@ from pbdmt.batching.order import every_batch
 from pbdmt.corpus.text import read_lines, text_file
 from pbdmt.decoding.translator import Translator
 from pbdmt.evaluation.metrics import Metric
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Forward, LossFunction
 from pbdmt.study.recipes import Decoding
-from pbdmt.study.specs import Dataset
+from pbdmt.study.specs.models import Dataset
 
 PROBED_SENTENCES = 48
 """Masking each position in turn takes a pass for every token, so only so many sentences get it."""

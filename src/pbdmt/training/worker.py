@@ -9,7 +9,7 @@ from pathlib import Path
 from pbdmt.errors import exit_on_error
 from pbdmt.hardware import tune_process
 from pbdmt.study.base import Settings
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training.execution import Execution, stop_on_signals
 from pbdmt.training.loop import train
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, JsonValue, NonNegativeFloat
 
 from pbdmt.errors import PbdmtError, unknown
-from pbdmt.files import sha256
+from pbdmt.files.checksums import sha256
 from pbdmt.study.base import Source
 from pbdmt.study.objectives.base import AUTOREGRESSIVE, Objective
 from pbdmt.study.python_files import functions_in, imported_files
