@@ -15,7 +15,7 @@ from pbdmt.experiments.discovery import Study
 from pbdmt.study import objectives
 from pbdmt.study.base import Settings
 from pbdmt.study.settings import Run
-from pbdmt.study.specs import Transfer
+from pbdmt.study.specs.models import Transfer
 
 INTRODUCTION = """# Settings
 

@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from pbdmt.study.specs import CorpusSpec, DictionarySpec, Extract, Released
+from pbdmt.study.specs.dictionaries import DictionarySpec
+from pbdmt.study.specs.text import CorpusSpec, Extract, Released
 
 WORDS = ["ab", "ba", "abc", "cab", "ca", "bc"]
 LISTING = """#!/bin/bash

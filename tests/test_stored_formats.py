@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 
 from pbdmt import Translator
 from pbdmt.batching.examples import Examples
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
 from pbdmt.training.validation import probe_language_model
 from pbdmt.workflow.project import Project

@@ -13,7 +13,7 @@ import yaml
 
 from pbdmt.corpus.download import download
 from pbdmt.corpus.vocabulary import EOS
-from pbdmt.files import atomic
+from pbdmt.files.writing import atomic
 from pbdmt.jobs.run import run_job
 from pbdmt.study.base import merged
 from pbdmt.study.recipes import Network

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from pbdmt.files import claim
+from pbdmt.files.locks import claim
 from pbdmt.provenance import Stopwatch, provenance
 
 TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}

@@ -16,8 +16,10 @@ from pbdmt.corpus.dictionary import FILE
 from pbdmt.corpus.lexicon import Lexicon, build_lexicon
 from pbdmt.corpus.segmenters import Spaces
 from pbdmt.corpus.vocabulary import EOS, MASK, SPECIALS, Vocabulary
-from pbdmt.study.noises import DualMasking, Infilling, SpanMasking, SpanSwitching
-from pbdmt.study.specs import LexiconSpec
+from pbdmt.study.noises.dual_masking import DualMasking
+from pbdmt.study.noises.infilling import Infilling
+from pbdmt.study.noises.one_span import SpanMasking, SpanSwitching
+from pbdmt.study.specs.dictionaries import LexiconSpec
 
 # A word is its language's letter and a meaning. Every third is two subwords. Only the first ten
 # meanings are in the dictionaries.

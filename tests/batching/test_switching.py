@@ -21,9 +21,9 @@ from pbdmt.corpus.vocabulary import SPECIALS, Vocabulary
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.objectives.base import Forward
 from pbdmt.objectives.self_distillation import self_distillation_loss
-from pbdmt.study.objectives import SelfDistilledMasking
+from pbdmt.study.objectives.language_models import SelfDistilledMasking
 from pbdmt.study.recipes import Substitution
-from pbdmt.study.specs import LexiconSpec
+from pbdmt.study.specs.dictionaries import LexiconSpec
 
 TEXT = {
     "en": "the the The dog dog cat sun@@ flower .",

@@ -17,9 +17,9 @@ from pbdmt.corpus.languages import parse_pair
 from pbdmt.corpus.matching import matching_form
 from pbdmt.corpus.text import normalise, read_aligned
 from pbdmt.corpus.user_files import read_rows
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.study.reading import Hints
-from pbdmt.study.specs import Generated
+from pbdmt.study.specs.text import Generated
 
 CLEAN = "train.de-en.clean"
 AWKWARD_PAIRS = [

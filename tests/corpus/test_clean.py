@@ -14,7 +14,7 @@ from pbdmt.corpus.matching import matching_form
 from pbdmt.corpus.text import stored_rows
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import Vocabulary
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 
 
 def test_stray_breaks_and_tabs_do_not_shift_pairs():

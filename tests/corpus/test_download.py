@@ -11,9 +11,9 @@ import pytest
 
 from pbdmt import PbdmtError
 from pbdmt.corpus import download as module
-from pbdmt.files import atomic
+from pbdmt.files.writing import atomic
 from pbdmt.study.base import Source
-from pbdmt.study.specs import DownloadSpec
+from pbdmt.study.specs.text import DownloadSpec
 
 DATA = gzip.compress(b"one\ntwo\n" * 50, mtime=0)  # its hash is in test ids, so no clock
 SHA = hashlib.sha256(DATA).hexdigest()

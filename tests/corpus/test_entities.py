@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corpus.helpers import built_corpus, lines_file, pairs, read, tsv
 
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 
 
 def test_entities_are_written_out_only_where_a_corpus_is_escaped():

@@ -10,7 +10,7 @@ import tiny
 from pbdmt import PbdmtError
 from pbdmt.corpus.extracts import extract_lines
 from pbdmt.corpus.text import read_lines
-from pbdmt.study.specs import Extract
+from pbdmt.study.specs.text import Extract
 
 SAMPLES = tiny.SHARED / "samples"
 

@@ -24,7 +24,7 @@ from pbdmt.corpus.input_file import InputFile
 from pbdmt.corpus.language_check import mismatch
 from pbdmt.corpus.user_files import read_rows
 from pbdmt.study.reading import Hints
-from pbdmt.study.specs import Generated
+from pbdmt.study.specs.text import Generated
 
 
 @pytest.mark.parametrize("save", [tsv, lambda r: tsv([("en", "de"), *r]), jsonl, tmx])

@@ -17,7 +17,7 @@ from corpus.helpers import (
 
 from pbdmt import PbdmtError
 from pbdmt.corpus.text import read_aligned
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 
 
 def test_unequal_files_are_refused_with_both_names_and_counts():

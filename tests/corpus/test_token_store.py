@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pbdmt.corpus.text import read_lines
 from pbdmt.corpus.token_store import Sentences, spans
 from pbdmt.corpus.vocabulary import Vocabulary
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 
 
 def test_the_token_store_drops_and_counts_long_lines_end_mark_included():

@@ -10,7 +10,7 @@ from pbdmt.evaluation.estimates import Estimates
 from pbdmt.evaluation.metrics import Metric, scorers_of
 from pbdmt.evaluation.results import Results, evaluate
 from pbdmt.evaluation.runs import RowRun
-from pbdmt.files import read_json, write_json
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.study.tables import Column
 
 WMT14 = (Column("wmt14", "en-de"),)

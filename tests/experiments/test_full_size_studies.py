@@ -16,14 +16,15 @@ from pbdmt.corpus.text import stored_lines
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.evaluation.runs import finished_runs
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
 from pbdmt.reporting.tables import markdown
-from pbdmt.study.base import merged, read_yaml
-from pbdmt.study.specs import DownloadSpec
+from pbdmt.study.base import merged
+from pbdmt.study.specs.text import DownloadSpec
 from pbdmt.study.tables import Column
-from pbdmt.workflow.assemble import score
+from pbdmt.study.yaml_files import read_yaml
 from pbdmt.workflow.project import Project
+from pbdmt.workflow.scoring import score
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pbdmt.files import remembered_sha256, sha256
+from pbdmt.files.checksums import remembered_sha256, sha256
 
 
 def test_a_large_files_hash_is_remembered_until_it_changes():

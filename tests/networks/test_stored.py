@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from pbdmt import PbdmtError, Translator
-from pbdmt.files import read_json, write_json
+from pbdmt.files.versioned import read_json, write_json
 
 
 @pytest.fixture

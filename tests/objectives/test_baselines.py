@@ -20,7 +20,10 @@ from pbdmt.objectives.multi_distillation import BilingualTeacher, multi_distilla
 from pbdmt.objectives.pbd import pbd_loss
 from pbdmt.objectives.self_distillation import choose_targets
 from pbdmt.objectives.teachers import PartialTeacher
-from pbdmt.study import objectives as kinds
+from pbdmt.study.objectives.contrastive import Contrastive
+from pbdmt.study.objectives.distillation import ConfidenceDistillation, MultiDistillation
+from pbdmt.study.objectives.non_autoregressive import ConditionalMasking, Ctc, LengthPrediction
+from pbdmt.study.objectives.pbd import BidirectionalDistillation
 
 
 def forward_of(whole, name, numbers, **progress):
@@ -58,7 +61,7 @@ def test_the_contrastive_loss_anchors_on_sources_and_is_a_mean_over_sentences(wh
             [(F.cosine_similarity(u[i], v[j], dim=0) / 0.1).exp() for j in range(4)]
         )
         plain -= (scores[i] / scores.sum()).log() / 4
-    ours = contrastive_loss(kinds.Contrastive(weight=2), forward)
+    ours = contrastive_loss(Contrastive(weight=2), forward)
     assert ours.tokens == len(forward.batch.target.tokens)
     assert_same(ours.total / ours.tokens, 2 * plain, network.parameters())
 
@@ -87,9 +90,7 @@ def test_multi_distillation_mixes_in_each_directions_top_k_until_the_student_lea
         plain += loss
     assert len(set(forward.batch.languages)) == 3
     teachers = {d: BilingualTeacher(model, 10.0) for d, model in models.items()}
-    ours = multi_distillation_loss(
-        kinds.MultiDistillation(teachers={}, weight=0.3), teachers, forward
-    )
+    ours = multi_distillation_loss(MultiDistillation(teachers={}, weight=0.3), teachers, forward)
     assert_same(ours.total, plain, network.parameters())
 
 
@@ -109,7 +110,7 @@ def test_cbbgca_distils_the_masked_decoder_on_unsure_tokens_with_a_falling_weigh
     q = log_p(cmlm, cmlm.fill(masked, cmlm.encode(forward.batch.source)).output).exp().detach()
     hard = smoothed(own, y.tokens)
     plain = torch.where(unsure, 0.75 * -(q * own).sum(1) + 0.25 * hard, hard).sum()
-    settings = kinds.ConfidenceDistillation(teacher="t", threshold=threshold)
+    settings = ConfidenceDistillation(teacher="t", threshold=threshold)
     assert_same(
         confidence_distillation_loss(settings, teacher, forward).total, plain, network.parameters()
     )
@@ -136,9 +137,7 @@ def test_partial_distillation_teaches_the_masked_heads_answer_at_the_masks_alone
     torch.manual_seed(1)
     partial = PartialTeacher(teacher, 0.5)
     ours = sum(
-        pbd_loss(
-            kinds.BidirectionalDistillation(stack=s, teacher="t", layer=1), partial, forward
-        ).total
+        pbd_loss(BidirectionalDistillation(stack=s, teacher="t", layer=1), partial, forward).total
         for s in ("encoder", "decoder")
     )
     assert_same(ours, plain, forward.translator.parameters())
@@ -163,7 +162,7 @@ def test_the_masked_loss_is_a_mean_over_masked_tokens(whole, name):
         masked
     ]
     torch.manual_seed(1)
-    ours = conditional_masking_loss(kinds.ConditionalMasking(weight=0.5), forward)
+    ours = conditional_masking_loss(ConditionalMasking(weight=0.5), forward)
     assert ours.tokens == (len(y.tokens) if "300k" in name else len(plain))
     assert_same(ours.total / ours.tokens, 0.5 * plain.mean(), network.parameters())
 
@@ -188,7 +187,7 @@ def test_the_length_loss_is_of_the_difference_from_the_source(whole):
     for x, y in sentences(forward.batch):
         logits = network.length(network.encode(x).output.mean(0))
         plain -= logits.log_softmax(0)[min(39, 20 + len(y.tokens) - len(x.tokens))]
-    assert_same(length_loss(kinds.LengthPrediction(), forward).total, plain, network.parameters())
+    assert_same(length_loss(LengthPrediction(), forward).total, plain, network.parameters())
 
 
 def test_slots_are_soft_copies_of_the_encoders_states(whole):
@@ -248,7 +247,7 @@ def test_ctc_equals_torchs_on_the_words_and_counts_what_cannot_align(whole, upsa
         sizes = (len(own),), (len(y.tokens) - 2,)
         plain.append(F.ctc_loss(own, y.tokens[1:-1], *sizes, model.target.ids["<blank>"], "sum"))
     ours, finite = (
-        ctc.ctc_loss(kinds.Ctc(), Forward(model, batch)),
+        ctc.ctc_loss(Ctc(), Forward(model, batch)),
         [p for p in plain if p.isfinite()],
     )
     assert ours.counts == {"pairs": 30, "unalignable_pairs": 30 - len(finite)}
@@ -264,7 +263,7 @@ def test_glancing_reveals_the_aligned_tokens_at_a_share_of_the_wrong_slots(whole
     monkeypatch.setattr(
         ctc.Lattice, "best_path", lambda s, p: passes.append((s, best_path(s, p))) or passes[-1][1]
     )
-    ctc.ctc_loss(kinds.Ctc(glancing=0.5), forward)
+    ctc.ctc_loss(Ctc(glancing=0.5), forward)
     (before, slots, _), (lattice, path), (after, *_) = passes
     aligned, revealed = slots.rows(path), (before != after).any(1)
     assert torch.equal(after[revealed], network.embedding("target")[aligned[revealed]])

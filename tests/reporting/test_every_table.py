@@ -6,7 +6,7 @@ import shutil
 import pytest
 import tiny
 
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.record import record
 

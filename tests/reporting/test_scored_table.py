@@ -9,8 +9,8 @@ from reporting.finished_run import ONLY_BASELINE, RESULTS, plant, rows
 from reporting.finished_run import _a_finished_run as _a_finished_run
 from tiny import PBD, TRANSFORMER
 
-from pbdmt.experiments.planning import parse_study
-from pbdmt.files import read_json, write_json
+from pbdmt.experiments.study_files import parse_study
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.scoring import make_table
 

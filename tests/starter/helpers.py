@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pbdmt.corpus.demo.generate import generate
-from pbdmt.study.specs import Generated
+from pbdmt.study.specs.text import Generated
 
 AWKWARD = "my café's $(touch oops) #1: a.tsv"
 

@@ -5,13 +5,13 @@ import tiny
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.networks import products
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.objectives.base import TrainingProgress
 from pbdmt.study import costs
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training.process_group import ProcessGroup
 from pbdmt.training.trainer import Trainer
 from pbdmt.workflow.project import Project

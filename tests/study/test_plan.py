@@ -9,8 +9,8 @@ import tiny
 from tiny import LM, PBD, TRANSFORMER
 
 from pbdmt import PbdmtError
-from pbdmt.study.base import read_yaml
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.yaml_files import read_yaml
 from pbdmt.workflow.project import Project
 
 STUDENTS = {PBD, "pbd-mt-w-o-encoder-loss-en-qaa", "pbd-mt-w-o-decoder-loss-en-qaa"}

@@ -3,10 +3,11 @@
 import pytest
 import tiny
 
-from pbdmt.files import read_json
-from pbdmt.study import noises, objectives
+from pbdmt.files.versioned import read_json
+from pbdmt.study.noises.infilling import Infilling
+from pbdmt.study.objectives.contrastive import Contrastive
 from pbdmt.study.recipes import Substitution
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.workflow.project import Project
 
 
@@ -16,7 +17,7 @@ def changed_models(before, after):
 
 def test_a_new_version_of_an_objective_trains_only_its_models_and_their_children(monkeypatch):
     before = tiny.whole().plan
-    monkeypatch.setattr(objectives.Contrastive, "version", 2)
+    monkeypatch.setattr(Contrastive, "version", 2)
     assert changed_models(before, tiny.whole().plan) == {
         *("mrasp2", "mrasp2-parent", "mrasp2-finetuned-en-qac", "mrasp2-fully-nat-en-qaa"),
         *("pbd-mt", "pbd-mt-parent", "pbd-mt-finetuned-en-qac"),
@@ -26,7 +27,7 @@ def test_a_new_version_of_an_objective_trains_only_its_models_and_their_children
 
 def test_so_does_a_new_version_of_a_noise(monkeypatch):
     before = tiny.whole().plan
-    monkeypatch.setattr(noises.Infilling, "version", 2)
+    monkeypatch.setattr(Infilling, "version", 2)
     assert changed_models(before, tiny.whole().plan) == {"mbart", "mbart-finetuned-en-qac"}
     monkeypatch.setattr(Substitution, "version", 2)
     changed = changed_models(before, tiny.whole().plan)

@@ -11,7 +11,7 @@ from reporting.finished_run import _a_finished_run as _a_finished_run
 from tiny import PBD, TRANSFORMER
 
 from pbdmt import PbdmtError
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.record import record
 

@@ -26,7 +26,7 @@ SITE = {"account": "lab", "cpu_partition": "cpus", "gpu_partition": "gpus"}
 # Python imports this into every job. It holds the first trainer in step 4, just after a checkpoint.
 HOLD = """
 import os, sys, time
-if "train_model" in sys.orig_argv[-1] and not os.path.exists("held"):
+if "run_spec" in sys.orig_argv[-1] and not os.path.exists("held"):
     from pbdmt.training.trainer import Trainer
     def update(trainer, step, *rest, update=Trainer.update):
         if step == 4:

@@ -9,7 +9,7 @@ import tiny
 from tiny import PBD, TRANSFORMER
 
 from pbdmt.cli.store import store
-from pbdmt.files import read_json, write_json
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.workflow.migration import first_keys
 from pbdmt.workflow.opening import open_project
 from pbdmt.workflow.project import Project
@@ -145,7 +145,11 @@ def test_an_own_objectives_imports_count_towards_its_key():
     assert project(2).plan.keys == before
     after = project(4)
     changed = {name for name in before if before[name] != after.plan.keys[name]}
-    assert changed == {"own-en-qaa", "ablation.own.en-qaa.seed1"}
+    assert changed == {
+        "own-en-qaa",
+        "ablation.own.en-qaa.seed1",
+        "scores.ablation.own.en-qaa.seed1",
+    }
     assert tiny.build(after, "own-en-qaa")["own-en-qaa"].exists()
 
 

@@ -20,7 +20,7 @@ from tiny import PBD, TRANSFORMER, snakemake
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.cli.store import store
-from pbdmt.files import read_json, write_json
+from pbdmt.files.versioned import read_json, write_json
 
 RESULTS = Path("results/tiny")
 MODEL = f"results/tiny/models/{TRANSFORMER}"

@@ -17,13 +17,13 @@ from pbdmt.batching.switching import Switcher
 from pbdmt.corpus.lexicon import Lexicon
 from pbdmt.corpus.token_store import Integers, Sentences, spans
 from pbdmt.corpus.vocabulary import EOS, UNK
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.hardware import send
 from pbdmt.networks.masked_lm import Text
 from pbdmt.networks.packing import Layout, Packed
 from pbdmt.networks.stored import Model
 from pbdmt.study.recipes import Substitution
-from pbdmt.study.specs import Dataset
+from pbdmt.study.specs.models import Dataset
 
 SOURCE, TARGET = 0, 1
 

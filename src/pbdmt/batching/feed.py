@@ -6,7 +6,7 @@ from itertools import count, islice
 
 from pbdmt.batching.examples import Batch, Examples
 from pbdmt.batching.order import Cursor, shuffled
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 
 
 def feed(

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from pbdmt.errors import PbdmtError, at
-from pbdmt.files import atomic, sha256, write_json
+from pbdmt.files.checksums import sha256
+from pbdmt.files.versioned import write_json
+from pbdmt.files.writing import atomic
 from pbdmt.study.base import Language, Settings
 
 if TYPE_CHECKING:
@@ -67,7 +69,7 @@ def import_model(
     """Turn a fairseq checkpoint into a model. With no subword option, it takes segmented text."""
     from pbdmt.corpus.fairseq_data import read_dictionary
     from pbdmt.corpus.vocabulary import Vocabulary
-    from pbdmt.interop.fairseq_checkpoint import import_fairseq
+    from pbdmt.interop.fairseq_import import import_fairseq
 
     source = source.replace("-", "_")  # pt-BR is pt_BR
     target = target.replace("-", "_")
@@ -114,7 +116,7 @@ def export(
 ) -> None:
     """Write a model in another toolkit's format."""
     from pbdmt.interop.ctranslate2_export import export_ctranslate2
-    from pbdmt.interop.fairseq_checkpoint import export_fairseq
+    from pbdmt.interop.fairseq_export import export_fairseq
     from pbdmt.networks.stored import Model
 
     loaded = Model.load(model)

@@ -4,7 +4,7 @@ from typing import Annotated, get_args
 
 from typer import Option
 
-from pbdmt.files import OWN_STUDY
+from pbdmt.files.locations import OWN_STUDY
 from pbdmt.study import reading
 
 Study = Annotated[

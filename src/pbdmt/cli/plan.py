@@ -10,7 +10,7 @@ from typer import Option
 from pbdmt.cli.options import Study, study_or_default
 
 if TYPE_CHECKING:
-    from pbdmt.study.costs import Cost
+    from pbdmt.study.specs.base import Cost
 
 CORE_FLOPS = 70e9
 """The FLOPs a second that one core sustains on a small model; see docs/speed.md."""
@@ -83,9 +83,10 @@ def plan(
     as_json: Annotated[bool, Option("--json", help="Print unrounded figures as JSON.")] = False,
 ) -> None:
     """Estimate what a study would train, and what each table would cost."""
-    from pbdmt.study.costs import ASSUMED_TFLOPS, cost, total
+    from pbdmt.study.costs import cost, total
     from pbdmt.study.plan import table_inputs
-    from pbdmt.study.specs import ModelSpec
+    from pbdmt.study.specs.base import ASSUMED_TFLOPS
+    from pbdmt.study.specs.models import ModelSpec
     from pbdmt.workflow.project import Project
 
     planned = Project.load({"study": study_or_default(study), "budget": budget}).plan

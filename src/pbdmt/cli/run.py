@@ -15,7 +15,7 @@ from pathlib import Path
 from typer import Context
 
 from pbdmt.errors import PbdmtError
-from pbdmt.files import OWN_STUDY, WORKFLOW
+from pbdmt.files.locations import OWN_STUDY, WORKFLOW
 from pbdmt.workflow.liveness import LIFELINE
 
 # Snakemake's options, each by how it starts.

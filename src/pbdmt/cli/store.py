@@ -8,7 +8,7 @@ from rich.filesize import decimal
 from typer import Option, confirm
 
 from pbdmt.cli.options import Study, study_or_default
-from pbdmt.files import remove
+from pbdmt.files.writing import remove
 
 if TYPE_CHECKING:
     from pbdmt.workflow.pruning import Entry

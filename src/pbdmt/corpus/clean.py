@@ -18,8 +18,10 @@ from pbdmt.corpus.text import (
 )
 from pbdmt.corpus.writing_systems import length_in_letters
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, link_or_copy, read_json, write_json
-from pbdmt.study.specs import CleanSpec, JoinedTextSpec, OverlapSpec
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.files.writing import link_or_copy
+from pbdmt.study.specs.text import CleanSpec, JoinedTextSpec, OverlapSpec
 
 REASONS = ("empty", "too_long", "length_ratio", "held_out", "duplicate")
 """Why a row may be dropped. The first reason that applies counts."""

@@ -9,9 +9,10 @@ from pbdmt.corpus.read import open_side
 from pbdmt.corpus.text import normalise, read_lines, stored_rows, write_lines
 from pbdmt.corpus.word_alignment import likely_translations
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, write_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
 from pbdmt.study.base import sides
-from pbdmt.study.specs import DictionarySpec, InducedDictionarySpec
+from pbdmt.study.specs.dictionaries import DictionarySpec, InducedDictionarySpec
 
 FILE = "pairs.txt"
 PAIRS_READ = 100_000

@@ -15,9 +15,12 @@ from urllib.parse import unquote, urlsplit
 
 from pbdmt.corpus.download_scripts import listed_files
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, read_json, sha256, write_json, write_text
+from pbdmt.files.checksums import sha256
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.files.writing import write_text
 from pbdmt.study.base import Ref, Source
-from pbdmt.study.specs import DownloadSpec
+from pbdmt.study.specs.text import DownloadSpec
 
 PAUSES = (0.0, 1.0, 3.0, 9.0)
 """Seconds to wait before each attempt."""

@@ -13,7 +13,7 @@ from pbdmt.corpus.formats.tmx import translation_units
 from pbdmt.corpus.input_file import InputFile
 from pbdmt.corpus.languages import indices_of_language, scripts_of
 from pbdmt.errors import PbdmtError, listed
-from pbdmt.study.specs import Extract
+from pbdmt.study.specs.text import Extract
 
 _TED_METADATA = re.compile(r"\s*</?(url|talkid|keywords|speaker|reviewer|translator|doc)\b")
 _TED_TEXT_TAG = re.compile(r"</?(title|description)>")

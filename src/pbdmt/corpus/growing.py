@@ -14,8 +14,11 @@ from pbdmt.corpus.segmenters import SentencePiece
 from pbdmt.corpus.text import normalise, stored_lines, text_file
 from pbdmt.corpus.vocabulary import Vocabulary, language_token, train_sentencepiece
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, read_json, sha256
-from pbdmt.study.specs import GrownVocabularySpec, OutsideModelSpec
+from pbdmt.files.checksums import sha256
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json
+from pbdmt.study.specs.outside_models import OutsideModelSpec
+from pbdmt.study.specs.vocabularies import GrownVocabularySpec
 
 LINES_READ = 300_000
 """New entries come from this many of each language's first lines."""

@@ -21,9 +21,10 @@ from pbdmt.corpus.text import chunks, is_letter, stored_lines, text_files
 from pbdmt.corpus.token_store import Integers, spans
 from pbdmt.corpus.vocabulary import EOS, Vocabulary
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, read_json, write_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.study.base import sides
-from pbdmt.study.specs import LexiconSpec
+from pbdmt.study.specs.dictionaries import LexiconSpec
 
 LINES_READ = 300_000
 """A word that is not in this many first lines of some text is neither replaced nor written."""

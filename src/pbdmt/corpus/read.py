@@ -20,10 +20,19 @@ from pbdmt.corpus.text import Row, aligned, normalise, read_lines, text_file, wr
 from pbdmt.corpus.user_files import read_rows
 from pbdmt.corpus.vetting import Vetting
 from pbdmt.errors import PbdmtError, listed
-from pbdmt.files import Inputs, write_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
 from pbdmt.study.base import Ref, Source
 from pbdmt.study.reading import Hints
-from pbdmt.study.specs import AnyText, Binarised, CorpusSpec, Extract, Generated, Released, Saved
+from pbdmt.study.specs.text import (
+    AnyText,
+    Binarised,
+    CorpusSpec,
+    Extract,
+    Generated,
+    Released,
+    Saved,
+)
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,10 @@ from pbdmt.corpus.segmenters import SEGMENTED, MosesBpe
 from pbdmt.corpus.text import text_file
 from pbdmt.corpus.vocabulary import BLANK, EOS, MASK, Vocabulary, language_token
 from pbdmt.errors import PbdmtError, at
-from pbdmt.files import Inputs, write_json
-from pbdmt.study.specs import ReleasedVocabularySpec, ReleaseSpec
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
+from pbdmt.study.specs.text import ReleaseSpec
+from pbdmt.study.specs.vocabularies import ReleasedVocabularySpec
 
 TAG = "LANG_TOK_"
 """The release's language tags start with this, as in LANG_TOK_DE."""

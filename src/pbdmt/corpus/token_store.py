@@ -19,8 +19,9 @@ from numpy.typing import NDArray
 from pbdmt.corpus.text import chunks, stored_rows
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, read_json, write_json
-from pbdmt.study.specs import TokensSpec
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.study.specs.vocabularies import TokensSpec
 
 Integers = NDArray[np.int64]
 

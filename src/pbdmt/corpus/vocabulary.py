@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from pbdmt.corpus.segmenters import Segmenter, SentencePiece, load_segmenter
 from pbdmt.corpus.text import normalise, stored_lines, text_files
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs, read_json, write_json
-from pbdmt.study.specs import VocabularySpec
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.study.specs.vocabularies import VocabularySpec
 
 # fairseq's order, so that embeddings pass between the two unchanged.
 SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")

@@ -15,10 +15,15 @@ from pbdmt.corpus.text import (
     write_lines,
 )
 from pbdmt.decoding.translator import LINES_SORTED_TOGETHER, Translator
-from pbdmt.files import Inputs, write_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
 from pbdmt.hardware import best_device, describe_run, stopwatch_for
 from pbdmt.study.base import sides
-from pbdmt.study.specs import MultiwayTranslationSpec, TranslatedCorpusSpec, TranslationSpec
+from pbdmt.study.specs.translations import (
+    MultiwayTranslationSpec,
+    TranslatedCorpusSpec,
+    TranslationSpec,
+)
 
 TIMED_ALONE = 100
 """About so many evenly spaced sentences are translated one at a time, to measure latency."""

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from pbdmt.files import Inputs, read_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json
 from pbdmt.study.plan import Plan
 
 Facts = dict[str, dict[str, Any]]

@@ -5,7 +5,8 @@ Recorded runs hold them, so a change here makes every recorded run look outdated
 
 from pbdmt.study.keys import fingerprint, key
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs import ModelSpec, MultiwayTranslationSpec, TranslationSpec
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.translations import MultiwayTranslationSpec, TranslationSpec
 from pbdmt.study.tables import Row, Table
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pbdmt.corpus.text import read_lines, text_file, text_files
 from pbdmt.evaluation.metrics import Metric, scorers_of
 from pbdmt.evaluation.off_target import Identifier
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.study.base import sides
 from pbdmt.study.tables import Column, Table
 

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from pbdmt.corpus.text import read_lines
 from pbdmt.evaluation.facts import Facts, stored_facts, trials_in, unseeded
 from pbdmt.evaluation.recipes import row_recipe, translation_recipe
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.study.base import Ref
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs import ModelSpec, OverlapSpec
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.text import OverlapSpec
 from pbdmt.study.tables import Column, Row, Table
 
 

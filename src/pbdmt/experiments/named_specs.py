@@ -5,7 +5,7 @@ from pathlib import Path
 from pbdmt.errors import PbdmtError
 from pbdmt.study.base import Ref
 from pbdmt.study.settings import Study
-from pbdmt.study.specs import Spec
+from pbdmt.study.specs.base import Spec
 
 
 class Specs:

@@ -7,9 +7,9 @@ from pbdmt.experiments.discovery import DECLARATIONS
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.study_files import CONFIG, parse_study, study_file, study_name
 from pbdmt.experiments.teacher_figures import add_teacher_figure
-from pbdmt.study.base import read_yaml
 from pbdmt.study.plan import Plan, make_plan
 from pbdmt.study.settings import Run, Study
+from pbdmt.study.yaml_files import read_yaml
 
 __all__ = ["CONFIG", "parse_study", "plan_run", "plan_study", "study_file"]
 

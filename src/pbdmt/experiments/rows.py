@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pbdmt.study.base import Ref
-from pbdmt.study.specs import Hop
+from pbdmt.study.specs.translations import Hop
 from pbdmt.study.tables import Row
 
 

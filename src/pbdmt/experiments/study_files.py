@@ -5,9 +5,10 @@ from typing import Any
 
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments.discovery import Study
-from pbdmt.files import WORKFLOW
-from pbdmt.study.base import merged, read_yaml
+from pbdmt.files.locations import WORKFLOW
+from pbdmt.study.base import merged
 from pbdmt.study.sources import Corpus
+from pbdmt.study.yaml_files import read_yaml
 
 CONFIG = WORKFLOW / "config"
 

@@ -3,7 +3,8 @@
 from pbdmt.errors import PbdmtError, unknown
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref
-from pbdmt.study.specs import ModelSpec, ProbeSpec
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.teachers import ProbeSpec
 from pbdmt.study.table_settings import TeacherFigure
 
 

@@ -13,7 +13,9 @@ from typing import Any
 
 from pbdmt.corpus.text import read_lines, text_file, write_lines
 from pbdmt.corpus.vocabulary import Vocabulary
-from pbdmt.files import Inputs, atomic, read_json, remove, write_json
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.files.writing import atomic, remove
 from pbdmt.interop.fairseq_import import import_fairseq
 from pbdmt.interop.fairseq_tools import Fairseq, binarise, generate, training_options
 from pbdmt.networks.stored import Model

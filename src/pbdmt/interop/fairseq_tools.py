@@ -14,7 +14,7 @@ from pbdmt.corpus.text import write_lines
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import EOS, Vocabulary
 from pbdmt.errors import PbdmtError
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.interop.fairseq_names import architecture
 from pbdmt.networks.stored import Model
 from pbdmt.study.base import sides

@@ -7,7 +7,7 @@ from pbdmt.corpus.download import local_file, origin
 from pbdmt.corpus.release import APPENDED
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.errors import at
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.interop.fairseq_import import import_fairseq
 from pbdmt.study.specs.outside_models import ReleasedModelSpec
 

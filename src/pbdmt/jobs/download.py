@@ -1,7 +1,7 @@
 """The download job, which needs the mirror and the checksums of earlier downloads."""
 
 from pbdmt.corpus.download import download
-from pbdmt.files import atomic
+from pbdmt.files.writing import atomic
 from pbdmt.workflow.job import Job
 
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pkgutil import resolve_name
 from typing import Any
 
-from pbdmt.files import atomic
+from pbdmt.files.writing import atomic
 from pbdmt.workflow.job import Job, long_lived, running
 
 

@@ -15,7 +15,8 @@ from torch import Tensor, nn
 
 from pbdmt.corpus.vocabulary import MASK, Vocabulary
 from pbdmt.errors import PbdmtError, at
-from pbdmt.files import model_config, sha256, write_json
+from pbdmt.files.checksums import sha256
+from pbdmt.files.versioned import model_config, write_json
 from pbdmt.networks.bert import Bert
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.masked_lm import MaskedLM

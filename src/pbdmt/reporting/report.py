@@ -15,7 +15,7 @@ from pbdmt.corpus.clean import REASONS
 from pbdmt.evaluation.facts import Facts, trials_in
 from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.evaluation.significance import RESAMPLES
-from pbdmt.files import write_text
+from pbdmt.files.writing import write_text
 from pbdmt.reporting.figures import PAPER_FIGURES, drawings
 from pbdmt.reporting.figures.base import Drawing, Probe, render
 from pbdmt.reporting.figures.gains import draw_gains

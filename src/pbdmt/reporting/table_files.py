@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pbdmt.files import write_text
+from pbdmt.files.writing import write_text
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.reporting.tables import latex, markdown
 

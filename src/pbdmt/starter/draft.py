@@ -12,15 +12,17 @@ from typing import Any
 import jinja2
 import yaml
 
-from pbdmt.experiments.adaptation import stored_config
-from pbdmt.experiments.planning import parse_study, plan_study
-from pbdmt.files import OWN_STUDY
+from pbdmt.experiments.planning import plan_study
+from pbdmt.experiments.study_files import parse_study
+from pbdmt.experiments.systems.stored import stored_config
+from pbdmt.files.locations import OWN_STUDY
 from pbdmt.starter import held_out
 from pbdmt.starter.sizing import Size, learning_rate_for, schedule
 from pbdmt.starter.survey import EVALUATION_ROLES, Survey
-from pbdmt.study.base import load_yaml, reverse
+from pbdmt.study.base import reverse
 from pbdmt.study.plan import Plan
 from pbdmt.study.settings import Run
+from pbdmt.study.yaml_files import load_yaml
 
 MOST_CACHED_PAIRS = 1_000_000
 """The teacher's predictions are cached up to this many pairs. They take 256 bytes a token."""

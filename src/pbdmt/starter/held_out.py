@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from pbdmt.corpus.text import Row, write_lines
 from pbdmt.errors import PbdmtError, at
-from pbdmt.experiments.planning import parse_study
-from pbdmt.files import atomic, read_json, remembered_sha256, sha256, write_json
+from pbdmt.experiments.study_files import parse_study
+from pbdmt.files.checksums import remembered_sha256, sha256
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.files.writing import atomic
 from pbdmt.starter.survey import EVALUATION_ROLES, Survey, UserCorpus, survey_corpus
-from pbdmt.study.base import read_yaml
 from pbdmt.study.reading import Hints
+from pbdmt.study.yaml_files import read_yaml
 
 FOLDER = "held-out"
 RECORD = "drawn.json"

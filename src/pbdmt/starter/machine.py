@@ -12,7 +12,9 @@ from pbdmt.objectives.output_loss import cross_entropy
 from pbdmt.provenance import Stopwatch
 from pbdmt.study import costs
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs import ModelSpec, Spec, TranslationSpec
+from pbdmt.study.specs.base import Spec
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.translations import TranslationSpec
 from pbdmt.training.optimiser import Optimiser
 
 JOBS_ON_A_CPU = 4

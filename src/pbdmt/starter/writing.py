@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from pbdmt.corpus.text import normalise
 from pbdmt.errors import PbdmtError
-from pbdmt.files import OWN_STUDY, remove, write_text
+from pbdmt.files.locations import OWN_STUDY
+from pbdmt.files.writing import remove, write_text
 from pbdmt.starter import held_out
 from pbdmt.starter.draft import Draft
 from pbdmt.starter.machine import Machine

@@ -8,7 +8,6 @@ from pbdmt.study.objectives.base import LEARNING_PASSES
 from pbdmt.study.parts import parameter_shapes
 from pbdmt.study.recipes import Network
 from pbdmt.study.specs.base import (
-    ASSUMED_TFLOPS,
     SENTENCE_TOKENS,
     Cost,
     Outline,
@@ -17,9 +16,7 @@ from pbdmt.study.specs.base import (
     lookup,
 )
 from pbdmt.study.specs.models import Dataset, ModelSpec
-from pbdmt.study.specs.vocabularies import RELEASED_ENTRIES, AnyVocabularySpec
-
-__all__ = ["ASSUMED_TFLOPS", "RELEASED_ENTRIES", "SENTENCE_TOKENS", "Cost"]
+from pbdmt.study.specs.vocabularies import AnyVocabularySpec
 
 FILL = 0.9
 """The share of a side's token budget that is text, and not padding or unused."""

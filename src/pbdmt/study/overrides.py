@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from pbdmt.errors import PbdmtError, at
 from pbdmt.study.settings import Study
-from pbdmt.study.specs import ModelSpec, Spec
-from pbdmt.study.specs.base import lookup
+from pbdmt.study.specs.base import Spec, lookup
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.tuning import TUNED_MARK
 
 

@@ -12,8 +12,8 @@ from pbdmt.study.leaks import check_withheld
 from pbdmt.study.overrides import apply_override, check_overrides
 from pbdmt.study.rows import RowPlanner
 from pbdmt.study.settings import Run, Study
-from pbdmt.study.specs import ProbeSpec, Spec
-from pbdmt.study.specs.base import Planning
+from pbdmt.study.specs.base import Planning, Spec
+from pbdmt.study.specs.teachers import ProbeSpec
 from pbdmt.study.table_jobs import add_translations, score_specs
 from pbdmt.study.tables import Table
 

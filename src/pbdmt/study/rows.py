@@ -6,8 +6,9 @@ from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.study.base import Candidates, Ref
 from pbdmt.study.overrides import apply_override
 from pbdmt.study.settings import Run, Study
-from pbdmt.study.specs import Hop, ModelSpec, Spec
-from pbdmt.study.specs.base import lookup
+from pbdmt.study.specs.base import Spec, lookup
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.translations import Hop
 from pbdmt.study.table_jobs import uses_outside_model
 from pbdmt.study.table_settings import RowSettings
 from pbdmt.study.tables import Claim, Row, Table, marked_slug, plain_slug

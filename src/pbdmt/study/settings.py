@@ -22,7 +22,9 @@ from pbdmt.study.base import (
     Share,
     one_or_many,
 )
-from pbdmt.study.noises import DualMasking, Infilling, SpanMasking, SpanSwitching
+from pbdmt.study.noises.dual_masking import DualMasking
+from pbdmt.study.noises.infilling import Infilling
+from pbdmt.study.noises.one_span import SpanMasking, SpanSwitching
 from pbdmt.study.placement import Cluster, FastPath
 from pbdmt.study.recipes import (
     Cleaning,

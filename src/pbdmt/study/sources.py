@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from pbdmt.study.base import Checksum, Direction, Language, Name, Settings, one_or_many
 from pbdmt.study.reading import Hints
-from pbdmt.study.specs import Generated
+from pbdmt.study.specs.text import Generated
 
 
 class File(Settings):

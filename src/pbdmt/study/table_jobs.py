@@ -7,17 +7,11 @@ from typing import Literal
 from pbdmt.errors import PbdmtError
 from pbdmt.study.base import Ref
 from pbdmt.study.settings import Study
-from pbdmt.study.specs import (
-    Hop,
-    ModelSpec,
-    MultiwayTranslationSpec,
-    OutsideModelSpec,
-    ReleasedModelSpec,
-    Spec,
-    TranslationSpec,
-)
-from pbdmt.study.specs.base import lookup
+from pbdmt.study.specs.base import Spec, lookup
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.outside_models import OutsideModelSpec, ReleasedModelSpec
 from pbdmt.study.specs.scores import ScoreSpec, scores_of
+from pbdmt.study.specs.translations import Hop, MultiwayTranslationSpec, TranslationSpec
 from pbdmt.study.tables import Row, Table
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pbdmt.study.base import Candidates, Ref, Settings, sides, slug
-from pbdmt.study.specs import Hop
+from pbdmt.study.specs.translations import Hop
 
 
 class Column(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any
 from pbdmt.errors import PbdmtError
 from pbdmt.study.base import Candidates, Ref, merged
 from pbdmt.study.keys import fingerprint
-from pbdmt.study.specs import ModelSpec, Spec, Trial
-from pbdmt.study.specs.base import lookup
+from pbdmt.study.specs.base import Spec, lookup
+from pbdmt.study.specs.models import ModelSpec, Trial
 
 TUNED_MARK = ".tuned-"
 """It is in the name of every tuned model, and of its trials."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from pbdmt.evaluation.facts import Facts, stored_facts
 from pbdmt.evaluation.references import StoredTestSets
-from pbdmt.files import remove, write_text
+from pbdmt.files.writing import remove, write_text
 from pbdmt.reporting.figures import drawings
 from pbdmt.reporting.figures.base import Probe
 from pbdmt.reporting.report import Report, Texts, sample_column, write_report

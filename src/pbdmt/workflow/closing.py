@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pbdmt.errors import PbdmtError, describe
 from pbdmt.evaluation.metrics import CLAIM_METRIC
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.reporting.tables import markdown_grid
 from pbdmt.study.base import sides
 from pbdmt.study.tables import Column, Table

@@ -1,6 +1,6 @@
 """The job `draw_figure`: one of the paper's figures, from its probe and its table."""
 
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.reporting.figures import drawings
 from pbdmt.reporting.figures.base import Probe, render
 from pbdmt.workflow.notices import study_notices

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pbdmt.errors import PbdmtError, describe
-from pbdmt.files import Inputs
+from pbdmt.files.locations import Inputs
 from pbdmt.provenance import commit
 from pbdmt.workflow.liveness import hold_store
 from pbdmt.workflow.project import Project

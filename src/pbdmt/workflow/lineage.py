@@ -7,7 +7,7 @@ folder notes the checksums of the models before it, and is made again if one of 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from pbdmt.files import read_json, write_json
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.study.plan import Plan
 from pbdmt.study.specs.models import ModelSpec
 

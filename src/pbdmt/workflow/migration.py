@@ -16,11 +16,12 @@ from typing import TypeGuard
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.recipes import row_recipe
 from pbdmt.evaluation.runs import RowRun
-from pbdmt.files import atomic, read_json, remove
+from pbdmt.files.versioned import read_json
+from pbdmt.files.writing import atomic, remove
 from pbdmt.study.keys import key
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs import CorpusSpec, OverlapSpec, Saved, Spec
-from pbdmt.study.specs.base import lookup
+from pbdmt.study.specs.base import Spec, lookup
+from pbdmt.study.specs.text import CorpusSpec, OverlapSpec, Saved
 from pbdmt.study.tables import Table
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.reuse import adopt, folders_by_key

@@ -6,7 +6,7 @@ from pbdmt.evaluation.runs import RowRun, leaked_lines
 from pbdmt.evaluation.verdicts import stopped_early
 from pbdmt.study.plan import Plan
 from pbdmt.study.sources import Corpus
-from pbdmt.study.specs import CorpusSpec
+from pbdmt.study.specs.text import CorpusSpec
 from pbdmt.study.tables import Table
 
 

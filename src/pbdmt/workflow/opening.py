@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pbdmt.errors import at
-from pbdmt.experiments.planning import study_file
+from pbdmt.experiments.study_files import study_file
 from pbdmt.starter.held_out import follow_corpus
 from pbdmt.study.settings import Run
 from pbdmt.workflow import slurm

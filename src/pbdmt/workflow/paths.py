@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pbdmt.errors import PbdmtError
-from pbdmt.files import write_text
+from pbdmt.files.writing import write_text
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.plan import Plan
 

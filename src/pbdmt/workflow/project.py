@@ -14,7 +14,7 @@ from pbdmt.experiments.planning import plan_run
 from pbdmt.study.costs import is_small
 from pbdmt.study.placement import Placement, place
 from pbdmt.study.settings import Run
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.workflow.lineage import Lineage
 from pbdmt.workflow.targets import Targets
 

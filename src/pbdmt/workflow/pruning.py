@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pbdmt.errors import at
-from pbdmt.files import try_lock, write_text
+from pbdmt.files.locks import try_lock
+from pbdmt.files.writing import write_text
 from pbdmt.study.keys import fingerprint
 from pbdmt.workflow.migration import first_keys
 from pbdmt.workflow.project import Project

@@ -6,14 +6,15 @@ from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.facts import merged_facts
 from pbdmt.evaluation.recipes import row_recipe, translation_recipe
 from pbdmt.evaluation.runs import Lent, RowRun, Translation, TranslationId, finished_runs
-from pbdmt.files import read_json, write_json
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.reporting.figures.base import Probe
 from pbdmt.reporting.report import write_report
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.reporting.table_files import write_table
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs import ModelSpec, ProbeSpec
 from pbdmt.study.specs.base import lookup
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.teachers import ProbeSpec
 from pbdmt.study.tables import Table
 from pbdmt.workflow.assemble import report_of
 from pbdmt.workflow.drawing import finished_probes

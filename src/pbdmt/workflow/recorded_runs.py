@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pbdmt.corpus.text import read_lines
 from pbdmt.evaluation.runs import RowRun
-from pbdmt.files import atomic, read_json, write_json
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.files.writing import atomic
 from pbdmt.study.tables import Column, Table
 from pbdmt.workflow.migration import migrated_run
 from pbdmt.workflow.project import Project

@@ -4,7 +4,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from pbdmt.files import atomic, link_or_copy, try_lock
+from pbdmt.files.locks import try_lock
+from pbdmt.files.writing import atomic, link_or_copy
 from pbdmt.workflow.project import Project
 
 

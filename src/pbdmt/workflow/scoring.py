@@ -8,7 +8,7 @@ from pbdmt.evaluation.references import StoredTestSets
 from pbdmt.evaluation.results import Results, evaluate
 from pbdmt.evaluation.runs import RowRun, finished_runs, leaked_lines
 from pbdmt.experiments.study_files import CONFIG
-from pbdmt.files import read_json, write_json
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.reporting.table_files import write_table
 from pbdmt.study.keys import fingerprint

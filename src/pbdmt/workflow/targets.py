@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pbdmt.study.plan import table_inputs
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.workflow.paths import SUMMARY_FIGURES, Paths
 
 _NEVER_MATCHES = "(?!)"

@@ -16,8 +16,8 @@ from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.corpus.text import read_lines
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.evaluation.runs import finished_runs
-from pbdmt.files import read_json
-from pbdmt.interop.fairseq_checkpoint import export_fairseq
+from pbdmt.files.versioned import read_json
+from pbdmt.interop.fairseq_export import export_fairseq
 from pbdmt.networks.stored import Model, ModelConfig
 from pbdmt.study.tables import Column
 

@@ -19,7 +19,7 @@ from pbdmt.cli.convert import Format, export
 from pbdmt.corpus.vocabulary import EOS, MASK
 from pbdmt.decoding import translator
 from pbdmt.decoding.incremental import IncrementalDecoder
-from pbdmt.files import read_json
+from pbdmt.files.versioned import read_json
 from pbdmt.networks.masked_lm import Text
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
@@ -263,10 +263,10 @@ def test_the_tables_are_scored_and_drawn(trained):
     for name, rows in (("cemat_bt", 5), ("cemat_nat", 4), ("pretraining", 11)):
         assert len(tables[name].runs) == rows
         assert len(tables[name].results.findings) == len(tables[name].table.claims)
-    assert [f.published_delta for f in tables["cemat_nat"].results.findings] == pytest.approx(
+    assert list(tables["cemat_nat"].results.findings["published_delta"]) == pytest.approx(
         [2.5, 1.5], abs=0.06
     )
-    assert [f.published_delta for f in tables["cemat_bt"].results.findings] == pytest.approx(
+    assert list(tables["cemat_bt"].results.findings["published_delta"]) == pytest.approx(
         [2.2, 0.2, 0.1, 0.5]
     )
     assert "BLEU against compute" in (project.results / "report.html").read_text()

@@ -23,12 +23,13 @@ from pbdmt.networks.stored import Model
 from pbdmt.objectives import masking
 from pbdmt.objectives.base import Forward
 from pbdmt.study.base import merged
-from pbdmt.study.objectives import Masking
+from pbdmt.study.objectives.language_models import Masking
 from pbdmt.study.parts import parameter_shapes
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training.trainer import initial_model
 from pbdmt.training.transfer import copy_parts
-from pbdmt.workflow.assemble import assemble, make_table
+from pbdmt.workflow.assemble import assemble
+from pbdmt.workflow.scoring import make_table
 
 CHILD = {"train": "small", "dev": "dev", "test": "test"}
 DUAL = {"direction": "qad-en", "parent": "qaa-en", **CHILD}

@@ -14,7 +14,7 @@ import yaml
 from equations import assert_same, load
 
 from pbdmt import PbdmtError
-from pbdmt.files import read_json, write_json
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward

@@ -7,7 +7,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from pbdmt.evaluation.metrics.base import Scorer, Statistics
-from pbdmt.files import atomic
+from pbdmt.files.writing import atomic
 from pbdmt.study.keys import fingerprint
 
 FORMAT_VERSION = 1

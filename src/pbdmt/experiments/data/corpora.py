@@ -13,7 +13,7 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, sides
 from pbdmt.study.settings import Study
 from pbdmt.study.sources import Corpus
-from pbdmt.study.specs import AnyText, CorpusSpec
+from pbdmt.study.specs.text import AnyText, CorpusSpec
 from pbdmt.study.tables import Column
 
 

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 from pbdmt.corpus.formats.names import any_backwards
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.files import remembered_sha256
+from pbdmt.files.checksums import remembered_sha256
 from pbdmt.study.base import Ref, Source
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.sources import File, Read, Release
-from pbdmt.study.specs import Binarised, DownloadSpec, Extract, Released, ReleaseSpec, Saved
+from pbdmt.study.specs.text import Binarised, DownloadSpec, Extract, Released, ReleaseSpec, Saved
 
 LONGEST_ADDRESS_IN_A_NAME = 60
 

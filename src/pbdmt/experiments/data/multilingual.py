@@ -14,16 +14,10 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, reverse, sides
 from pbdmt.study.settings import ReleasedVocabulary
 from pbdmt.study.sources import File
-from pbdmt.study.specs import (
-    Binarised,
-    Dataset,
-    DictionarySpec,
-    InducedDictionarySpec,
-    LexiconSpec,
-    ReleasedVocabularySpec,
-    Switching,
-    VocabularySpec,
-)
+from pbdmt.study.specs.dictionaries import DictionarySpec, InducedDictionarySpec, LexiconSpec
+from pbdmt.study.specs.models import Dataset, Switching
+from pbdmt.study.specs.text import Binarised
+from pbdmt.study.specs.vocabularies import ReleasedVocabularySpec, VocabularySpec
 from pbdmt.study.tables import Column
 
 

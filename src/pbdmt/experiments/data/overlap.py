@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref
-from pbdmt.study.specs import CleanSpec, CorpusSpec, JoinedTextSpec, OverlapSpec
+from pbdmt.study.specs.text import CleanSpec, CorpusSpec, JoinedTextSpec, OverlapSpec
 
 
 def _is_worth_searching(specs: Specs, text: Ref, test_sets: Iterable[Ref]) -> bool:

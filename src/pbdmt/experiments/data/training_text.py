@@ -9,7 +9,9 @@ from pbdmt.errors import PbdmtError
 from pbdmt.experiments.data.corpora import held_out_texts, raw_text, stated_lines, two_languages
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, sides
-from pbdmt.study.specs import CleanSpec, Hop, JoinedTextSpec, TokensSpec, TranslatedCorpusSpec
+from pbdmt.study.specs.text import CleanSpec, JoinedTextSpec
+from pbdmt.study.specs.translations import Hop, TranslatedCorpusSpec
+from pbdmt.study.specs.vocabularies import TokensSpec
 
 ALPHABETS_OF_UP_TO_TWO_BYTES = {"Latn", "Cyrl", "Arab", "Hebr", "Armn"}
 CJK_SCRIPTS = {"Hans", "Hant", "Jpan", "Kore"}

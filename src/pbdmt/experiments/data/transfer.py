@@ -11,7 +11,8 @@ from pbdmt.experiments.data.training_text import cleaned_text, token_store
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, reverse, sides
 from pbdmt.study.settings import Parent
-from pbdmt.study.specs import Dataset, VocabularySpec
+from pbdmt.study.specs.models import Dataset
+from pbdmt.study.specs.vocabularies import VocabularySpec
 from pbdmt.study.table_settings import Splits
 from pbdmt.study.tables import Column
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from pbdmt.errors import PbdmtError
 from pbdmt.study.base import Ref
-from pbdmt.study.objectives import CrossEntropy, SelfDistilledMasking
+from pbdmt.study.objectives.language_models import SelfDistilledMasking
+from pbdmt.study.objectives.translation import CrossEntropy
 from pbdmt.study.settings import Study
-from pbdmt.study.specs import Dataset, ModelSpec
+from pbdmt.study.specs.models import Dataset, ModelSpec
 
 
 def base_translator(

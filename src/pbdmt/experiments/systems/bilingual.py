@@ -8,9 +8,10 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.base import base_translator, self_distilled_lm
 from pbdmt.study.base import Ref
-from pbdmt.study.objectives import Objective
+from pbdmt.study.objectives.base import Objective
 from pbdmt.study.settings import Study
-from pbdmt.study.specs import Dataset, ModelSpec, TeacherCacheSpec
+from pbdmt.study.specs.models import Dataset, ModelSpec
+from pbdmt.study.specs.teachers import TeacherCacheSpec
 from pbdmt.study.tables import Row
 
 TRANSFORMER = "Transformer"

@@ -10,7 +10,7 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.pretrained import PretrainedSystems
 from pbdmt.study.base import Ref, slug
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import FinetuneTable
 from pbdmt.study.tables import Column, Row
 

@@ -3,9 +3,9 @@
 from typing import Literal
 
 from pbdmt.study.base import Ref
-from pbdmt.study.objectives import BidirectionalDistillation
+from pbdmt.study.objectives.pbd import BidirectionalDistillation
 from pbdmt.study.settings import Study
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 
 
 def pbd_loss(

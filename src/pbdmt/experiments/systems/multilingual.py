@@ -17,10 +17,11 @@ from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.base import base_translator, self_distilled_lm
 from pbdmt.experiments.systems.losses import pbd_losses
 from pbdmt.study.base import Ref
-from pbdmt.study.objectives import Contrastive
+from pbdmt.study.objectives.contrastive import Contrastive
 from pbdmt.study.recipes import Sampling
 from pbdmt.study.settings import ReleasedModel
-from pbdmt.study.specs import Dataset, ModelSpec, ReleasedModelSpec, Transfer
+from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
+from pbdmt.study.specs.outside_models import ReleasedModelSpec
 from pbdmt.study.table_settings import Splits
 from pbdmt.study.tables import Row
 

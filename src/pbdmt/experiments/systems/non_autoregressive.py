@@ -4,8 +4,9 @@ from pbdmt.experiments.data.training_text import translated_text
 from pbdmt.experiments.systems.losses import label_smoothing_of
 from pbdmt.experiments.systems.multilingual import MultilingualSystems
 from pbdmt.study.base import Ref, sides
-from pbdmt.study.objectives import ConditionalMasking, Ctc, LengthPrediction
-from pbdmt.study.specs import Hop, ModelSpec
+from pbdmt.study.objectives.non_autoregressive import ConditionalMasking, Ctc, LengthPrediction
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.translations import Hop
 
 
 def autoregressive_teacher(systems: MultilingualSystems, label: str, child: ModelSpec) -> Ref:

@@ -16,10 +16,11 @@ from pbdmt.experiments.systems.multilingual import (
     initialised_from,
 )
 from pbdmt.study.base import Ref, sides
-from pbdmt.study.noises import Noise
-from pbdmt.study.objectives import Masking, Reconstruction
+from pbdmt.study.noises.base import Noise
+from pbdmt.study.objectives.language_models import Masking
+from pbdmt.study.objectives.reconstruction import Reconstruction
 from pbdmt.study.recipes import Sampling
-from pbdmt.study.specs import Dataset, ModelSpec
+from pbdmt.study.specs.models import Dataset, ModelSpec
 
 XLM = "XLM"
 MASS = "MASS"

@@ -9,7 +9,7 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.bilingual import bilingual_lm, cached_if_asked, transformer
 from pbdmt.experiments.systems.losses import pbd_losses
 from pbdmt.study.base import Ref, slug
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import Slice
 
 MORE_DATA = "PBD-MT, more data"

@@ -28,8 +28,9 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.base import base_translator
 from pbdmt.study.base import Ref, slug
-from pbdmt.study.objectives import Masking
-from pbdmt.study.specs import Dataset, ModelSpec, Spec, Transfer
+from pbdmt.study.objectives.language_models import Masking
+from pbdmt.study.specs.base import Spec
+from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
 from pbdmt.study.tables import Row
 
 NO_TRANSFER = "no transfer"

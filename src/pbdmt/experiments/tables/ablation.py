@@ -24,8 +24,9 @@ from pbdmt.experiments.systems.bilingual import (
 )
 from pbdmt.experiments.systems.losses import pbd_loss
 from pbdmt.experiments.systems.multilingual import PBD_MT
-from pbdmt.study.objectives import ConditionalMasking, ConfidenceDistillation
-from pbdmt.study.specs import ModelSpec, Transfer
+from pbdmt.study.objectives.distillation import ConfidenceDistillation
+from pbdmt.study.objectives.non_autoregressive import ConditionalMasking
+from pbdmt.study.specs.models import ModelSpec, Transfer
 from pbdmt.study.table_settings import BilingualTable
 from pbdmt.study.tables import Claim, Table
 

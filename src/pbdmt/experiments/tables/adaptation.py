@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Literal
 
 from pbdmt.errors import at
-from pbdmt.experiments.adaptation import outside_model, stored_vocabulary_size
 from pbdmt.experiments.data.bilingual import Bitext, bitext
 from pbdmt.experiments.data.corpora import raw_text
 from pbdmt.experiments.data.training_text import token_store
@@ -19,12 +18,15 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.bilingual import bilingual_row, transformer
 from pbdmt.experiments.systems.finetuned import DIRECT
+from pbdmt.experiments.systems.stored import outside_model, stored_vocabulary_size
 from pbdmt.study.base import (
     Ref,
     sides,
 )
 from pbdmt.study.recipes import Network
-from pbdmt.study.specs import Dataset, GrownVocabularySpec, ModelSpec, OutsideModelSpec, Transfer
+from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
+from pbdmt.study.specs.outside_models import OutsideModelSpec
+from pbdmt.study.specs.vocabularies import GrownVocabularySpec
 from pbdmt.study.table_settings import BilingualTable, Changes
 from pbdmt.study.tables import Claim, Table
 

@@ -38,11 +38,8 @@ from pbdmt.study.base import (
     reverse,
     sides,
 )
-from pbdmt.study.specs import (
-    Dataset,
-    Hop,
-    ModelSpec,
-)
+from pbdmt.study.specs.models import Dataset, ModelSpec
+from pbdmt.study.specs.translations import Hop
 from pbdmt.study.table_settings import (
     Changes,
     FinetuneTable,

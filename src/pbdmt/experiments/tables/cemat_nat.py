@@ -34,10 +34,8 @@ from pbdmt.study.base import (
     Ref,
     slug,
 )
-from pbdmt.study.specs import (
-    Hop,
-    ModelSpec,
-)
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.translations import Hop
 from pbdmt.study.table_settings import (
     Changes,
     Splits,

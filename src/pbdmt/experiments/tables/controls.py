@@ -22,8 +22,10 @@ from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.experiments.systems.slices import MORE_DATA, SliceSystems
 from pbdmt.study import costs
 from pbdmt.study.base import Candidates, Language, Names
-from pbdmt.study.objectives import Masking, RDrop, RealTokens
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.objectives.language_models import Masking
+from pbdmt.study.objectives.pbd import RealTokens
+from pbdmt.study.objectives.translation import RDrop
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import BilingualTable, Slice
 from pbdmt.study.tables import Claim, Table
 

@@ -24,7 +24,8 @@ from pbdmt.experiments.systems.transfer import (
     TransferSystems,
 )
 from pbdmt.study.base import Ref
-from pbdmt.study.specs import MappedEmbeddingSpec, ModelSpec, Transfer
+from pbdmt.study.specs.models import ModelSpec, Transfer
+from pbdmt.study.specs.outside_models import MappedEmbeddingSpec
 from pbdmt.study.table_settings import TransferTable
 from pbdmt.study.tables import Claim, Table
 

@@ -16,7 +16,8 @@ from pbdmt.experiments.data.transfer import TARGET, ParallelText
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.transfer import DUAL, NO_TRANSFER, TransferSystems
-from pbdmt.study.specs import Hop, ModelSpec
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.translations import Hop
 from pbdmt.study.table_settings import Changes, TransferTable
 from pbdmt.study.tables import Claim, Table
 

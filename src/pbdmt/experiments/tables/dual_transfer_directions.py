@@ -28,9 +28,7 @@ from pbdmt.study.base import (
     Direction,
     Ref,
 )
-from pbdmt.study.specs import (
-    ModelSpec,
-)
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import (
     Child,
     TableSettings,

@@ -20,7 +20,7 @@ from pbdmt.experiments.systems.transfer import (
     TransferSystems,
 )
 from pbdmt.study.base import Direction, Language, Names, sides
-from pbdmt.study.specs import ModelSpec, Transfer
+from pbdmt.study.specs.models import ModelSpec, Transfer
 from pbdmt.study.table_settings import BilingualTable
 from pbdmt.study.tables import Claim, Table
 

@@ -32,9 +32,7 @@ from pbdmt.study.base import (
     Ref,
     sides,
 )
-from pbdmt.study.specs import (
-    ModelSpec,
-)
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import (
     BilingualTable,
     Slice,

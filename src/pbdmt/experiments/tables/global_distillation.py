@@ -22,7 +22,7 @@ from pbdmt.experiments.systems.bilingual import (
     transformer,
 )
 from pbdmt.experiments.systems.losses import pbd_losses
-from pbdmt.study.specs import ProbeSpec
+from pbdmt.study.specs.teachers import ProbeSpec
 from pbdmt.study.table_settings import BilingualTable
 from pbdmt.study.tables import GLOBAL, Claim, Table, partial_system
 

@@ -21,8 +21,8 @@ from pbdmt.experiments.systems.multilingual import (
     MultilingualSystems,
 )
 from pbdmt.study.base import Ref, sides
-from pbdmt.study.objectives import MultiDistillation
-from pbdmt.study.specs import ModelSpec
+from pbdmt.study.objectives.distillation import MultiDistillation
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import MultilingualTable
 from pbdmt.study.tables import Claim, Table
 

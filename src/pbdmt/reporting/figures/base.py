@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pbdmt.files import atomic
+from pbdmt.files.writing import atomic
 
 Probe = Mapping[str, Any]
 """What `training/probes.py` measured of a teacher, for one figure."""

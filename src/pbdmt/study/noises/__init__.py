@@ -4,11 +4,6 @@ from typing import TYPE_CHECKING
 
 from pbdmt.study.kinds import any_of, declared_kinds
 from pbdmt.study.noises.base import Noise
-from pbdmt.study.noises.dual_masking import DualMasking
-from pbdmt.study.noises.infilling import Infilling
-from pbdmt.study.noises.one_span import SpanMasking, SpanSwitching
-
-__all__ = ["KINDS", "AnyNoise", "DualMasking", "Infilling", "Noise", "SpanMasking", "SpanSwitching"]
 
 KINDS = declared_kinds(__name__, Noise)
 

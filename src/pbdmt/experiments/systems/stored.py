@@ -6,8 +6,8 @@ from typing import Any
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.data.files import local_file
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.files import model_config, read_json
-from pbdmt.study.specs import OutsideModelSpec
+from pbdmt.files.versioned import model_config, read_json
+from pbdmt.study.specs.outside_models import OutsideModelSpec
 
 
 def stored_config(folder: Path) -> dict[str, Any]:
