@@ -46,6 +46,7 @@ def test_editing_the_file_changes_only_the_keys_of_its_models_and_moving_it_none
     assert {name for name in before if before[name] != edited[name]} == {
         OWN,
         "ablation.z-loss.en-qaa.seed1",
+        "scores.ablation.z-loss.en-qaa.seed1",
     }
     (tmp_path / "moved").mkdir()
     with contextlib.chdir("moved"):
