@@ -2,10 +2,12 @@
 
 import gzip
 import hashlib
+import math
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -30,7 +32,7 @@ REPLIES = {
 
 @pytest.fixture(autouse=True)
 def _no_pauses(monkeypatch):
-    monkeypatch.setattr(module, "PAUSES", (0, 0, 0, 0))
+    monkeypatch.setattr(module, "PAUSES", (0, 0, 0))
 
 
 @pytest.fixture
@@ -52,11 +54,10 @@ def serve():
         server.shutdown()
 
 
-def fetch(url, sha256=SHA, mirror=None, checksums=None, **more):
+def fetch(url, sha256=SHA, mirror=None, checksums=None, resume=None, **more):
     with atomic(Path("store/entry"), folder=True) as out:
-        module.download(
-            DownloadSpec(source=Source(location=url, sha256=sha256), **more), out, mirror, checksums
-        )
+        spec = DownloadSpec(source=Source(location=url, sha256=sha256), **more)
+        module.download(spec, out, mirror, checksums, resume)
     return Path("store/entry/data").read_bytes()
 
 
@@ -76,7 +77,7 @@ def test_it_retries_until_the_reply_is_good(serve, sha256):
 )
 def test_a_bad_download_leaves_no_file(serve, reply, sha256, cause):
     with pytest.raises(PbdmtError, match=f"corpus.gz: .*{cause}.*PBDMT_MIRROR"):
-        fetch(serve(*[reply] * 4), sha256)
+        fetch(serve(*[reply] * 5), sha256)
     assert not list(Path("store").iterdir())
 
 
@@ -119,3 +120,75 @@ def test_checking_a_source_names_what_does_not_answer(serve):
     assert list(module.problems(spec, None)) == [
         f"{spec.source.location}: HTTP Error 404: Not Found"
     ]
+
+
+@pytest.fixture
+def grudging():
+    """A server that honours ranges, but sends only a few bytes at a time, and may break down."""
+    state = SimpleNamespace(files={"/a": DATA}, replies_left=1000, asked=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            content = state.files[self.path]
+            tag = f'"{hashlib.md5(content).hexdigest()}"'
+            is_continued = "Range" in self.headers and self.headers["If-Range"] == tag
+            start = int(self.headers["Range"][6:-1]) if is_continued else 0
+            state.asked.append((self.path, start))
+            state.replies_left -= 1
+            if state.replies_left < 0:
+                self.wfile.write(b"HTTP/1.1 503 Busy\r\nRetry-After: 7\r\n\r\n")
+                return
+            piece = content[start : start + 4]
+            if is_continued:
+                last = start + len(piece) - 1
+                head = f"206 Partial Content\r\nContent-Range: bytes {start}-{last}/{len(content)}"
+            else:
+                head = f"200 OK\r\nContent-Length: {len(content)}"
+            self.wfile.write(f"HTTP/1.1 {head}\r\nETag: {tag}\r\n\r\n".encode() + piece)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        state.url = f"http://127.0.0.1:{server.server_port}"
+        yield state
+        server.shutdown()
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    seconds = []
+    monkeypatch.setattr(module.time, "sleep", seconds.append)
+    return seconds
+
+
+def test_attempts_that_bring_bytes_are_not_counted(grudging):
+    assert fetch(f"{grudging.url}/a") == DATA
+    assert len(grudging.asked) == math.ceil(len(DATA) / 4) > 4
+
+
+@pytest.mark.parametrize("now", [DATA, DATA[::-1]], ids=["the same file", "a changed file"])
+def test_the_next_job_goes_on_from_what_came_unless_the_file_has_changed(grudging, waits, now):
+    grudging.replies_left = 3
+    with pytest.raises(PbdmtError, match="503"):
+        fetch(f"{grudging.url}/a", None, resume=Path("resume"))
+    assert waits == [7, 7, 7]  # as the server asked
+    grudging.files["/a"] = now
+    grudging.replies_left = 1000
+    grudging.asked.clear()
+    assert fetch(f"{grudging.url}/a", None, resume=Path("resume")) == now
+    assert grudging.asked[0] == ("/a", 12 if now == DATA else 0)
+    assert sorted(path.name for path in Path("store/entry").iterdir()) == ["data", "download.json"]
+    assert not Path("resume").exists()
+
+
+def test_a_listings_finished_files_are_not_fetched_again(grudging, waits):
+    script = f"wget {grudging.url}/a\nwget {grudging.url}/b\n".encode()
+    grudging.files |= {"/list": script, "/b": DATA}
+    grudging.replies_left = math.ceil(len(script) / 4) + math.ceil(len(DATA) / 4)
+    with pytest.raises(PbdmtError, match="/b: "):
+        fetch(f"{grudging.url}/list", None, resume=Path("resume"), listing=True)
+    grudging.replies_left = 1000
+    grudging.asked.clear()
+    fetch(f"{grudging.url}/list", None, resume=Path("resume"), listing=True)
+    assert {path for path, _ in grudging.asked} == {"/b"}
+    files = {path.name: path.read_bytes() for path in Path("store/entry/files").iterdir()}
+    assert files == {"a": DATA, "b": DATA}

@@ -6,7 +6,6 @@ import shutil
 import ssl
 import time
 import urllib.error
-import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,25 +13,20 @@ from typing import IO
 from urllib.parse import unquote, urlsplit
 
 from pbdmt.corpus.download_scripts import listed_files
+from pbdmt.corpus.transfer import PartialFile, WrongContentError, request, seconds_asked_for
 from pbdmt.errors import PbdmtError
 from pbdmt.files.checksums import sha256
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json, write_json
-from pbdmt.files.writing import write_text
+from pbdmt.files.writing import atomic, remove, write_text
 from pbdmt.study.base import Ref, Source
 from pbdmt.study.specs.text import DownloadSpec
 
-PAUSES = (0.0, 1.0, 3.0, 9.0)
-"""Seconds to wait before each attempt."""
-TIMEOUT_SECONDS = 60
-
-
-class _WrongContentError(Exception):
-    """What arrived is not the file that was asked for."""
-
+PAUSES = (1.0, 3.0, 9.0)
+"""Seconds to wait after each attempt in a row that brought no new byte. One more ends the job."""
 
 _WORTH_RETRYING = (
-    _WrongContentError,
+    WrongContentError,
     urllib.error.URLError,
     http.client.HTTPException,
     ssl.SSLError,
@@ -57,30 +51,6 @@ def origin(file: Source | Ref, inputs: Inputs) -> str:
     if isinstance(file, Source):
         return file.location
     return str(read_json(inputs[file] / "download.json")["url"])
-
-
-def _request(url: str, first_byte: int = 0) -> http.client.HTTPResponse:
-    headers = {"Range": f"bytes={first_byte}-"} if first_byte else {}
-    request = urllib.request.Request(url, headers=headers)
-    reply: http.client.HTTPResponse = urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS)
-    if reply.headers.get_content_type() == "text/html":
-        reply.close()
-        raise _WrongContentError("the server sent a web page instead of the file")
-    return reply
-
-
-def _fetch(url: str, target: Path) -> None:
-    """Download a file, going on from what an earlier attempt left if the server can."""
-    bytes_at_hand = target.stat().st_size if target.exists() else 0
-    with _request(url, bytes_at_hand) as reply:
-        is_continued = reply.status == http.client.PARTIAL_CONTENT
-        with target.open("ab" if is_continued else "wb") as file:
-            start = file.tell()
-            shutil.copyfileobj(reply, file)
-            received = file.tell() - start
-        promised = int(reply.headers.get("Content-Length", received))
-    if received != promised:
-        raise _WrongContentError(f"the reply ended after {received} of {promised} bytes")
 
 
 def _path_in_mirror(url: str) -> Path:
@@ -121,48 +91,67 @@ class _RemoteFile:
         advice = f"save the file as DIR/{_path_in_mirror(self.url)} and set PBDMT_MIRROR=DIR"
         if self.manual:
             raise PbdmtError(f"this file needs a manual download. {self.manual} Then {advice}.")
-        for pause in PAUSES:
-            time.sleep(pause)
-            try:
-                return self._download(target)
-            except _WORTH_RETRYING as error:
-                last_error = error
-        raise PbdmtError(
-            f"cannot download {self.url}: {last_error}. Check the network and the corpus's url "
-            f"and sha256, or {advice}."
-        )
+        try:
+            return self._download(target)
+        except _WORTH_RETRYING as error:
+            raise PbdmtError(
+                f"cannot download {self.url}: {error}. Check the network and the corpus's url "
+                f"and sha256, or {advice}."
+            ) from None
 
     def _copy_from_mirror(self, copy: Path, target: Path) -> str:
-        shutil.copyfile(copy, target)
         try:
-            return self._verify(target)
-        except _WrongContentError as error:
+            with atomic(target) as partial:
+                shutil.copyfile(copy, partial)
+                return self._verify(partial)
+        except WrongContentError as error:
             raise PbdmtError(
                 f"{copy}: {error}. Replace the file, or correct the corpus's sha256."
             ) from None
 
+    def _attempt(self, partial: PartialFile, target: Path) -> str:
+        if not target.exists():  # an earlier job may have finished this file of a listing
+            partial.complete(self.url)
+            partial.path.rename(target)
+            partial.discard()
+        try:
+            return self._verify(target)
+        except WrongContentError:
+            target.unlink()
+            raise
+
     def _download(self, target: Path) -> str:
-        _fetch(self.url, target)
-        # If the whole file is wrong, the next attempt must not find it and go on from its end.
-        unverified = target.rename(target.with_name(".unverified"))
-        checksum = self._verify(unverified)
-        unverified.rename(target)
-        return checksum
+        partial = PartialFile(target.with_name(f".{target.name}.part"))
+        if not (partial.version or self.sha256 or self.md5):
+            partial.discard()  # nothing would show if the file had changed since an earlier job
+        most_bytes = partial.size
+        pauses = list(PAUSES)
+        while True:
+            try:
+                return self._attempt(partial, target)
+            except _WORTH_RETRYING as error:
+                if partial.size > most_bytes:
+                    most_bytes = partial.size
+                    pauses = list(PAUSES)
+                elif pauses:
+                    time.sleep(max(pauses.pop(0), seconds_asked_for(error)))
+                else:
+                    raise
 
     def _verify(self, path: Path) -> str:
         checksum = sha256(path)
         if self.sha256 and checksum != self.sha256:
-            raise _WrongContentError(f"its sha256 is {checksum}, not the expected {self.sha256}")
+            raise WrongContentError(f"its sha256 is {checksum}, not the expected {self.sha256}")
         if self.md5:
             with path.open("rb") as file:
                 md5 = hashlib.file_digest(file, "md5").hexdigest()
             if md5 != self.md5:
-                raise _WrongContentError(f"its md5 is {md5}, not the expected {self.md5}")
+                raise WrongContentError(f"its md5 is {md5}, not the expected {self.md5}")
         if self.first_checksum and not self.sha256:
             if not self.first_checksum.exists():
                 write_text(self.first_checksum, checksum + "\n")
             elif self.first_checksum.read_text().strip() != checksum:
-                raise _WrongContentError(
+                raise WrongContentError(
                     "it has changed since its first download "
                     f"(delete {self.first_checksum} to accept that)"
                 )
@@ -170,25 +159,37 @@ class _RemoteFile:
 
 
 def download(
-    spec: DownloadSpec, out: Path, mirror: Path | None, checksums: Path | None = None
+    spec: DownloadSpec,
+    out: Path,
+    mirror: Path | None,
+    checksums: Path | None = None,
+    resume: Path | None = None,
 ) -> None:
     """Obtain a source, and the files that it lists if it is a script.
 
-    `checksums` is a folder that outlives the download, for the checksums of first downloads.
+    Two folders outlive a failure. `checksums` keeps the checksums of first downloads, and `resume`
+    keeps what has come so far.
     """
 
     def checksum_file(name: str) -> Path | None:
         return checksums / name if checksums else None
 
+    folder = resume or out
+    folder.mkdir(parents=True, exist_ok=True)
     url = spec.source.location
-    target = downloaded_file(out)
+    target = downloaded_file(folder)
     source = _RemoteFile(url, spec.source.sha256, spec.md5, spec.manual, checksum_file("sha256"))
     checksum = source.obtain(target, mirror)
     if spec.listing:
-        (out / "files").mkdir()
+        (folder / "files").mkdir(exist_ok=True)
         for name, listed_url in listed_files(target.read_text(errors="replace"), url).items():
             file = _RemoteFile(listed_url, first_checksum=checksum_file(f"{name}.sha256"))
-            file.obtain(out / "files" / name, mirror)
+            file.obtain(folder / "files" / name, mirror)
+    if resume:
+        shutil.move(target, out)
+        if spec.listing:
+            shutil.move(resume / "files", out)
+        remove(resume)
     write_json(out / "download.json", {"url": url, "sha256": checksum})
 
 
@@ -203,7 +204,7 @@ def problems(spec: DownloadSpec, mirror: Path | None) -> Iterator[str]:
             continue
         is_script = spec.listing and len(urls) == 1
         try:
-            content: IO[bytes] = copy.open("rb") if copy else _request(url)
+            content: IO[bytes] = copy.open("rb") if copy else request(url)
             with content:
                 if is_script:
                     urls += listed_files(content.read().decode(errors="replace"), url).values()

@@ -1,4 +1,4 @@
-"""The download job, which needs the mirror and the checksums of earlier downloads."""
+"""The download job, which needs the mirror and what earlier downloads left."""
 
 from pbdmt.corpus.download import download
 from pbdmt.files.writing import atomic
@@ -7,4 +7,4 @@ from pbdmt.workflow.job import Job
 
 def fetch(job: Job) -> None:
     with atomic(job.folder, folder=True) as out:
-        download(job.spec, out, job.project.mirror, job.beside("checksums"))
+        download(job.spec, out, job.project.mirror, job.beside("checksums"), job.beside("resume"))
