@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -10,8 +11,10 @@ from typing import Any
 
 import torch
 
+from pbdmt.errors import PbdmtError
 from pbdmt.files.locks import claim
 from pbdmt.provenance import Stopwatch, provenance
+from pbdmt.study.placement import Placement
 
 TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 PEAK_TFLOPS = {
@@ -119,10 +122,38 @@ def own_gpus(wanted: int | None, share: float = 1.0) -> Iterator[int]:
         yield count
 
 
+def _why_torch_cannot_use_gpu() -> str | None:
+    """torch counts GPUs through the driver's management library, even if it cannot run on them."""
+    if not torch.cuda.is_available():
+        return f"CUDA {torch.version.cuda} does not start, most often because the driver is older"
+    major, minor = torch.cuda.get_device_capability()
+    built_for = [int(number) for number in re.findall(r"_(\d+)", str(torch.cuda.get_arch_list()))]
+    if built_for and 10 * major + minor < min(built_for):
+        return f"it has no kernels for a card as old as the {torch.cuda.get_device_name()}"
+    return None
+
+
+def require_gpus(placement: Placement, visible: int) -> None:
+    """Refuse to fall back to the CPU unasked, which on a large model would waste days."""
+    if placement.promised and visible < placement.per_node:
+        raise PbdmtError(
+            f"Slurm was asked for {placement.per_node} GPUs a node, but torch sees {visible}. "
+            "Install a CUDA build of torch, and run the target `check`."
+        )
+    reason = _why_torch_cannot_use_gpu() if visible else None
+    if reason:
+        raise PbdmtError(
+            f"torch {torch.__version__} cannot use the GPU: {reason}. Install its build for an "
+            "older CUDA, such as cu126, which pytorch.org lists. To train on the CPU, set "
+            "CUDA_VISIBLE_DEVICES to nothing."
+        )
+
+
 @contextmanager
-def one_device(threads: int, share: float = 1.0) -> Iterator[None]:
+def one_device(placement: Placement, threads: int, share: float = 1.0) -> Iterator[None]:
     """Set up the process for a job that needs torch, and at most one GPU."""
-    with own_gpus(1, share):
+    with own_gpus(1, share) as gpus:
+        require_gpus(placement, gpus)
         tune_process(threads)
         yield
 

@@ -13,6 +13,7 @@ import torch
 from safetensors.torch import load_file
 
 from pbdmt import PbdmtError
+from pbdmt.corpus.token_store import Sentences
 from pbdmt.files.versioned import read_json
 from pbdmt.study.placement import Placement
 from pbdmt.training.execution import Execution
@@ -117,7 +118,9 @@ def test_a_job_that_lacks_its_gpus_or_diverged_before_does_not_train(whole):
             run_training(wild, Placement(1, 1), 1)
 
 
-def test_token_stores_are_read_from_scratch(whole):
+def test_token_stores_are_read_from_scratch(whole, monkeypatch):
+    opened, open_store = [], Sentences.open
+    monkeypatch.setattr(Sentences, "open", lambda *at: opened.append(at[0]) or open_store(*at))
     task(whole, "out", scratch=Path("scratch")).run()
-    assert list(Path("scratch/pbdmt").glob("*.tokens-*/en.tokens"))
+    assert {path.parts[0] for path in opened} == {"scratch"}
     assert_same_training(whole, "out")

@@ -14,7 +14,7 @@ def _device_of(job: Job) -> AbstractContextManager[None]:
         return nullcontext()
     from pbdmt.hardware import one_device  # it imports torch, which other jobs can do without
 
-    return one_device(job.threads, job.gpu_share)
+    return one_device(job.project.placement(1), job.threads, job.gpu_share)
 
 
 def run_job(job: Job) -> None:

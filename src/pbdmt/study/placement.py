@@ -35,7 +35,8 @@ class Cluster(Settings):
     retries: NonNegativeInt = 3
     """Further attempts at a failed job. Without requeueing, each time limit takes one."""
     scratch: str | None = None
-    """A folder on each node's own disk, to which trainers copy their token stores."""
+    """A folder on each node's own disk, such as `$TMPDIR`, to which trainers copy their token
+    stores. The last trainer to finish on a node deletes the copies."""
 
 
 class Placement(NamedTuple):

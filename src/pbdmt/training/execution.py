@@ -1,6 +1,5 @@
 """How a training job runs. None of it changes what is learnt, so none of it is in a key."""
 
-import shutil
 import signal
 import threading
 import time
@@ -10,9 +9,6 @@ import torch
 import torch.fx.experimental._config
 from torch import nn
 
-from pbdmt.files.locations import Inputs
-from pbdmt.files.locks import claim
-from pbdmt.files.writing import atomic
 from pbdmt.networks.cached_weights import WeightCache
 from pbdmt.networks.layers import Attention, Layer, Stack
 from pbdmt.study.base import Settings
@@ -77,20 +73,3 @@ class Execution(Settings):
         if "cached_weights" in self.fast_paths and product_type != torch.float32:
             return WeightCache(network, product_type)
         return None
-
-    def staged(self, inputs: Inputs) -> Inputs:
-        """Return the inputs, with token stores copied to the scratch folder if there is one.
-
-        Training reads them at random, which is slow on a network's disk.
-        """
-        if self.scratch is None:
-            return inputs
-        folder = self.scratch / "pbdmt"
-        token_stores = [name for name, path in inputs.items() if (path / "tokens.json").exists()]
-        copies = {name: folder / inputs[name].name for name in token_stores}
-        with claim(folder, ["copying"], 1):  # one process of a node copies, and the others wait
-            for name, copy in copies.items():
-                if not copy.exists():
-                    with atomic(copy, folder=True) as partial:
-                        shutil.copytree(inputs[name], partial, dirs_exist_ok=True)
-        return {**inputs, **copies}

@@ -4,21 +4,12 @@ import tempfile
 from pathlib import Path
 
 from pbdmt.errors import PbdmtError
-from pbdmt.hardware import own_gpus
+from pbdmt.hardware import own_gpus, require_gpus
 from pbdmt.study.placement import Placement
 from pbdmt.study.specs.models import DIVERGED
 from pbdmt.training.execution import stop_on_signals
 from pbdmt.training.launch import torchrun
 from pbdmt.training.worker import Task
-
-
-def require_gpus(placement: Placement, visible: int) -> None:
-    """Refuse to fall back to the CPU in a job that Slurm has given GPUs."""
-    if placement.promised and visible < placement.per_node:
-        raise PbdmtError(
-            f"Slurm was asked for {placement.per_node} GPUs a node, but torch sees {visible}. "
-            "Install a CUDA build of torch, and run the target `check`."
-        )
 
 
 def run_training(task: Task, placement: Placement, threads: int, share: float = 1.0) -> None:

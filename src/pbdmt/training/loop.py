@@ -26,6 +26,7 @@ from pbdmt.training.journal import Journal, Speed
 from pbdmt.training.optimiser import learning_rate
 from pbdmt.training.process_group import ProcessGroup, join_process_group
 from pbdmt.training.resume import Progress, ResumeState
+from pbdmt.training.scratch import staged
 from pbdmt.training.selection import selected_steps, validation_steps
 from pbdmt.training.trainer import Trainer, Update
 from pbdmt.training.tuning import adopt_trial, best_trial, note_trials
@@ -215,9 +216,9 @@ def train(
     state = ResumeState(resume)
     with join_process_group() as group:
         lock = state.locked() if group.is_main else nullcontext()
-        with lock:
+        with lock, staged(inputs, execution.scratch) as local_inputs:
             try:
-                _train(spec, execution.staged(inputs), group, out, state, curves, execution)
+                _train(spec, local_inputs, group, out, state, curves, execution)
             except DivergedError as error:
                 write_text(resume / DIVERGED, f"{error}\n")
                 raise
