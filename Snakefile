@@ -36,7 +36,7 @@ rule fetch:
 rule data:
     """Download, clean and encode."""
     input:
-        project.data(),
+        project.data(project.run.only),
 
 
 rule pretrain:

@@ -24,3 +24,26 @@ def test_the_plan_command_counts_shared_models_once_and_follows_the_budget():
     demo = json.loads(plan("--json"))
     assert demo["total"]["flops"] < sum(table["flops"] for table in demo["tables"].values())
     assert re.search(r"\| pbd-mt-en-qaa +\| +[\d.]+ k \|", plan())
+
+
+def planned(*options):
+    return json.loads(CliRunner().invoke(app, ["plan", "--json", *options]).stdout)
+
+
+def test_one_target_is_priced_alone_and_days_wait_for_the_teacher():
+    whole = planned("--study", "demo")
+    one = planned("ablation", "--study", "demo", "--gpus", "1")
+    assert list(one["tables"]) == ["ablation"]
+    assert one["total"]["flops"] == whole["tables"]["ablation"]["flops"] < whole["total"]["flops"]
+    assert one["total"]["days"] == pytest.approx(one["total"]["gpu_hours"] / 24)
+
+    # With so many GPUs, only the order of the jobs takes time.
+    many = planned("ablation", "--study", "wmt14", "--gpus", "1000")
+    teacher, student = (many["models"][name]["days"] for name in ("lm-en-de", "pbd-mt-en-de"))
+    one_after_another = sum(model["days"] for model in many["models"].values())
+    assert teacher + student <= many["total"]["days"] < one_after_another
+
+
+def test_an_unknown_target_is_named():
+    error = CliRunner().invoke(app, ["plan", "ablaton"]).exception
+    assert "unknown table or figure 'ablaton'. Did you mean 'ablation'?" in str(error)

@@ -21,6 +21,8 @@ from tiny import PBD, TRANSFORMER, snakemake
 from pbdmt import PbdmtError, Translator
 from pbdmt.cli.store import store
 from pbdmt.files.versioned import read_json, write_json
+from pbdmt.workflow.project import Project
+from pbdmt.workflow.status import job_status
 
 RESULTS = Path("results/tiny")
 MODEL = f"results/tiny/models/{TRANSFORMER}"
@@ -272,6 +274,10 @@ def test_bad_input_is_one_message_and_the_report_is_still_made():
     output = snakemake("data", fails=True)
     assert len(re.findall(r"Error: .*a has 3 lines, but .*b has 2 lines", output)) == 1
     assert ">missing<" in (RESULTS / "report.html").read_text()
+    failed = job_status(Project.load({"study": "tiny.yaml"}), "train.en-qaa")
+    assert failed.state == "failed"
+    assert "has 3 lines" in failed.cause
+    assert "has 3 lines" in Path(failed.log).read_text()
     output = snakemake(config=["bugdet=0.1"], fails=True)
     assert "Error: --config: unknown key 'bugdet'. Did you mean 'budget'?" in output
     assert len(output.splitlines()) < 6

@@ -9,6 +9,7 @@ from pbdmt.cli.init import GroupingCommand, init
 from pbdmt.cli.plan import plan
 from pbdmt.cli.run import run
 from pbdmt.cli.score import score
+from pbdmt.cli.status import status
 from pbdmt.cli.store import store
 from pbdmt.cli.translate import translate
 from pbdmt.errors import exit_on_error
@@ -18,6 +19,7 @@ app.command(cls=GroupingCommand)(init)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
 app.command()(corpus)
 app.command()(plan)
+app.command()(status)
 app.command()(translate)
 app.command()(score)
 app.command("import")(import_model)

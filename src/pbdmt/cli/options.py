@@ -2,7 +2,7 @@
 
 from typing import Annotated, get_args
 
-from typer import Option
+from typer import Argument, Option
 
 from pbdmt.files.locations import OWN_STUDY
 from pbdmt.study import reading
@@ -10,6 +10,7 @@ from pbdmt.study import reading
 Study = Annotated[
     str | None, Option(help="A shipped study or a file. By default study.yaml, or demo.")
 ]
+Targets = Annotated[list[str] | None, Argument(help="Tables or figures. By default, all.")]
 
 
 def study_or_default(study: str | None) -> str:

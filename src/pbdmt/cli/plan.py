@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from rich.filesize import decimal, pick_unit_and_suffix
 from typer import Option
 
-from pbdmt.cli.options import Study, study_or_default
+from pbdmt.cli.options import Study, Targets, study_or_default
 
 if TYPE_CHECKING:
     from pbdmt.study.specs.base import Cost
@@ -46,6 +46,7 @@ _COLUMNS = {
     "tokens": ("tokens", _count),
     "flops": ("FLOPs", _flops),
     "gpu_hours": ("GPU-hours", _time),
+    "days": ("days", _time),
     "core_minutes": ("core-minutes", _time),
     "disk_bytes": ("disk", _disk),
 }
@@ -74,45 +75,60 @@ def _print_table(title: str, rows: Mapping[str, _Figures], keys: Sequence[str]) 
 
 
 def plan(
+    targets: Targets = None,
     study: Study = None,
     budget: Annotated[float, Option(help="The share of every schedule.")] = 1.0,
     tflops: Annotated[
         float | None,
         Option(min=1e-6, help="What one GPU sustains. By default 94, or 30% of an A100."),
     ] = None,
+    gpus: Annotated[
+        int | None, Option(min=1, help="Also give the days that so many GPUs would take.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print unrounded figures as JSON.")] = False,
 ) -> None:
     """Estimate what a study would train, and what each table would cost."""
     from pbdmt.study.costs import cost, total
-    from pbdmt.study.plan import table_inputs
+    from pbdmt.study.durations import hours_on_gpus
     from pbdmt.study.specs.base import ASSUMED_TFLOPS
     from pbdmt.study.specs.models import ModelSpec
     from pbdmt.workflow.project import Project
 
     planned = Project.load({"study": study_or_default(study), "budget": budget}).plan
     speed = tflops or ASSUMED_TFLOPS
-    costs = {name: cost(planned, name) for name in planned.specs}
-    models = {name: _figures(costs[name], speed) for name in planned.names(ModelSpec)}
-    tables = {}
-    for name, table in planned.tables.items():
-        needed = planned.ancestry(table_inputs(table))
-        tables[name] = _figures(total(costs[spec] for spec in needed), speed)
-    whole = _figures(total(costs.values()), speed)
+    targets = targets or []
+    costs = {name: cost(planned, name) for name in planned.needed_by(targets)}
+
+    def priced(names: Sequence[str]) -> _Figures:
+        figures = _figures(total(costs[name] for name in names), speed)
+        if gpus:
+            figures["days"] = hours_on_gpus(planned, names, gpus, speed) / 24
+        return figures
+
+    models = {name: priced([name]) for name in planned.names(ModelSpec) if name in costs}
+    shown = [name for name in planned.tables if not targets or name in targets]
+    tables = {name: priced(planned.needed_by([name])) for name in shown}
+    whole = priced(list(costs))
     if as_json:
         facts = {"study": planned.name, "budget": budget, "tflops": speed}
         print(json.dumps({**facts, "models": models, "tables": tables, "total": whole}, indent=1))
         return
 
-    if tflops is None and whole["core_minutes"] < MOST_CORE_MINUTES:
-        time = "core_minutes"
+    if tflops is None and gpus is None and whole["core_minutes"] < MOST_CORE_MINUTES:
+        times = ["core_minutes"]
         machine = f"cores that sustain {CORE_FLOPS / 1e9:g} GFLOP/s"
     else:
-        time = "gpu_hours"
+        times = ["gpu_hours", "days"] if gpus else ["gpu_hours"]
         machine = f"GPUs that sustain {speed:.3g} TFLOP/s"
-    _print_table("model", models, ["parameters", "tokens", "flops", time, "disk_bytes"])
-    _print_table("table", tables | {"all": whole}, ["flops", time, "disk_bytes"])
+    _print_table("model", models, ["parameters", "tokens", "flops", *times, "disk_bytes"])
+    _print_table("table", tables | {"all": whole}, ["flops", *times, "disk_bytes"])
     print(
         f"Estimates for {machine}. A table counts all it needs, and "
         "tables share models.\nDisk counts the corpora that state their `sentences`. While a model "
         "trains, its resume state takes seven times its size."
     )
+    if gpus:
+        print(
+            f"Days are the least that {gpus} GPUs need. A student waits for its teacher, and a "
+            "model uses no more GPUs than an update has micro-batches."
+        )

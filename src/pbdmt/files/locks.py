@@ -1,6 +1,7 @@
 """Locks between processes. The kernel releases one with its process, so a kill leaves none."""
 
 import fcntl
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -26,6 +27,18 @@ def try_lock(path: Path) -> Iterator[bool]:
     """Lock a file without waiting, and yield whether that succeeded."""
     with path.open("a") as file:
         yield _lock_bytes(file)
+
+
+def is_locked(path: Path) -> bool:
+    """Whether another process has locked this file. It takes no lock, and so can hinder no one."""
+    try:
+        with path.open("rb") as file:
+            os.lockf(file.fileno(), os.F_TEST, 0)
+    except FileNotFoundError:
+        return False
+    except (BlockingIOError, PermissionError):
+        return True
+    return False
 
 
 def _lock_slots(file: IO[str], slots: int) -> bool:

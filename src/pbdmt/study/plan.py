@@ -1,6 +1,6 @@
 """The plan: every spec of a run, validated, with its key."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
@@ -56,6 +56,19 @@ class Plan:
         """These specs and all that they depend on, each after its inputs."""
         needed = _reachable(self.inputs, names)
         return [name for name in self.specs if name in needed]
+
+    def needed_by(self, targets: Sequence[str]) -> list[str]:
+        """The specs that these tables and figures need, or that all of them need."""
+        known = list(dict.fromkeys([*self.tables, *self.probes]))
+        roots = []
+        for target in targets or known:
+            if target not in known:
+                raise unknown("table or figure", target, known)
+            if target in self.tables:
+                roots += table_inputs(self.tables[target])
+            if target in self.probes:
+                roots.append(self.probes[target])
+        return self.ancestry(roots)
 
     def table_key(self, name: str) -> str:
         """A hash of a table's layout and of all that it is made from."""

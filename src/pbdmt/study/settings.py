@@ -293,6 +293,8 @@ class Run(Settings):
     """The seeds of each row's last model, in place of the study's. All share one teacher."""
     budget: PositiveFloat = 1.0
     """The share of every training schedule to run."""
+    only: Annotated[tuple[Name, ...], one_or_many] = ()
+    """The tables or figures that `fetch`, `check_sources` and `data` serve. By default, all."""
     replace: bool = False
     """Let `record` replace a recorded run with one that differs from it."""
     mirror: str | None = None

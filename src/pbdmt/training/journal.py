@@ -13,6 +13,8 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from pbdmt.files.versioned import write_json
+from pbdmt.study.specs.models import PROGRESS
 from pbdmt.training.resume import Progress
 
 log = logging.getLogger(__name__)
@@ -79,6 +81,10 @@ class Journal:
         self._start_step = progress.step
         self._start_tokens = progress.tokens
         self._last_line_time = self._start_time
+        self._progress_file = steps_log.with_name(PROGRESS)
+        self._latest_dev: Mapping[str, float] = (
+            progress.validations[-1] if progress.validations else {}
+        )
 
     def step(
         self,
@@ -100,16 +106,32 @@ class Journal:
         tokens_per_second = (progress.tokens - self._start_tokens) / (now - self._start_time)
         speed = self._speed.describe(tokens_per_second)
         log.info("%s: %s, %s", self._describe_step(progress.step), _format_figures(losses), speed)
+        self._report_progress(progress.step)
 
     def validation(self, step: int, figures: Mapping[str, float]) -> None:
         self._curves.add("dev", step, figures)
         self._curves.file.flush()
         log.info("%s: dev %s", self._describe_step(step), _format_figures(figures))
+        self._latest_dev = figures
+        self._report_progress(step)
+
+    def _seconds_left(self, step: int) -> float:
+        seconds_per_step = (time.monotonic() - self._start_time) / (step - self._start_step)
+        return seconds_per_step * (self._steps - step)
 
     def _describe_step(self, step: int) -> str:
-        seconds_per_step = (time.monotonic() - self._start_time) / (step - self._start_step)
-        left = timedelta(seconds=round(seconds_per_step * (self._steps - step)))
-        return f"step {step}/{self._steps}, {left} left"
+        return (
+            f"step {step}/{self._steps}, {timedelta(seconds=round(self._seconds_left(step)))} left"
+        )
+
+    def _report_progress(self, step: int) -> None:
+        report = {
+            "step": step,
+            "steps": self._steps,
+            "seconds_left": self._seconds_left(step),
+            "dev": self._latest_dev,
+        }
+        write_json(self._progress_file, report)
 
     def sync(self) -> int:
         """Put the step log on disk, and return its size."""

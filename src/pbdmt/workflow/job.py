@@ -1,11 +1,12 @@
 """What every script starts with: logging, clear errors, and the plan."""
 
+import fcntl
 import gc
 import logging
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,13 @@ from pbdmt.workflow.liveness import hold_store
 from pbdmt.workflow.project import Project
 
 log = logging.getLogger("pbdmt")
+_marks = logging.getLogger("pbdmt-marks")  # these lines go to the log's file alone
+_marks.setLevel(logging.INFO)
+_marks.propagate = False
+
+STARTED = "started"
+ENDED_WELL = "ended without an error"
+"""A log's first and last line. By them, and by its lock, `pbdmt status` tells a job's state."""
 
 
 @contextmanager
@@ -38,6 +46,16 @@ def _log_to(handler: logging.Handler, line_format: str) -> None:
     log.addHandler(handler)
 
 
+def _open_log(path: str) -> None:
+    handler = logging.FileHandler(path, encoding="utf-8")
+    _log_to(handler, "%(asctime)s %(message)s")
+    _marks.addHandler(handler)
+    assert handler.stream
+    with suppress(BlockingIOError, PermissionError):  # a second job of one name is refused later
+        fcntl.lockf(handler.stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    _marks.info(STARTED)
+
+
 @contextmanager
 def running(snakemake: Any) -> Iterator[Project]:
     """Log to the terminal and to the rule's log. An error of the user's is one line in both."""
@@ -49,11 +67,12 @@ def running(snakemake: Any) -> Iterator[Project]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
     commit()  # it remembers its first answer, and the checkout may change while a long job runs
     try:
-        _log_to(logging.FileHandler(snakemake.log[0], encoding="utf-8"), "%(asctime)s %(message)s")
+        _open_log(snakemake.log[0])
         with long_lived():
             project = Project.load(snakemake.config)
         hold_store(project.results)
         yield project
+        _marks.info(ENDED_WELL)
     except (PbdmtError, OSError) as error:
         log.error("Error: %s", describe(error))
         raise SystemExit(1) from None

@@ -40,6 +40,8 @@ class Project(Targets):
         for table in plan.tables.values():
             for column in table.columns:
                 check_scorable(column.target_language)
+        with at("--config only"):
+            plan.needed_by(run.only)
         return cls(
             plan=plan,
             mirror=_folder(run.mirror, "PBDMT_MIRROR"),
@@ -80,7 +82,8 @@ class Project(Targets):
 
     def downloads(self) -> list[Path]:
         """All that needs the network. With `--sdm conda`, it also builds the environments."""
-        kinds = {name: spec.job_kind for name, spec in self.plan.specs.items()}
+        names = self.plan.needed_by(self.run.only)
+        kinds = {name: self.plan.specs[name].job_kind for name in names}
         needed = [self.store[name] for name, kind in kinds.items() if kind.network]
         uses_fairseq = any(kind.environment == "fairseq" for kind in kinds.values())
         if uses_fairseq and not self.fairseq_env:

@@ -12,6 +12,8 @@ from pbdmt.workflow.project import Project
 
 log = logging.getLogger(__name__)
 
+REQUEUED = "requeued"
+
 
 def _ask(*command: str) -> str | None:
     """What one of Slurm's commands prints, or None if it fails."""
@@ -46,7 +48,7 @@ def time_to_stop(project: Project, asked_minutes: int | None) -> float | None:
 def requeue() -> None:
     """Slurm ends this process, and starts the job again under the same number."""
     if _ask("scontrol", "requeue", os.environ["SLURM_JOB_ID"]) is not None:
-        log.info("requeued")
+        log.info(REQUEUED)
         time.sleep(600)  # until Slurm ends it
     raise PbdmtError(
         "training saved before its time limit, and Slurm would not requeue it. The next attempt "

@@ -12,7 +12,8 @@ log = logging.getLogger(__name__)
 
 
 def check_sources(project: Project) -> None:
-    specs = [spec for spec in project.plan.specs.values() if isinstance(spec, DownloadSpec)]
+    needed = (project.plan.specs[name] for name in project.plan.needed_by(project.run.only))
+    specs = [spec for spec in needed if isinstance(spec, DownloadSpec)]
     with ThreadPoolExecutor(4) as pool:
         answers = pool.map(lambda spec: list(problems(spec, project.mirror)), specs)
         failed = [problem for answer in answers for problem in answer]

@@ -1,7 +1,7 @@
 """Which files each of Snakemake's named targets and reporting rules asks for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pbdmt.study.plan import table_inputs
@@ -22,14 +22,16 @@ class Targets(Paths):
         names = [name for name, spec in self.plan.specs.items() if spec.rule == rule]
         return one_of(self.store[name].name for name in names)
 
-    def data(self) -> list[Path]:
+    def data(self, targets: Sequence[str] = ()) -> list[Path]:
         """All that can be made before any training or testing. Distilled corpora come later."""
+        names = self.plan.needed_by(targets)
         later: set[str] = set()
-        for name, spec in self.plan.specs.items():
+        for name in names:
+            spec = self.plan.specs[name]
             trains_or_tests = isinstance(spec, ModelSpec) or spec.job_kind.translates_test_sets
             if trains_or_tests or any(source in later for source in self.plan.inputs(name)):
                 later.add(name)
-        return [folder for name, folder in self.store.items() if name not in later]
+        return [self.store[name] for name in names if name not in later]
 
     def test_sets(self) -> list[Path]:
         """The corpora that scoring reads."""

@@ -17,6 +17,8 @@ from pbdmt.study.specs.base import Cost, JobKind, Outline, Planning, Spec
 
 DIVERGED = "diverged.txt"
 """A file in a model's resume folder. While it is there, no job tries that model again."""
+PROGRESS = "progress.json"
+"""A file in a model's resume folder, which `pbdmt status` reads."""
 
 
 class Switching(Substitution):
