@@ -5,3 +5,4 @@ corpora:
   village_test: {generated: {lines: 30}}
   harbour_dev: {generated: {lines: 20}}
   harbour_test: {generated: {lines: 30}}
+translator: {training: {validations: 2}}
