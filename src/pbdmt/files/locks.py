@@ -13,7 +13,7 @@ SLOTS = 16
 SECONDS_BETWEEN_TRIES = 0.5
 
 
-def _lock_bytes(file: IO[str], start: int = 0, length: int = 0) -> bool:
+def lock_bytes(file: IO[str], start: int = 0, length: int = 0) -> bool:
     """Lock these bytes unless another process holds any. A length of 0 means the whole file."""
     try:
         fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, length, start)
@@ -26,7 +26,7 @@ def _lock_bytes(file: IO[str], start: int = 0, length: int = 0) -> bool:
 def try_lock(path: Path) -> Iterator[bool]:
     """Lock a file without waiting, and yield whether that succeeded."""
     with path.open("a") as file:
-        yield _lock_bytes(file)
+        yield lock_bytes(file)
 
 
 def is_locked(path: Path) -> bool:
@@ -43,7 +43,7 @@ def is_locked(path: Path) -> bool:
 
 def _lock_slots(file: IO[str], slots: int) -> bool:
     """Lock the first free run of this many slots, if there is one."""
-    return any(_lock_bytes(file, start, slots) for start in range(0, SLOTS, slots))
+    return any(lock_bytes(file, start, slots) for start in range(0, SLOTS, slots))
 
 
 def _wait_for(lock_files: Mapping[str, IO[str]], count: int, slots: int) -> list[str]:

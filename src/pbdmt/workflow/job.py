@@ -1,18 +1,18 @@
 """What every script starts with: logging, clear errors, and the plan."""
 
-import fcntl
 import gc
 import logging
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pbdmt.errors import PbdmtError, describe
 from pbdmt.files.locations import Inputs
+from pbdmt.files.locks import lock_bytes
 from pbdmt.provenance import commit
 from pbdmt.workflow.liveness import hold_store
 from pbdmt.workflow.project import Project
@@ -51,8 +51,7 @@ def _open_log(path: str) -> None:
     _log_to(handler, "%(asctime)s %(message)s")
     _marks.addHandler(handler)
     assert handler.stream
-    with suppress(BlockingIOError, PermissionError):  # a second job of one name is refused later
-        fcntl.lockf(handler.stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    lock_bytes(handler.stream)  # if that fails, a second job of one name is refused later
     _marks.info(STARTED)
 
 

@@ -41,6 +41,10 @@ class Paths:
         store = self.results / "store"
         return {name: store / f"{name}-{key}" for name, key in self.plan.keys.items()}
 
+    def resume(self, name: str) -> Path:
+        """Where an unfinished job keeps what it needs to go on."""
+        return self.results / "resume" / self.store[name].name
+
     def name_of(self, entry: str) -> str:
         """The spec behind a store folder's `<name>-<key>`."""
         name, _, key = entry.rpartition("-")

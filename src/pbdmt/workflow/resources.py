@@ -43,7 +43,7 @@ def _training_needs(project: Project, cluster: Cluster, name: str) -> _Needs:
         megabytes *= placement.per_node
         expected_minutes = 60 * estimate.gpu_hours() / (placement.nodes * placement.per_node)
         minutes = 60 + cluster.margin + 4 * expected_minutes
-    if (project.results / "resume" / project.store[name].name / DIVERGED).exists():
+    if (project.resume(name) / DIVERGED).exists():
         return _Needs(minutes=10, megabytes=megabytes)  # the job will only say so
     return _Needs(minutes, megabytes, placement)
 

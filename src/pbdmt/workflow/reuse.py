@@ -28,7 +28,7 @@ def adopt(project: Project, keys: Mapping[str, str]) -> None:
     begun = folders_by_key(project, "resume")
     for name, key in keys.items():
         folder = project.store[name]
-        resume = project.results / "resume" / folder.name
+        resume = project.resume(name)
         if folder.exists():
             continue
         if key in finished:

@@ -70,7 +70,7 @@ def job_status(project: Project, name: str) -> JobStatus:
     is_running = is_locked(log)  # asked first, since a job may end between the two questions
     if folder.exists():
         return JobStatus(name, rule, "done")
-    training = _training(project.results / "resume" / folder.name)
+    training = _training(project.resume(name))
     flops_left = cost(project.plan, name).flops
     if training:
         flops_left *= 1 - training.step / training.steps
