@@ -157,12 +157,12 @@ tables:
       en-fr: {train: [giga_fren, united_nations, europarl, common_crawl, news_commentary], dev: wmt13, test: wmt14}
   zero_shot:
     test: {
-      ar-de: opus100, ar-fr: opus100, ar-nl: opus100, ar-ru: opus100, ar-zh: opus100,
-      de-ar: opus100, de-fr: opus100, de-nl: opus100, de-ru: opus100, de-zh: opus100,
-      fr-ar: opus100, fr-de: opus100, fr-nl: opus100, fr-ru: opus100, fr-zh: opus100,
-      nl-ar: opus100, nl-de: opus100, nl-fr: opus100, nl-ru: opus100, nl-zh: opus100,
-      ru-ar: opus100, ru-de: opus100, ru-fr: opus100, ru-nl: opus100, ru-zh: opus100,
-      zh-ar: opus100, zh-de: opus100, zh-fr: opus100, zh-nl: opus100, zh-ru: opus100
+      ar-zh: opus100, ar-nl: opus100, ar-fr: opus100, ar-de: opus100, ar-ru: opus100,
+      zh-ar: opus100, zh-nl: opus100, zh-fr: opus100, zh-de: opus100, zh-ru: opus100,
+      nl-ar: opus100, nl-zh: opus100, nl-fr: opus100, nl-de: opus100, nl-ru: opus100,
+      fr-ar: opus100, fr-zh: opus100, fr-nl: opus100, fr-de: opus100, fr-ru: opus100,
+      de-ar: opus100, de-zh: opus100, de-nl: opus100, de-fr: opus100, de-ru: opus100,
+      ru-ar: opus100, ru-zh: opus100, ru-nl: opus100, ru-fr: opus100, ru-de: opus100
     }
   unsupervised:
     test: {

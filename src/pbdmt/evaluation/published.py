@@ -2,19 +2,25 @@
 
 import csv
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 
-from pbdmt.evaluation.metrics import scorer_named
+from pbdmt.errors import PbdmtError
+from pbdmt.evaluation.metrics import scorer_named, scorers_of
 from pbdmt.evaluation.metrics.tokenized_bleu import TokenizedBleu
 from pbdmt.study.base import sides
-from pbdmt.study.tables import AVERAGE, Column
+from pbdmt.study.tables import AVERAGE, Column, Table
 
 _OUR_NAMES = {"tokenized BLEU": "tokenized_bleu", "sacreBLEU": "bleu", "BLEU": "bleu"}
 """The talk does not say which BLEU it reports, and mostly not on which test set."""
 
 _Row = dict[tuple[Column, str], float]
 """A system's published scores, by column and metric."""
+
+
+QuotedCells = dict[tuple[str, str, Column], float]
+"""The scores of a table's quoted rows, by metric, system and column."""
 
 
 def _condition(column: Column) -> str:
@@ -50,6 +56,37 @@ class Published:
         metric = scorer_named(metric).published_as or metric
         on_unnamed_test_set = row.get((Column("", column.direction), metric))
         return row.get((column, metric), on_unnamed_test_set)
+
+    def score_in(self, table: Table, system: str, column: Column, metric: str) -> float | None:
+        """The same, but a published mean is no rival to a mean over other columns."""
+        published_columns = {each for each, _ in self._row(table.name, system)} - {AVERAGE}
+        has_same_columns = published_columns == set(table.groups or table.columns)
+        if column in table.means and not has_same_columns:
+            return None
+        return self.score(table.name, system, column, metric)
+
+    def quoted_cells(self, table: Table) -> QuotedCells:
+        metrics = [scorer.name for scorer in scorers_of(table)]
+        cells = {}
+        for metric, system in product(metrics, table.quoted):
+            for column in [*table.columns, *table.means]:
+                score = self.score_in(table, system, column, metric)
+                if score is not None:
+                    cells[metric, system, column] = score
+            row = [(metric, system, column) for column in table.columns]
+            if len(row) > 1 and all(cell in cells for cell in row):  # Table 5 gives no average
+                average = round(fmean(cells[cell] for cell in row), 2)
+                cells.setdefault((metric, system, AVERAGE), average)
+        return cells
+
+    def check_quotable(self, table: Table) -> None:
+        quotable = {system for _, system, _ in self.quoted_cells(table)}
+        for system in table.quoted:
+            if system not in quotable:
+                raise PbdmtError(
+                    f"tables.{table.name}.quoted: {system} has no published score on this table's "
+                    "test sets. Train it, or leave it out."
+                )
 
     def gain(
         self,

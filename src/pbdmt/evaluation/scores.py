@@ -82,7 +82,7 @@ def _column_scores(
         low, high = score.interval
         published_score = None
         if published:
-            published_score = published.score(table.name, run.system, column, metric)
+            published_score = published.score_in(table, run.system, column, metric)
         signature = estimates.signatures[column, metric]
         yield _bare_score(table, run, column, metric, score.value, signature)._replace(
             ci_low=max(low, 0.0),

@@ -35,6 +35,16 @@ def plan_study(study: Study, run: Run, path: Path) -> Plan:
             if figure is not None:
                 with at(f"figures.{name}"):
                     add_teacher_figure(specs, name, figure)
-        return make_plan(
+        plan = make_plan(
             study_name(path), study, run, specs.named, tables, specs.sentences, path.parent
         )
+        _check_quoted_rows(plan)
+        return plan
+
+
+def _check_quoted_rows(plan: Plan) -> None:
+    for table in plan.tables.values():
+        if table.quoted:
+            from pbdmt.evaluation.published import Published  # most plans do without the metrics
+
+            Published(CONFIG / "published.csv").check_quotable(table)

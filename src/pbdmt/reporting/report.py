@@ -13,7 +13,6 @@ import pandas as pd
 from pbdmt import __version__
 from pbdmt.corpus.clean import REASONS
 from pbdmt.evaluation.facts import Facts, trials_in
-from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.evaluation.significance import RESAMPLES
 from pbdmt.files.writing import write_text
 from pbdmt.reporting.figures import PAPER_FIGURES, drawings
@@ -97,7 +96,6 @@ def _page(report: Report, svgs: Mapping[str, bytes]) -> str:
         samples=samples,
         figures={name: base64.b64encode(svg).decode() for name, svg in svgs.items()},
         paper_figures=PAPER_FIGURES,
-        main_metric=CLAIM_METRIC,
         reasons=REASONS,
         resamples=RESAMPLES,
         version=__version__,

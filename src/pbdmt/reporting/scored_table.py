@@ -1,7 +1,8 @@
 """A table with its results: its scores averaged over seeds, and pivoted into grids."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pbdmt.evaluation.metrics import CLAIM_METRIC, scorer_named, scorers_of
+from pbdmt.evaluation.published import QuotedCells
 from pbdmt.evaluation.results import Results
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.evaluation.scores import LATENCIES
@@ -18,6 +20,7 @@ from pbdmt.reporting.tables import Grid
 from pbdmt.study.tables import Column, Table
 
 MISSING = "missing"
+UNPUBLISHED = "-"
 _CELL = ["metric", "system", "test_set", "direction"]
 """The columns of scores.csv that name a cell. It has one line there for each seed."""
 
@@ -49,6 +52,7 @@ class ScoredTable:
     notices: Sequence[str]
     """What a reader must know before trusting the numbers."""
     at_full_size: bool = False
+    quoted: QuotedCells = field(default_factory=dict)
 
     @property
     def systems(self) -> list[str]:
@@ -64,8 +68,14 @@ class ScoredTable:
 
     @property
     def labels(self) -> dict[str, str]:
-        """The metrics that get a grid, and the heading of each."""
-        return {scorer.name: scorer.label for scorer in scorers_of(self.table)}
+        """The metrics that get a grid, and their headings. That of any quoted rows leads."""
+        quoted_cells = Counter(metric for metric, _, _ in self.quoted)
+        scorers = sorted(scorers_of(self.table), key=lambda scorer: -quoted_cells[scorer.name])
+        return {scorer.name: scorer.label for scorer in scorers}
+
+    @property
+    def leading_metric(self) -> str:
+        return next(iter(self.labels))
 
     @property
     def _labels_beside_bleu(self) -> dict[str, str]:
@@ -111,25 +121,55 @@ class ScoredTable:
         cells["column"] = (cells["test_set"] + " " + cells["direction"]).str.strip()
         return cells.pivot(index=["metric", "system"], columns="column", values=["mean", "text"])
 
+    def _quoted_systems(self, metric: str) -> list[str]:
+        """The quoted rows that have a published score of this metric."""
+        published = {system for its_metric, system, _ in self.quoted if its_metric == metric}
+        return [system for system in self.table.quoted if system in published]
+
+    def _shown_systems(self, metric: str) -> list[str]:
+        """The rows of one metric's grid, with the quoted ones in their places."""
+        systems = self.systems
+        for system, place in self.table.quoted.items():
+            systems.insert(place, system)
+        shown = {*self.systems, *self._quoted_systems(metric)}
+        return [system for system in systems if system in shown]
+
     def _differences(self, metric: str) -> pd.Series:
         """How far each row's summary lies above the first row's, as text."""
-        means = self._pivoted.loc[metric]["mean", self.table.summary.label].astype(float)
-        baseline = self.systems[0]
-        differences = (means - means[baseline]).drop(baseline).reindex(self.systems)
-        return differences.map(lambda value: "" if pd.isna(value) else signed(value))
+        summary = self.table.summary
+        ours = self._pivoted.loc[metric]["mean", summary.label].astype(float)
+        means = {}
+        for system in self._shown_systems(metric):
+            if system not in self.table.quoted:
+                means[system] = ours[system]
+            elif self.at_full_size and (metric, system, summary) in self.quoted:
+                means[system] = self.quoted[metric, system, summary]
+        baseline = means.pop(next(iter(means)))
+        differences = pd.Series(means, dtype=float) - baseline
+        return differences.dropna().map(signed)
+
+    def _quoted_text(self, metric: str, system: str, column: Column) -> str:
+        score = self.quoted.get((metric, system, column))
+        return UNPUBLISHED if score is None else str(score)
 
     def _grid(self, metric: str) -> Grid:
         scorer = scorer_named(metric)
         headings = [column.label for column in self.columns]
-        frame = self._pivoted.loc[metric]["text"].loc[self.systems, headings]
+        texts = self._pivoted.loc[metric]["text"][headings].astype(object)
+        frame = texts.reindex(self._shown_systems(metric))
+        for system in self._quoted_systems(metric):
+            for column in self.columns:
+                frame.loc[system, column.label] = self._quoted_text(metric, system, column)
         frame[scorer.difference_label] = self._differences(metric)
         if metric == CLAIM_METRIC:
             for other, label in self._labels_beside_bleu.items():
                 frame[label] = self._pivoted.loc[other]["text", self.table.summary.label]
-            runs = [self.runs_of(system) for system in self.systems]
-            frame["seeds"] = [str(len(seeds)) for seeds in runs]
-            frame["compute"] = [describe_compute(seeds) or MISSING for seeds in runs]
-        return Grid([scorer.label, *frame.columns], [list(row) for row in frame.itertuples()])
+            runs = pd.Series({system: self.runs_of(system) for system in self.systems})
+            frame["seeds"] = runs.map(lambda seeds: str(len(seeds)))
+            frame["compute"] = runs.map(lambda seeds: describe_compute(seeds) or MISSING)
+        frame = frame.rename(index={system: f"{system} (quoted)" for system in self.table.quoted})
+        rows = [list(row) for row in frame.astype(object).fillna("").itertuples()]
+        return Grid([scorer.label, *frame.columns], rows)
 
     @cached_property
     def _grids_by_metric(self) -> dict[str, Grid]:
@@ -165,6 +205,10 @@ class ScoredTable:
         sentences += hardware_warnings(self.runs)
         if self.at_full_size:
             sentences.append("In brackets: the distance from the published score.")
+        if self.quoted:
+            sentences.append(
+                "Quoted rows are published scores, which we did not measure. They decide no claim."
+            )
         return " ".join([*sentences, *self.notices])
 
     def signatures(self, metric: str) -> list[str]:

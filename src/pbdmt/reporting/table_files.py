@@ -40,8 +40,21 @@ def _numbers(scored: ScoredTable) -> pd.DataFrame:
     )
 
 
+def _quoted_numbers(scored: ScoredTable) -> pd.DataFrame:
+    """The same for the quoted rows, which have no seeds."""
+    lines = [
+        (system, column.test_set, column.direction, metric, score)
+        for (metric, system, column), score in scored.quoted.items()
+    ]
+    frame = pd.DataFrame(lines, columns=["system", "test_set", "direction", "metric", "mean"])
+    return frame.assign(seeds=0, notes="Quoted: a published score, which we did not measure.")
+
+
 def write_table(scored: ScoredTable, folder: Path) -> None:
     name = scored.table.name
+    numbers = _numbers(scored)
+    if scored.quoted:
+        numbers = pd.concat([numbers, _quoted_numbers(scored)])
     write_text(folder / f"{name}.md", markdown(scored))
-    write_text(folder / f"{name}.csv", csv_text(_numbers(scored)))
+    write_text(folder / f"{name}.csv", csv_text(numbers))
     write_text(folder / f"{name}.tex", latex(scored))

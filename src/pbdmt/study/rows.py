@@ -30,6 +30,13 @@ def _check_existing_row(system: str, settings: RowSettings | None, rows: Collect
         raise PbdmtError("`with` is for new rows. Change this one under `models`.")
 
 
+def _places_of(wanted: Collection[str], systems: list[str]) -> dict[str, int]:
+    for system in wanted:
+        if system not in systems:
+            raise unknown("row", system, systems)
+    return {system: place for place, system in enumerate(systems) if system in wanted}
+
+
 class RowPlanner:
     """Gives tables the rows that a study asks for, and adds those rows' models to `specs`."""
 
@@ -53,12 +60,16 @@ class RowPlanner:
             with at(f"tables.{table.name}.rows.{system}.tune"):
                 row = self._tuned(row, row.tune if settings.tune is None else settings.tune)
             rows[system] = row.with_changes(seeds=seeds)
+        with at(f"tables.{table.name}.quoted"):
+            quoted = _places_of(table_settings.quoted, list(rows))
+        rows = {system: row for system, row in rows.items() if system not in quoted}
         if not rows:
             raise PbdmtError(f"tables.{table.name}.rows leaves no row.")
 
         remarks = [text for text, needed in table.remarks.items() if set(needed) <= set(rows)]
         return table.with_changes(
             rows=tuple(rows.values()),
+            quoted=quoted,
             claims=tuple(claim for claim in table.claims if _can_be_judged(claim, table, rows)),
             seed_spread=table_settings.seed_spread or table.seed_spread,
             caption=" ".join([table.caption, *remarks]).strip(),

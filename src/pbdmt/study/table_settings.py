@@ -43,6 +43,9 @@ class TableSettings(Settings):
 
     rows: dict[str, RowSettings | None] = {}
     """Rows to add or change, by name. `null` leaves a row out."""
+    quoted: tuple[str, ...] = ()
+    """Rows that are not trained, and show their published scores, marked as quoted. They decide
+    no claim."""
     decoding: Decoding | None = None
     """How this table translates, in place of the study's."""
     seed_spread: PositiveFloat | None = None

@@ -167,6 +167,8 @@ class Table(Settings):
     columns: dict[Column, Ref]
     """The corpus that holds each column's source and reference."""
     rows: tuple[Row, ...]
+    quoted: dict[str, int] = {}
+    """The rows that only show published scores, each with its place among all the rows."""
     claims: tuple[Claim, ...] = ()
     overlap: Ref
     """The count of test lines in the training text."""

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from pbdmt.errors import PbdmtError, describe
-from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.files.versioned import read_json
 from pbdmt.reporting.tables import markdown_grid
 from pbdmt.study.base import sides
@@ -56,7 +55,7 @@ def finish_run(project: Project) -> None:
         return
     for scored in tables:
         if scored.runs:
-            grid = markdown_grid(scored.grid(CLAIM_METRIC))
+            grid = markdown_grid(scored.grid(scored.leading_metric))
             _say("", scored.table.title, "", grid, "", *scored.notices)
     _say(f"Report: {project.public / 'report.html'}")
     for scored in tables:

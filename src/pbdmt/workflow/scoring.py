@@ -23,7 +23,9 @@ def _with_notices(
     plan: Plan, table: Table, runs: Sequence[RowRun], results: Results
 ) -> ScoredTable:
     at_full_size = plan.study.full_size and plan.budget == 1
-    return ScoredTable(table, runs, results, table_notices(plan, table, runs), at_full_size)
+    notices = table_notices(plan, table, runs)
+    quoted = Published(CONFIG / "published.csv").quoted_cells(table) if table.quoted else {}
+    return ScoredTable(table, runs, results, notices, at_full_size, quoted)
 
 
 def score(

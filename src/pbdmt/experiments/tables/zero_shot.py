@@ -7,7 +7,6 @@ PBD-MT          mRASP2 with the two PBD losses
 These are the models of Table 1, with no further training.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from pbdmt.experiments.declaration import TableDeclaration
@@ -35,11 +34,16 @@ SYSTEMS = (M_TRANSFORMER, MRASP2, PBD_MT)
 
 def _means_by_language(columns: Sequence[Column]) -> dict[Column, tuple[Column, ...]]:
     """Group the columns as the paper does: into each language from all others, and out of it."""
-    groups = defaultdict(list)
+    groups: dict[Column, list[Column]] = {}
+    for column in columns:  # this fixes the order: each source language in turn, into it first
+        source, _ = sides(column.direction)
+        for direction in (f"x-{source}", f"{source}-x"):
+            groups.setdefault(Column(column.test_set, direction), [])
     for column in columns:
         source, target = sides(column.direction)
-        groups[Column(column.test_set, f"x-{target}")].append(column)
-        groups[Column(column.test_set, f"{source}-x")].append(column)
+        for direction in (f"x-{target}", f"{source}-x"):
+            groups.setdefault(Column(column.test_set, direction), []).append(column)
+    groups = {group: members for group, members in groups.items() if members}
     if len(groups) >= len(columns):  # the means would make the table no narrower
         return {}
     return {group: tuple(members) for group, members in groups.items()}
