@@ -184,7 +184,7 @@ tables:
   gain_by_size:
     direction: en-de
     sizes:
-      3000:
+      3000: &first_3k
         train: first_3k
         translator: {network: {dropout: 0.3}, training: {<<: *on_10k, steps: 1000}}
         language_model: {training: {steps: 2000, select: loss}}
@@ -194,6 +194,19 @@ tables:
     test: *test
     monolingual: *task_2
     rows: {Transformer: *thrice, PBD-MT: *thrice, "PBD-MT, more data": *thrice}
+  public_teacher:
+    <<: *first_3k
+    direction: en-de
+    dev: multi30k_val
+    test: *test
+    model: hf:FacebookAI/xlm-roberta-base@e73636d4f797dec63c3081bb6ed5c7b0bb3f2089
+    label: XLM-R
+    rows:
+      Transformer: *thrice
+      PBD-MT: *thrice
+      XLM-R's pieces: *thrice
+      XLM-R's embeddings: *thrice
+      XLM-R as the teacher: *thrice
 
 # The sentences are model-written, since the corpus's own may not be passed on.
 figures:

@@ -51,6 +51,7 @@ tables:
   pretraining: null
   controls: null
   gain_by_size: null
+  public_teacher: null
 
 figures: null
 

@@ -18,6 +18,7 @@ from pbdmt.files.checksums import sha256
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json
 from pbdmt.study.specs.outside_models import OutsideModelSpec
+from pbdmt.study.specs.public_models import PublicFolderSpec
 from pbdmt.study.specs.vocabularies import GrownVocabularySpec
 
 LINES_READ = 300_000
@@ -26,7 +27,7 @@ LINES_READ = 300_000
 _SPECIAL_PIECE = re.compile(r"<.+>")
 
 
-def copy_model(spec: OutsideModelSpec, inputs: Inputs, out: Path) -> None:
+def copy_model(spec: OutsideModelSpec | PublicFolderSpec, inputs: Inputs, out: Path) -> None:
     for name, source in spec.files.items():
         copy = out / name
         copy.parent.mkdir(exist_ok=True)
@@ -92,4 +93,4 @@ def grow_vocabulary(spec: GrownVocabularySpec, inputs: Inputs, out: Path) -> Non
     candidates += [piece for piece, _ in piece_counts.most_common()]
 
     new_tokens = [token for token in dict.fromkeys(candidates) if token not in parent.ids]
-    Vocabulary([*parent.tokens, *new_tokens], segmenter).save(out)
+    Vocabulary([*parent.tokens, *new_tokens], segmenter, parent.origin).save(out)

@@ -108,6 +108,11 @@ def _moses(language: str) -> _Moses:
     return _Moses(MosesTokenizer(code), MosesDetokenizer(code))
 
 
+def detokenize(words: Sequence[str], language: str) -> str:
+    """Join words and punctuation by Moses' rules for where spaces go."""
+    return str(_moses(language).detokenizer.detokenize(list(words)))
+
+
 def _chinese_words(text: str) -> list[str]:
     import jieba  # slow to import
 
@@ -161,6 +166,8 @@ class MosesBpe(Spaces):
 
 
 def load_segmenter(kind: str, folder: Path, tokens: Sequence[str]) -> Segmenter:
+    from pbdmt.corpus.public_segmenters import SentencePiecePair, TokenizerFile  # they import this
+
     with at(folder):
         match kind:
             case SentencePiece.kind:
@@ -169,4 +176,15 @@ def load_segmenter(kind: str, folder: Path, tokens: Sequence[str]) -> Segmenter:
                 return MosesBpe((folder / MosesBpe.FILE).read_bytes(), tokens)
             case Spaces.kind:
                 return Spaces()
-        raise unknown("segmenter", kind, [SentencePiece.kind, MosesBpe.kind, Spaces.kind])
+            case SentencePiecePair.kind:
+                return SentencePiecePair.load(folder)
+            case TokenizerFile.kind:
+                return TokenizerFile.load(folder)
+        raise unknown(
+            "segmenter",
+            kind,
+            [
+                known.kind
+                for known in (SentencePiece, MosesBpe, Spaces, SentencePiecePair, TokenizerFile)
+            ],
+        )

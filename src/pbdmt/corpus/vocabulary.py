@@ -12,6 +12,7 @@ import numpy as np
 import sentencepiece
 from numpy.typing import NDArray
 
+from pbdmt.corpus.origin import Origin
 from pbdmt.corpus.segmenters import Segmenter, SentencePiece, load_segmenter
 from pbdmt.corpus.text import normalise, stored_lines, text_files
 from pbdmt.errors import PbdmtError
@@ -26,7 +27,7 @@ MASK = "<mask>"
 BLANK = "<blank>"
 """CTC writes this at a position that holds no token."""
 # fairseq pads a dictionary to a multiple of 8 with `madeupword`s.
-_RESERVED = re.compile(r"<s>|<pad>|<mask>|<blank>|<lang:\w+>|madeupword\d{4}")
+_RESERVED = re.compile(r"<s>|<pad>|<mask>|<blank>|<lang:\w+>|madeupword\d{4,}")
 _LANGUAGE_TOKEN = re.compile(r"<lang:(\w+)>")
 
 
@@ -36,9 +37,13 @@ def language_token(language: str) -> str:
 
 
 class Vocabulary:
-    def __init__(self, tokens: Sequence[str], segmenter: Segmenter) -> None:
+    def __init__(
+        self, tokens: Sequence[str], segmenter: Segmenter, origin: Origin | None = None
+    ) -> None:
+        """`origin` is the public model whose vocabulary this is, or was made from."""
         self.tokens = tuple(tokens)
         self.segmenter = segmenter
+        self.origin = origin
         self.ids = {token: number for number, token in enumerate(self.tokens)}
 
     def __len__(self) -> int:
@@ -99,14 +104,17 @@ class Vocabulary:
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         self.segmenter.save(folder)
-        content = {"segmenter": self.segmenter.kind, "tokens": self.tokens}
+        content: dict[str, object] = {"segmenter": self.segmenter.kind, "tokens": self.tokens}
+        if self.origin:
+            content["origin"] = self.origin._asdict()
         write_json(folder / "vocabulary.json", content)
 
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":
         content = read_json(folder / "vocabulary.json")
         tokens = content["tokens"]
-        return cls(tokens, load_segmenter(content["segmenter"], folder, tokens))
+        origin = Origin(**content["origin"]) if "origin" in content else None
+        return cls(tokens, load_segmenter(content["segmenter"], folder, tokens), origin)
 
 
 def _training_sentences(spec: VocabularySpec, paths: Sequence[Path]) -> Iterator[str]:

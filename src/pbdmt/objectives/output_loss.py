@@ -39,6 +39,11 @@ class Sparse:
         """q E: each row's mean embedding. [N, D]"""
         return F.embedding_bag(self.ids, embedding, per_sample_weights=self.weights, mode="sum")
 
+    def at_temperature(self, temperature: float) -> "Sparse":
+        """Dividing logits by T raises probabilities to the power 1 / T. Entries must not repeat."""
+        weights = self.weights ** (1 / temperature)
+        return Sparse(self.ids, weights / weights.sum(1, keepdim=True))
+
 
 @dataclass(frozen=True)
 class Softmax:
@@ -46,6 +51,9 @@ class Softmax:
 
     states: Tensor  # [N, D']
     embedding: Tensor  # [V, D']
+
+    def at_temperature(self, temperature: float) -> "Softmax":
+        return Softmax(self.states / temperature, self.embedding)
 
 
 class _Chunked(torch.autograd.Function):

@@ -40,5 +40,7 @@ def pbd_loss(settings: BidirectionalDistillation, teacher: Teacher, forward: For
     if isinstance(p_omega, Partial):  # only some of the tokens are taught
         h = select(h, p_omega.chosen)
         p_omega = p_omega.q
+    if settings.temperature != 1:
+        p_omega = p_omega.at_temperature(settings.temperature)
     total = soft_cross_entropy(h, e, p_omega)  # equations 8 and 9, or 10 and 11
     return Loss(settings.weight * total, len(h))

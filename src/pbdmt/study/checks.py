@@ -7,6 +7,7 @@ from pbdmt.study.parts import counterpart, matching, parameter_shapes
 from pbdmt.study.specs.base import Planning, Spec, lookup
 from pbdmt.study.specs.models import ModelSpec, Transfer
 from pbdmt.study.specs.outside_models import MappedEmbeddingSpec, OutsideModelSpec
+from pbdmt.study.specs.public_models import PublicEmbeddingsSpec
 from pbdmt.study.specs.vocabularies import AnyVocabularySpec, TokensSpec
 from pbdmt.study.student import Student
 
@@ -88,6 +89,9 @@ def _parent(name: str, specs: Mapping[str, Spec]) -> ModelSpec:
         return original.with_changes({"vocabularies": {spec.side: spec.vocabulary}})
     if isinstance(spec, OutsideModelSpec):
         return ModelSpec.model_construct(network=spec.network, vocabularies=spec.vocabularies)
+    if isinstance(spec, PublicEmbeddingsSpec):
+        vocabularies = {"source": spec.vocabulary, "target": spec.vocabulary}
+        return ModelSpec.model_construct(network=spec.network, vocabularies=vocabularies)
     return lookup(specs, name, ModelSpec, "model")
 
 

@@ -101,6 +101,8 @@ class DistillationSettings(Settings):
     """Normalise the states, without parameters, before they meet the embeddings."""
     weight: NonNegativeFloat = 1.0
     """The factor on each loss."""
+    temperature: PositiveFloat = 1.0
+    """The teacher's logits are divided by this. Above 1, its distribution is flatter."""
     monolingual: Literal["none", "decoder", "both"] = "none"
     """Which stacks are taught on monolingual examples. The teacher reads the clean sentence."""
     switched_words: bool = False

@@ -6,7 +6,8 @@ from pbdmt.errors import PbdmtError, at
 from pbdmt.study.objectives.base import Objective
 from pbdmt.study.specs.base import Planning, lookup
 from pbdmt.study.specs.models import ModelSpec
-from pbdmt.study.specs.teachers import TeacherCacheSpec
+from pbdmt.study.specs.public_models import PublicTeacherSpec
+from pbdmt.study.specs.teachers import AnyCacheSpec, TeacherCacheSpec
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,17 @@ class Student:
     def teacher(self, name: str) -> ModelSpec:
         return lookup(self.planning.specs, name, ModelSpec, "teacher")
 
-    def cache(self, name: str) -> TeacherCacheSpec | None:
+    def cache(self, name: str) -> AnyCacheSpec | None:
         """The teacher's cache of this name, or None if the name is not a cache's."""
         spec = self.planning.specs.get(name)
-        return spec if isinstance(spec, TeacherCacheSpec) else None
+        return spec if isinstance(spec, AnyCacheSpec) else None
+
+    def language_model(self, name: str) -> str | None:
+        """The model that teaches under this name, itself or by its cache. None if it is public."""
+        spec = self.planning.specs.get(name)
+        if isinstance(spec, PublicTeacherSpec):
+            return None
+        return spec.teacher if isinstance(spec, TeacherCacheSpec) else name
 
     def require_same_tokens(self, name: str) -> None:
         """A teacher's distributions mean something only if it reads the student's very tokens."""

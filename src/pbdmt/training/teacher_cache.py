@@ -3,7 +3,7 @@
 For each token it keeps K ids and weights, which stand for the teacher's whole distribution.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ from torch import Tensor
 
 from pbdmt.batching.examples import Batch, Examples
 from pbdmt.batching.order import every_batch
-from pbdmt.corpus.token_store import id_type
+from pbdmt.corpus.token_store import Sentences, id_type
+from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
 from pbdmt.hardware import autocast, best_device, describe_run, matmul_type, stopwatch_for
@@ -30,7 +31,7 @@ ROWS_AT_ONCE = 256
 WEIGHT_BYTES = 2
 BLOCK_BYTES = 2**24
 
-_Arrays = Mapping[tuple[int, int], tuple[NDArray[Any], NDArray[Any]]]
+CacheArrays = Mapping[tuple[int, int], tuple[NDArray[Any], NDArray[Any]]]
 """The ids and the weights [tokens, K] of each dataset and side."""
 
 
@@ -70,19 +71,21 @@ def _write_zeros(path: Path, size: int) -> None:
             file.write(bytes(min(BLOCK_BYTES, size - start)))
 
 
-def _create_cache(folder: Path, examples: Examples, model: Model, entries: int) -> _Arrays:
+def create_cache(
+    folder: Path, stores: Sequence[Sequence[Sentences]], vocabulary: Vocabulary, entries: int
+) -> CacheArrays:
     """Write the header and empty files, and map those into memory."""
-    entries = min(entries, len(model.source))
-    stored_id_type = id_type(len(model.source))
+    entries = min(entries, len(vocabulary))
+    stored_id_type = id_type(len(vocabulary))
     header = {
-        "vocabulary": model.source.hash,
-        "datasets": len(examples.stores),
+        "vocabulary": vocabulary.hash,
+        "datasets": len(stores),
         "entries": entries,
         "id_type": stored_id_type,
     }
     write_json(folder / CACHE_FILE, header)
     id_bytes = np.dtype(stored_id_type).itemsize
-    for dataset, sides in enumerate(examples.stores):
+    for dataset, sides in enumerate(stores):
         for side, sentences in enumerate(sides):
             cells = len(sentences.tokens) * entries
             _write_zeros(folder / f"{dataset}.{side}.ids", cells * id_bytes)
@@ -90,7 +93,7 @@ def _create_cache(folder: Path, examples: Examples, model: Model, entries: int) 
     return cache_arrays(folder, "r+")
 
 
-def _write_entries(arrays: _Arrays, batch: Batch, side: int, entries: Sparse) -> None:
+def _write_entries(arrays: CacheArrays, batch: Batch, side: int, entries: Sparse) -> None:
     """Put each token's entries at the place that the token has in its dataset's token store."""
     start = 0
     for dataset, places_by_side in batch.origins:
@@ -110,7 +113,7 @@ def cache_teacher(spec: TeacherCacheSpec, inputs: Inputs, out: Path) -> None:
     model = Model.load(inputs[spec.teacher], device)
     teacher = ExactTeacher(model)
     examples = Examples(spec.data, inputs, model)
-    arrays = _create_cache(out, examples, model, spec.cache.entries)
+    arrays = create_cache(out, examples.stores, model.source, spec.cache.entries)
     torch.manual_seed(0)
     for batch in every_batch(examples, BATCH_TOKENS):
         with autocast(device, dtype):

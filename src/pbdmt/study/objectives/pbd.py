@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from pbdmt.errors import PbdmtError
 from pbdmt.study.base import Direction, Ref
@@ -14,6 +14,8 @@ from pbdmt.study.teaching import check_teacher_learned, reads_alone
 
 if TYPE_CHECKING:
     from pbdmt.study.costs import FlopsPerToken
+    from pbdmt.study.specs.models import Dataset
+    from pbdmt.study.specs.teachers import AnyCacheSpec
     from pbdmt.study.student import Student
 
 
@@ -46,6 +48,8 @@ class BidirectionalDistillation(Objective):
     """Normalise the states, without parameters, before they meet the embeddings."""
     weight: NonNegativeFloat = 1.0
     """The factor on this loss."""
+    temperature: PositiveFloat = 1.0
+    """The teacher's logits are divided by this. Above 1, its distribution is flatter."""
     mask_ratio: float | None = Field(default=None, gt=0, le=1)
     """Partial distillation: the teacher masks this share of positions, and teaches only there."""
     monolingual: Literal["none", "decoder", "both"] = "none"
@@ -56,22 +60,28 @@ class BidirectionalDistillation(Objective):
     """The datasets of which the teacher learned no pairs, and so reads single sentences. Planning
     fills it in."""
 
-    def _language_model(self, student: Student) -> str:
-        """The name of the model that teaches, directly or through its cache."""
-        cache = student.cache(self.teacher)
-        return cache.teacher if cache else self.teacher
+    def _check_cache(self, student: Student, cache: AnyCacheSpec) -> None:
+        model = student.model
+        language_model = student.language_model(self.teacher)
+        remedy = f" Name {language_model} instead." if language_model else ""
+        if cache.data != model.data:
+            raise PbdmtError(f"the cache {self.teacher} is of other data.{remedy}")
+        if self.mask_ratio or model.language_tags or student.switches_words:
+            raise PbdmtError(f"a cache cannot follow masks, tags or substitution.{remedy}")
+        if self.temperature != 1 and not cache.keeps_probabilities:
+            raise PbdmtError(
+                "a temperature needs the teacher's probabilities, and this cache has only a "
+                "sample. Set distillation.cache.method to top_k, or use no cache."
+            )
 
     def check(self, student: Student) -> None:
         model = student.model
         _check_layer(model.network, self.stack, self.layer)
-        name = self._language_model(student)
         if cache := student.cache(self.teacher):
-            if cache.data != model.data:
-                raise PbdmtError(f"the cache {self.teacher} is of other data. Name {name} instead.")
-            if self.mask_ratio or model.language_tags or student.switches_words:
-                raise PbdmtError(
-                    f"a cache cannot follow masks, tags or substitution. Name {name} instead."
-                )
+            self._check_cache(student, cache)
+        name = student.language_model(self.teacher)
+        if name is None:
+            return
         teacher = student.teacher(name)
         tells_languages = teacher.network.self_distilling or teacher.network.language_embeddings
         knows_languages = set(model.languages) <= set(teacher.languages)
@@ -79,19 +89,26 @@ class BidirectionalDistillation(Objective):
             raise PbdmtError(f"{name} is not a language model of {' and '.join(model.languages)}.")
         student.require_same_tokens(name)
 
-    def completed(self, student: Student) -> Self:
+    def _read_alone(self, student: Student) -> list[Dataset]:
+        """The student's datasets whose sentences the teacher takes one at a time."""
+        name = student.language_model(self.teacher)
+        if name is None:
+            return []  # a public teacher learns the very pairs that it teaches
         datasets = student.model.data
-        teacher = student.teacher(self._language_model(student))
+        teacher = student.teacher(name)
         alone = [data for data in datasets if reads_alone(teacher, data)]
         if alone and student.cache(self.teacher):
             raise PbdmtError(f"the cache {self.teacher} can hold only pairs that it learned.")
         for data in datasets:
             if data.parallel or self.monolingual != "none":
                 check_teacher_learned(teacher, self.teacher, data)
+        return alone
 
+    def completed(self, student: Student) -> Self:
+        alone = self._read_alone(student)
         # A setting that this data leaves without effect goes back to its default, and so stays
         # out of the key.
-        has_monolingual = not all(data.parallel for data in datasets)
+        has_monolingual = not all(data.parallel for data in student.model.data)
         return self.with_changes(
             alone=tuple(sorted({"-".join(data.languages) for data in alone})),
             switched_words=self.switched_words if student.switches_words else True,

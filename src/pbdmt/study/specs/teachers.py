@@ -8,9 +8,27 @@ from pbdmt.study.recipes import TeacherCache
 from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, JobKind, Outline, Spec, lines_of
 from pbdmt.study.specs.models import Dataset
 
+ENTRY_BYTES = 4
+"""A cache's entry is a 16-bit id and a 16-bit weight."""
 
-class TeacherCacheSpec(Spec):
+
+class AnyCacheSpec(Spec):
     """A sparse copy of a teacher's distribution at each training token."""
+
+    data: tuple[Dataset, ...]
+
+    @property
+    def keeps_probabilities(self) -> bool:
+        """Whether its weights are the teacher's probabilities, and not the counts of a sample."""
+        raise NotImplementedError
+
+    def expected_tokens(self, plan: Outline) -> float:
+        pairs = sum(lines_of(plan, data.tokens) for data in self.data)
+        return 2 * SENTENCE_TOKENS * pairs
+
+
+class TeacherCacheSpec(AnyCacheSpec):
+    """The cache of one of our own language models."""
 
     stage = "cache_teacher"
     runs = JobKind(
@@ -22,17 +40,18 @@ class TeacherCacheSpec(Spec):
     )
 
     teacher: Ref
-    data: tuple[Dataset, ...]
     cache: TeacherCache
 
+    @property
+    def keeps_probabilities(self) -> bool:
+        return self.cache.method == "top_k"
+
     def cost(self, plan: Outline, name: str) -> Cost:
-        pairs = sum(lines_of(plan, data.tokens) for data in self.data)
-        tokens = 2 * SENTENCE_TOKENS * pairs
+        tokens = self.expected_tokens(plan)
         teacher = FlopsPerToken.of(plan, self.teacher)
-        entry_bytes = 4  # a 16-bit id and a 16-bit weight
         return Cost(
             flops=tokens * (teacher.encoder + teacher.output),
-            disk_bytes=tokens * self.cache.entries * entry_bytes,
+            disk_bytes=tokens * self.cache.entries * ENTRY_BYTES,
         )
 
 

@@ -1,0 +1,114 @@
+"""Opening a folder with transformers, which is an extra, without running any of the folder."""
+
+import json
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pbdmt.errors import PbdmtError
+from pbdmt.files.public_files import CONFIG
+
+_ONLY_DATA = {"trust_remote_code": False, "local_files_only": True}
+
+
+def transformers() -> Any:
+    """Import the library, and silence its progress bars and its reports on loading."""
+    try:
+        import transformers as library
+    except ImportError:
+        raise PbdmtError(
+            "public models need the extra `transformers`. In pbdmt's folder, run: "
+            "pip install '.[transformers]'"
+        ) from None
+    library.logging.set_verbosity_error()
+    library.logging.disable_progress_bar()
+    return library
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    """Read `config.json` as it stands, which needs no library."""
+    path = folder / CONFIG
+    if not path.is_file():
+        raise PbdmtError(f"it has no {CONFIG}, so it is not a model in the format of transformers.")
+    try:
+        config = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise PbdmtError(f"its {CONFIG} is damaged ({error}).") from None
+    if not isinstance(config, dict) or not isinstance(config.get("model_type"), str):
+        raise PbdmtError(
+            f"its {CONFIG} names no model_type, so it is not a model in the format of transformers."
+        )
+    return config
+
+
+@contextmanager
+def _reading(what: str) -> Iterator[None]:
+    """The libraries raise errors of every class for a file that is missing or damaged."""
+    try:
+        yield
+    except pickle.UnpicklingError:
+        raise PbdmtError(
+            f"its {what} hold more than plain tensors, or are damaged. They were not loaded."
+        ) from None
+    except MemoryError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise PbdmtError(f"its {what} cannot be read ({cause}).") from None
+
+
+def load_config(folder: Path) -> Any:
+    """Read `config.json`, with the library's defaults for what it leaves out."""
+    stated = read_config(folder)
+    model_type = stated["model_type"]
+    if stated.get("quantization_config"):
+        raise PbdmtError("its weights are quantized. Take the model that it was made from.")
+    library = transformers()
+    if model_type not in library.CONFIG_MAPPING:
+        raise PbdmtError(
+            f"its architecture, {model_type}, is unknown, and pbdmt never runs a model's own code."
+        )
+    with _reading(CONFIG):
+        return library.AutoConfig.from_pretrained(folder, **_ONLY_DATA)
+
+
+def load_tokenizer(folder: Path) -> Any:
+    library = transformers()
+    with _reading("tokenizer"):
+        return library.AutoTokenizer.from_pretrained(folder, **_ONLY_DATA)
+
+
+def load_network(folder: Path, auto_class: str) -> Any:
+    """Load the weights in fp32. The library would fill any that are missing at random."""
+    loader = getattr(transformers(), auto_class)
+    with _reading("weights"):
+        network, report = loader.from_pretrained(
+            folder,
+            dtype="float32",
+            weights_only=True,
+            output_loading_info=True,
+            attn_implementation="eager",  # or else a config could name code to fetch for attention
+            **_ONLY_DATA,
+        )
+    # A checkpoint without this bias means one of zeros, which is what the library gives it.
+    missing = sorted(set(report["missing_keys"]) - {"final_logits_bias"})
+    if missing:
+        raise PbdmtError(f"its weights lack {missing[0]}, so it was trained for another task.")
+    return network.eval()
+
+
+def require_masked_lm(folder: Path) -> None:
+    config = load_config(folder)
+    has_masked_lm = type(config) in transformers().MODEL_FOR_MASKED_LM_MAPPING
+    if not has_masked_lm or config.is_encoder_decoder:
+        raise PbdmtError(
+            f"its architecture, {config.model_type}, is not a masked language model. A teacher "
+            "is a model like FacebookAI/xlm-roberta-base."
+        )
+
+
+def load_masked_lm(folder: Path) -> Any:
+    require_masked_lm(folder)
+    return load_network(folder, "AutoModelForMaskedLM")
