@@ -284,7 +284,8 @@ wmt19_dev:
       format: sgml
       covers: [en-kk, kk-en]
 
-# From here on, no checksum is known, and no address has been tried. `check_sources` tries them.
+# From here on, no address has been tried. `check_sources` tries them. The checksums are those that
+# TensorFlow Datasets publishes, and the further addresses are those of Hugging Face's WMT datasets.
 
 opus100:
   credit: &opus100 OPUS-100 (Zhang et al. 2020), from OPUS (Tiedemann 2012). Each part keeps its own terms.
@@ -311,6 +312,7 @@ iwslt14:
       member: "nl-en/IWSLT14.TED.tst2012.nl-en.{language}.xml"
       format: sgml
       manual: Get the 2014-01 archive from wit3.fbk.eu, and take nl-en.tgz out of it.
+      held_out_of_all: false  # or all English text would wait for that download
       covers: [nl-en]
 
 # Training text.
@@ -332,9 +334,12 @@ europarl:
   }
   sets:
     - url: https://statmt.org/wmt13/training-parallel-europarl-v7.tgz
+      sha256: 0224c7c710c8a063dfd893b0cc0830202d61f4c75c17eb8e31836103d27d96e7
+      repacked_url: https://huggingface.co/datasets/wmt/wmt13/resolve/main-zip/training-parallel-europarl-v7.zip
       member: "training/europarl-v7.{first}-{second}.{language}"
       covers: [cs-en, de-en, es-en, fr-en]
     - url: https://data.statmt.org/wmt18/translation-task/training-parallel-ep-v8.tgz
+      repacked_url: https://huggingface.co/datasets/wmt/wmt18/resolve/main-zip/translation-task/training-parallel-ep-v8.zip
       member: "training/europarl-v8.{first}-{second}.{language}"
       covers: [et-en, fi-en]
     - url: https://statmt.org/europarl/v7/{first}-{second}.tgz
@@ -346,6 +351,8 @@ common_crawl:
   sentences: {cs-en: 160000, de-en: 2400000, fr-en: 3200000}
   sets:
     - url: https://statmt.org/wmt13/training-parallel-commoncrawl.tgz
+      sha256: c7a74e2ea01ac6c920123108627e35278d4ccb5701e15428ffa34de86fa3a9e5
+      repacked_url: https://huggingface.co/datasets/wmt/wmt13/resolve/main-zip/training-parallel-commoncrawl.zip
       member: "commoncrawl.{first}-{second}.{language}"
       covers: [cs-en, de-en, fr-en]
 
@@ -354,17 +361,28 @@ news_commentary:
   sentences: {cs-en: 150000, de-en: 200000, fr-en: 180000, en-kk: 10000, de-fr: 250000, es-fr: 300000}
   sets:
     - url: https://statmt.org/wmt14/training-parallel-nc-v9.tgz
+      sha256: cb8953f292298e6877ae433c98912b927cb0766b303f4540512ddd286c748485
+      repacked_url: https://huggingface.co/datasets/wmt/wmt14/resolve/main-zip/training-parallel-nc-v9.zip
       member: "training/news-commentary-v9.{first}-{second}.{language}"
       covers: [cs-en, de-en, fr-en]
-    - url: https://data.statmt.org/news-commentary/v14/training/news-commentary-v14.{first}-{second}.tsv.gz
+    - url: https://data.statmt.org/news-commentary/v14/training/news-commentary-v14.en-kk.tsv.gz
+      sha256: bc0fdd1dd040c53409ace60c019a8a58450a36f128bc1e4263fcb5d4fc1bf0cb
       format: tsv
-      covers: [en-kk, de-fr, es-fr]
+      covers: [en-kk]
+    - url: https://data.statmt.org/news-commentary/v14/training/news-commentary-v14.de-fr.tsv.gz
+      sha256: 31a7735fe2ae6d6841847fdebb5aed03d5da1c15500695154d3c35d40c29cb09
+      format: tsv
+      covers: [de-fr]
+    - url: https://data.statmt.org/news-commentary/v14/training/news-commentary-v14.es-fr.tsv.gz
+      format: tsv
+      covers: [es-fr]
 
 united_nations:
   credit: *wmt
   sentences: {fr-en: 13000000}
   sets:
     - url: https://statmt.org/wmt13/training-parallel-un.tgz
+      repacked_url: https://huggingface.co/datasets/wmt/wmt13/resolve/main-zip/training-parallel-un.zip
       member: "un/undoc.2000.{first}-{second}.{language}"
       covers: [fr-en]
 
@@ -373,6 +391,7 @@ giga_fren:
   sentences: {fr-en: 22000000}
   sets:
     - url: https://statmt.org/wmt10/training-giga-fren.tar
+      repacked_url: https://huggingface.co/datasets/wmt/wmt10/resolve/main-zip/training-giga-fren.zip
       member: "giga-fren.release2.fixed.{language}.gz"
       covers: [fr-en]
 
@@ -380,9 +399,21 @@ wiki_titles:
   credit: Wikipedia titles, as WMT distributes them. CC BY-SA.
   sentences: {kk-en: 120000, cs-en: 360000, de-en: 1300000}
   sets:
-    - url: https://data.statmt.org/wikititles/v1/wikititles-v1.{first}-{second}.tsv.gz
+    - url: https://data.statmt.org/wikititles/v1/wikititles-v1.kk-en.tsv.gz
+      sha256: 6117eb91ca5538298c15fb366fb7f15e5294c12ef7993f249f307f93c52ae504
+      second_url: https://huggingface.co/datasets/wmt/wikititles/resolve/main/v1/wikititles-v1.kk-en.tsv.gz
       format: tsv
-      covers: [kk-en, cs-en, de-en]
+      covers: [kk-en]
+    - url: https://data.statmt.org/wikititles/v1/wikititles-v1.cs-en.tsv.gz
+      sha256: 54c9899b3cf897aaa520645436843d57e36ba9cce22f2c544a63a62493e18002
+      second_url: https://huggingface.co/datasets/wmt/wikititles/resolve/main/v1/wikititles-v1.cs-en.tsv.gz
+      format: tsv
+      covers: [cs-en]
+    - url: https://data.statmt.org/wikititles/v1/wikititles-v1.de-en.tsv.gz
+      sha256: 24b0222ee87b6b8b3142c92f1b6f3c49374503fb066c46f190f00bf717a67102
+      second_url: https://huggingface.co/datasets/wmt/wikititles/resolve/main/v1/wikititles-v1.de-en.tsv.gz
+      format: tsv
+      covers: [de-en]
 
 setimes:
   credit: SETimes (Tyers and Alperen 2010), from OPUS (Tiedemann 2012). CC BY-SA 3.0.
@@ -397,6 +428,7 @@ rapid:
   sentences: {de-en: 1300000, en-et: 230000, en-fi: 580000}
   sets:
     - url: https://data.statmt.org/wmt18/translation-task/rapid2016.tgz
+      repacked_url: https://huggingface.co/datasets/wmt/wmt18/resolve/main-zip/translation-task/rapid2016.zip
       member: "rapid2016.{first}-{second}.{language}"
       covers: [de-en, en-et, en-fi]
 
@@ -407,15 +439,21 @@ paracrawl:
     - url: https://s3.amazonaws.com/web-language-models/paracrawl/release1/paracrawl-release1.{first}-{second}.zipporah0-dedup-clean.tgz
       member: "paracrawl-release1.{first}-{second}.zipporah0-dedup-clean.{language}"
       covers: [en-et]
-    - url: https://s3.amazonaws.com/web-language-models/paracrawl/release3/{first}-{second}.bicleaner07.tmx.gz
+    - url: https://s3.amazonaws.com/web-language-models/paracrawl/release3/en-cs.bicleaner07.tmx.gz
+      sha256: 404bd17f9988f74f6544f7f9762bfbc4e52f7532779c28187e34dc8a5176960e
       format: tmx
-      covers: [en-cs, en-de]
+      covers: [en-cs]
+    - url: https://s3.amazonaws.com/web-language-models/paracrawl/release3/en-de.bicleaner07.tmx.gz
+      sha256: fbeef288e4f1d294534be3afbf43469cf59938553436108d717873c1c50d34c7
+      format: tmx
+      covers: [en-de]
 
 dcep:
   credit: The Digital Corpus of the European Parliament, as WMT distributes it. For research use.
   sentences: {lv-en: 3500000}
   sets:
     - url: https://data.statmt.org/wmt17/translation-task/dcep.lv-en.v1.tgz
+      repacked_url: https://huggingface.co/datasets/wmt/wmt17/resolve/main-zip/translation-task/dcep.lv-en.v1.zip
       member: "dcep.en-lv/dcep.{language}"
       covers: [lv-en]
 

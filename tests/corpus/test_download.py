@@ -13,6 +13,7 @@ import pytest
 
 from pbdmt import PbdmtError
 from pbdmt.corpus import download as module
+from pbdmt.files.versioned import read_json
 from pbdmt.files.writing import atomic
 from pbdmt.study.base import Source
 from pbdmt.study.specs.text import DownloadSpec
@@ -180,15 +181,60 @@ def test_the_next_job_goes_on_from_what_came_unless_the_file_has_changed(grudgin
     assert not Path("resume").exists()
 
 
-def test_a_listings_finished_files_are_not_fetched_again(grudging, waits):
-    script = f"wget {grudging.url}/a\nwget {grudging.url}/b\n".encode()
-    grudging.files |= {"/list": script, "/b": DATA}
-    grudging.replies_left = math.ceil(len(script) / 4) + math.ceil(len(DATA) / 4)
-    with pytest.raises(PbdmtError, match="/b: "):
-        fetch(f"{grudging.url}/list", None, resume=Path("resume"), listing=True)
+def listing(server, *names):
+    """Serve a script that lists these files, and return its address."""
+    script = "".join(f"wget {server.url}/{name}\n" for name in names)
+    server.files |= {"/list": script.encode()} | {f"/{name}": DATA for name in names}
+    return f"{server.url}/list"
+
+
+TARGET_SIDE = ["train.src-trg.trg.bin", "train.src-trg.trg.idx"]
+SOURCE_SIDE = ["train.src-trg.src.bin", "train.src-trg.src.idx"]
+
+
+def test_a_listings_finished_and_unread_files_are_not_fetched(grudging, waits):
+    url = listing(grudging, *SOURCE_SIDE, *TARGET_SIDE, "dict.trg.txt")
+    grudging.replies_left = math.ceil(len(grudging.files["/list"]) / 4) + math.ceil(len(DATA) / 4)
+    options = {"resume": Path("resume"), "listing": True, "monolingual": True}
+    with pytest.raises(PbdmtError, match=r"trg\.idx: "):
+        fetch(url, None, **options)
     grudging.replies_left = 1000
     grudging.asked.clear()
-    fetch(f"{grudging.url}/list", None, resume=Path("resume"), listing=True)
-    assert {path for path, _ in grudging.asked} == {"/b"}
+    fetch(url, None, **options)
+    assert {path for path, _ in grudging.asked} == {"/train.src-trg.trg.idx"}
     files = {path.name: path.read_bytes() for path in Path("store/entry/files").iterdir()}
-    assert files == {"a": DATA, "b": DATA}
+    assert files == dict.fromkeys(TARGET_SIDE, DATA)
+
+
+@pytest.mark.parametrize(
+    ("names", "lacking"), [(["corpus.tar"], "train*.trg.bin"), (TARGET_SIDE, SOURCE_SIDE[0])]
+)
+def test_a_listing_that_could_not_be_read_is_refused_before_its_files_come(names, lacking):
+    url = "http://127.0.0.1/download.sh"
+    Path("mirror/127.0.0.1").mkdir(parents=True)
+    script = "".join(f"wget http://127.0.0.1/{name}\n" for name in names)
+    Path("mirror/127.0.0.1/download.sh").write_text(script)
+    spec = DownloadSpec(source=Source(location=url), listing=True)
+    (problem,) = module.problems(spec, Path("mirror"))
+    assert f"lists no {lacking}" in problem
+    with pytest.raises(PbdmtError, match="lists no"):
+        fetch(url, None, Path("mirror"), listing=True)
+
+
+def test_a_second_address_is_held_to_the_checksum_and_a_repacked_one_to_its_own(serve):
+    url = serve(*["missing"] * 4, "other", "chunked")
+    assert fetch(url, second_url=f"{url}.2") == DATA
+
+    repacked = {"repacked_url": f"{url}.zip", "checksums": Path("sums")}
+    assert fetch(serve("half", *["missing"] * 4, "other"), **repacked) == b"other"
+    assert read_json(Path("store/entry/download.json"))["url"] == f"{url}.zip"
+    assert sorted(path.name for path in Path("store/entry").iterdir()) == ["data", "download.json"]
+    with pytest.raises(PbdmtError, match=r"404.*corpus\.gz\.zip: it has changed"):
+        fetch(serve(*["missing"] * 4, *["chunked"] * 4), **repacked)
+
+
+def test_a_source_answers_if_any_of_its_addresses_does(serve):
+    url = serve("missing", "chunked", "missing", "page")
+    spec = DownloadSpec(source=Source(location=url), second_url=f"{url}.2")
+    assert module.problems(spec, None) == []
+    assert len(module.problems(spec, None)) == 2

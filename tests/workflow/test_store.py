@@ -10,6 +10,7 @@ from tiny import PBD, TRANSFORMER
 
 from pbdmt.cli.store import store
 from pbdmt.files.versioned import read_json, write_json
+from pbdmt.study.specs.text import DownloadSpec
 from pbdmt.workflow.migration import first_keys
 from pbdmt.workflow.opening import open_project
 from pbdmt.workflow.project import Project
@@ -99,6 +100,18 @@ def test_a_store_and_a_record_under_the_first_keys_are_taken_over(built):
     assert (project.store[TRANSFORMER] / "model.safetensors").read_bytes() == weights.read_bytes()
     record(project)
     assert "was recorded with" not in (project.recorded / "tables/ablation.md").read_text()
+
+
+def test_a_download_from_before_its_checksum_was_known_is_taken_over_if_it_has_that_sum():
+    project = Project.load({"study": "wmt14"})
+    old = as_first_release(project)
+    assert old.plan.keys["transformer-en-de"] == "ca00829750a5"  # as commit 25eb912 gives it
+    downloads = [name for name in project.plan.names(DownloadSpec) if "training" in name]
+    sums = [project.plan.specs[name].source.sha256 for name in downloads]
+    for name, sha256 in zip(downloads, ["0" * 64, *sums[1:]], strict=True):
+        write_json(old.store[name] / "download.json", {"sha256": sha256})
+    open_project({"study": "wmt14"})
+    assert [project.store[name].exists() for name in downloads] == [False, True, True]
 
 
 def test_a_model_of_text_that_the_first_release_misread_is_not_taken_over(built):

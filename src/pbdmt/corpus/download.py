@@ -2,17 +2,18 @@
 
 import hashlib
 import http.client
+import logging
 import shutil
 import ssl
 import time
 import urllib.error
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 from urllib.parse import unquote, urlsplit
 
-from pbdmt.corpus.download_scripts import listed_files
+from pbdmt.corpus.download_scripts import listed_files, release_files
+from pbdmt.corpus.matching import hash64
 from pbdmt.corpus.transfer import PartialFile, WrongContentError, request, seconds_asked_for
 from pbdmt.errors import PbdmtError
 from pbdmt.files.checksums import sha256
@@ -21,6 +22,8 @@ from pbdmt.files.versioned import read_json, write_json
 from pbdmt.files.writing import atomic, remove, write_text
 from pbdmt.study.base import Ref, Source
 from pbdmt.study.specs.text import DownloadSpec
+
+log = logging.getLogger(__name__)
 
 PAUSES = (1.0, 3.0, 9.0)
 """Seconds to wait after each attempt in a row that brought no new byte. One more ends the job."""
@@ -121,7 +124,8 @@ class _RemoteFile:
             raise
 
     def _download(self, target: Path) -> str:
-        partial = PartialFile(target.with_name(f".{target.name}.part"))
+        # Each address has a part of its own, since a repacked archive has other bytes.
+        partial = PartialFile(target.with_name(f".{target.name}.{hash64(self.url):x}.part"))
         if not (partial.version or self.sha256 or self.md5):
             partial.discard()  # nothing would show if the file had changed since an earlier job
         most_bytes = partial.size
@@ -158,6 +162,43 @@ class _RemoteFile:
         return checksum
 
 
+def _addresses(spec: DownloadSpec, checksums: Path | None) -> list[_RemoteFile]:
+    """Return the source at each of its addresses, in the order in which they are tried."""
+    first = _RemoteFile(
+        spec.source.location,
+        spec.source.sha256,
+        spec.md5,
+        spec.manual,
+        first_checksum=checksums and checksums / "sha256",
+    )
+    addresses = [first]
+    if spec.second_url:
+        addresses.append(replace(first, url=spec.second_url, manual=None))
+    if spec.repacked_url:
+        its_checksum = checksums and checksums / "repacked.sha256"
+        addresses.append(_RemoteFile(spec.repacked_url, first_checksum=its_checksum))
+    return addresses
+
+
+def _obtain_any(addresses: list[_RemoteFile], target: Path, mirror: Path | None) -> tuple[str, str]:
+    """Return the address that gave the file, and the file's SHA-256."""
+    mirrored = [file for file in addresses if _mirrored_copy(file.url, mirror)]
+    failures: list[str] = []
+    for file in mirrored[:1] or addresses:
+        if failures:
+            log.warning("Warning: %s Trying %s.", failures[-1], file.url)
+        try:
+            return file.url, file.obtain(target, mirror)
+        except PbdmtError as error:
+            failures.append(str(error))
+    raise PbdmtError(" ".join(failures))
+
+
+def _needed_files(spec: DownloadSpec, script: bytes) -> dict[str, str]:
+    url = spec.source.location
+    return release_files(listed_files(script.decode(errors="replace"), url), url, spec.monolingual)
+
+
 def download(
     spec: DownloadSpec,
     out: Path,
@@ -170,21 +211,19 @@ def download(
     Two folders outlive a failure. `checksums` keeps the checksums of first downloads, and `resume`
     keeps what has come so far.
     """
-
-    def checksum_file(name: str) -> Path | None:
-        return checksums / name if checksums else None
-
     folder = resume or out
     folder.mkdir(parents=True, exist_ok=True)
-    url = spec.source.location
     target = downloaded_file(folder)
-    source = _RemoteFile(url, spec.source.sha256, spec.md5, spec.manual, checksum_file("sha256"))
-    checksum = source.obtain(target, mirror)
+    url, checksum = _obtain_any(_addresses(spec, checksums), target, mirror)
     if spec.listing:
         (folder / "files").mkdir(exist_ok=True)
-        for name, listed_url in listed_files(target.read_text(errors="replace"), url).items():
-            file = _RemoteFile(listed_url, first_checksum=checksum_file(f"{name}.sha256"))
+        for name, listed_url in _needed_files(spec, target.read_bytes()).items():
+            file = _RemoteFile(
+                listed_url, first_checksum=checksums and checksums / f"{name}.sha256"
+            )
             file.obtain(folder / "files" / name, mirror)
+    for unfinished in folder.glob(".*"):  # what an address that failed has left
+        remove(unfinished)
     if resume:
         shutil.move(target, out)
         if spec.listing:
@@ -193,20 +232,41 @@ def download(
     write_json(out / "download.json", {"url": url, "sha256": checksum})
 
 
-def problems(spec: DownloadSpec, mirror: Path | None) -> Iterator[str]:
-    """Yield the reasons why a source would not come, without fetching more than a script."""
-    urls = [spec.source.location]
-    for url in urls:  # a script's addresses join the list as it is read
-        copy = _mirrored_copy(url, mirror)
-        if spec.manual and not copy:
-            place = f"MIRROR/{_path_in_mirror(url)}"
-            yield f"{url} needs a manual download. {spec.manual} Save it as {place}."
-            continue
-        is_script = spec.listing and len(urls) == 1
+def _open(file: _RemoteFile, mirror: Path | None) -> IO[bytes]:
+    """Ask for a file, without reading it yet."""
+    copy = _mirrored_copy(file.url, mirror)
+    if copy:
+        return copy.open("rb")
+    if file.manual:
+        place = f"MIRROR/{_path_in_mirror(file.url)}"
+        raise PbdmtError(f"it needs a manual download. {file.manual} Save it as {place}.")
+    return request(file.url)
+
+
+def _problem(file: _RemoteFile, mirror: Path | None) -> str | None:
+    try:
+        _open(file, mirror).close()
+    except (*_WORTH_RETRYING, PbdmtError) as error:
+        return f"{file.url}: {error}"
+    return None
+
+
+def problems(spec: DownloadSpec, mirror: Path | None) -> list[str]:
+    """List the reasons why a source would not come, without fetching more than a script."""
+    addresses = _addresses(spec, checksums=None)
+    if spec.listing:
         try:
-            content: IO[bytes] = copy.open("rb") if copy else request(url)
-            with content:
-                if is_script:
-                    urls += listed_files(content.read().decode(errors="replace"), url).values()
+            with _open(addresses[0], mirror) as script:
+                urls = _needed_files(spec, script.read()).values()
         except (*_WORTH_RETRYING, PbdmtError) as error:
-            yield f"{url}: {error}"
+            return [f"{spec.source.location}: {error}"]
+        return list(filter(None, (_problem(_RemoteFile(url), mirror) for url in urls)))
+
+    found = []
+    mirrored = [file for file in addresses if _mirrored_copy(file.url, mirror)]
+    for file in mirrored or addresses:
+        problem = _problem(file, mirror)
+        if problem is None:
+            return []
+        found.append(problem)
+    return found

@@ -1,12 +1,16 @@
 """The addresses in a download script, found without running it."""
 
+import fnmatch
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import product
 from string import Template
 from urllib.parse import urlsplit
 
 from pbdmt.errors import PbdmtError
 
+TARGET_FILES = "train*.trg.bin"
+"""The target sides of a release's training text."""
 MOVED_HOSTS = {"sf3-ttcdn-tos.pstatp.com": "lf3-nlp-opensource.bytetos.com"}
 """mRASP's scripts name a host that is gone, and its README gives the new one."""
 
@@ -43,3 +47,19 @@ def listed_files(script: str, origin: str) -> dict[str, str]:
     if not urls:
         raise PbdmtError(f"{origin} lists no address. It starts: {script[:120]!r}")
     return urls
+
+
+def release_files(listed: Mapping[str, str], origin: str, monolingual: bool) -> dict[str, str]:
+    """Keep the files of a binarised release that will be read, and refuse a list that lacks any.
+
+    A monolingual source is only a code-switched copy of its target, and is never read.
+    """
+    stems = [name.removesuffix(".trg.bin") for name in fnmatch.filter(listed, TARGET_FILES)]
+    if not stems:
+        raise PbdmtError(f"{origin} lists no {TARGET_FILES}, but {', '.join(sorted(listed))}.")
+    sides = ["trg"] if monolingual else ["src", "trg"]
+    needed = [".".join(parts) for parts in product(stems, sides, ["bin", "idx"])]
+    for name in needed:
+        if name not in listed:
+            raise PbdmtError(f"{origin} lists no {name}, without which its text cannot be read.")
+    return {name: listed[name] for name in needed}

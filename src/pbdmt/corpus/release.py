@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import IO
 
 from pbdmt.corpus.download import local_file, origin
+from pbdmt.corpus.download_scripts import TARGET_FILES
 from pbdmt.corpus.fairseq_data import read_binarised, read_dictionary
-from pbdmt.corpus.segmenters import SEGMENTED, MosesBpe
-from pbdmt.corpus.text import text_file
+from pbdmt.corpus.segmenters import MosesBpe
+from pbdmt.corpus.text import SEGMENTED, text_file
 from pbdmt.corpus.vocabulary import BLANK, EOS, MASK, Vocabulary, language_token
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files.locations import Inputs
@@ -59,13 +60,8 @@ def _tagged_lines(data: Path, tokens: list[str]) -> Iterator[_TaggedLine]:
 def _tagged_rows(spec: ReleaseSpec, inputs: Inputs) -> Iterator[tuple[_TaggedLine, ...]]:
     folder = inputs[spec.files] / "files"
     tokens = read_dictionary(local_file(spec.dictionary, inputs))
-    targets = sorted(folder.glob("train*.trg.bin"))
-    if not targets:
-        names = ", ".join(sorted(path.name for path in folder.iterdir()))
-        raise PbdmtError(f"{origin(spec.files, inputs)} lists no train*.trg.bin, but {names}.")
-    for target in targets:
+    for target in sorted(folder.glob(TARGET_FILES)):
         source = target.with_name(target.name.removesuffix(".trg.bin") + ".src.bin")
-        # A monolingual source is only a code-switched copy of its target.
         paths = [target] if spec.monolingual else [source, target]
         index_sizes = {path.with_suffix(".idx").stat().st_size for path in paths}
         if len(index_sizes) > 1:

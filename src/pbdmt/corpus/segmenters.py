@@ -8,10 +8,9 @@ from typing import Any, NamedTuple, Protocol
 
 import sentencepiece
 
+from pbdmt.corpus.text import SEGMENTED
 from pbdmt.errors import PbdmtError, at, unknown
 
-SEGMENTED = "␞"
-"""This starts a line that is already in a release's subwords. Cleaning takes it for punctuation."""
 WORD_START = "▁"
 """SentencePiece puts this before a piece that follows a space."""
 BPE_CONTINUES = "@@"
@@ -96,16 +95,18 @@ class Spaces:
 
 
 class _Moses(NamedTuple):
+    punctuation: Any
     tokenizer: Any
     detokenizer: Any
 
 
 @cache
 def _moses(language: str) -> _Moses:
-    from sacremoses import MosesDetokenizer, MosesTokenizer  # slow to import
+    from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer  # slow to import
 
     code = language.partition("_")[0]  # pt_BR is tokenized as pt
-    return _Moses(MosesTokenizer(code), MosesDetokenizer(code))
+    punctuation = MosesPunctNormalizer(code, perl_parity=True)
+    return _Moses(punctuation, MosesTokenizer(code), MosesDetokenizer(code))
 
 
 def detokenize(words: Sequence[str], language: str) -> str:
@@ -140,8 +141,9 @@ class MosesBpe(Spaces):
         if not all(len(line.split()) == 2 for line in lines):
             raise PbdmtError("these are not subword-nmt's codes, which have two symbols a line.")
         self._bpe = BPE(io.StringIO(codes.decode(errors="replace")))
-        # mRASP cuts Chinese with jieba, and a tag for Chinese shows that the model is of its kind.
-        self._uses_jieba = "<lang:zh>" in tokens
+        # mRASP normalises punctuation, and cuts Chinese with jieba. A tag for Chinese shows that
+        # the model is of its kind.
+        self._is_mrasps = "<lang:zh>" in tokens
         # The dictionary shows which of the tokenizer's options the model was trained with.
         self._options = {
             "aggressive_dash_splits": "@-@" in tokens,
@@ -151,7 +153,9 @@ class MosesBpe(Spaces):
     def split(self, text: str, language: str) -> list[str]:
         if text.startswith(SEGMENTED):
             return text.split()[1:]
-        if language == "zh" and self._uses_jieba:
+        if self._is_mrasps:
+            text = _moses(language).punctuation.normalize(text)
+        if self._is_mrasps and language == "zh":
             words = _chinese_words(text)
         else:
             words = _moses(language).tokenizer.tokenize(text, **self._options)

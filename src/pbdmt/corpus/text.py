@@ -21,6 +21,9 @@ Line = TypeVar("Line", bound=Sequence[str])
 Row = tuple[str, ...]
 """One sentence in each language of a corpus."""
 
+SEGMENTED = "␞"
+"""This starts a line that is already in a release's subwords. Cleaning takes it for punctuation."""
+
 # Joiners (U+200C, U+200D) are spelling in Persian and Indic scripts, so they stay.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
 
@@ -117,6 +120,9 @@ def normalise(line: str) -> str:
 
     The Unicode form is NFC, since NFKC would turn Chinese punctuation into ASCII.
     """
+    if line.startswith(SEGMENTED):
+        # NFC would change some released subwords, such as those with U+095B, into unknown ones.
+        return " ".join(line.split())
     visible = _INVISIBLE.sub("", line)
     return " ".join(unicodedata.normalize("NFC", visible).split())
 

@@ -19,6 +19,11 @@ class File(Settings):
     """A file, relative to the study file."""
     url: str | None = Field(default=None, pattern="^https?://")
     """An address to download."""
+    second_url: str | None = Field(default=None, pattern="^https?://")
+    """An address of the same file, for when the first fails."""
+    repacked_url: str | None = Field(default=None, pattern="^https?://")
+    """An address of another archive with the same members, for when the others fail. The given
+    checksums cannot hold for it."""
     sha256: Checksum | None = None
     """The file's checksum. Without one, that of the first download is kept and enforced."""
     md5: str | None = Field(default=None, pattern="^[0-9a-f]{32}$")
@@ -42,6 +47,10 @@ class File(Settings):
             raise ValueError("a binarised corpus needs a path, not a url, member or format.")
         if self.path and (self.md5 or self.manual):
             raise ValueError("md5 and manual go with a url. For a path, give sha256.")
+        if self.path and (self.second_url or self.repacked_url):
+            raise ValueError("second_url and repacked_url go with a url.")
+        if self.repacked_url and not self.member:
+            raise ValueError("repacked_url is for an archive, and needs a member.")
         return self
 
 
@@ -58,12 +67,15 @@ AnyFile = Annotated[File, BeforeValidator(as_file)]
 class FileSet(File):
     """The files of many pairs or languages.
 
-    In `url`, `path` and `member`, `{language}` is a side's language, `{first}` and `{second}` are
-    the pair's, and `{role}` is `src` for the first and `ref` for the second.
+    In addresses, `path` and `member`, `{language}` is a side's language, `{first}` and `{second}`
+    are the pair's, and `{role}` is `src` for the first and `ref` for the second.
     """
 
     covers: tuple[Direction | Language, ...] = Field(min_length=1)
     """The pairs or languages. A pair serves its reverse too, unless that is listed."""
+    held_out_of_all: bool = True
+    """If not, `held_out` removes its sentences only from text of its own pair, so that no other
+    text waits for its download. Test lines that other text has are left out of the scores."""
 
     def file(self, entry: str, language: str) -> File:
         """Fill in the patterns for one language of an entry of `covers`."""
@@ -74,8 +86,8 @@ class FileSet(File):
             "{second}": languages[-1],
             "{role}": "src" if language == languages[0] else "ref",
         }
-        fields = self.model_dump(exclude={"covers"})
-        for key in ("url", "path", "member"):
+        fields = self.model_dump(exclude={"covers", "held_out_of_all"})
+        for key in ("url", "second_url", "repacked_url", "path", "member"):
             if fields[key]:
                 for placeholder, value in placeholders.items():
                     fields[key] = fields[key].replace(placeholder, value)

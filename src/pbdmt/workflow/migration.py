@@ -1,6 +1,7 @@
 """Stores and records that the first release wrote, made fit for this one.
 
 - The key of a corpus under `read` had its files' names in it, and so did every key after it.
+- The catalogue's training corpora had no checksums, and so were keyed by their addresses.
 - An overlap counted the leaked test lines, and did not say which they were.
 - A published model shared its files with the store.
 
@@ -21,7 +22,7 @@ from pbdmt.files.writing import atomic, remove
 from pbdmt.study.keys import key
 from pbdmt.study.plan import Plan
 from pbdmt.study.specs.base import Spec, lookup
-from pbdmt.study.specs.text import CorpusSpec, OverlapSpec, Saved
+from pbdmt.study.specs.text import CorpusSpec, DownloadSpec, OverlapSpec, Saved
 from pbdmt.study.tables import Table
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.reuse import adopt, folders_by_key
@@ -40,7 +41,22 @@ def _has_saved_files(spec: Spec) -> TypeGuard[CorpusSpec]:
     return any(isinstance(file, Saved) for file in spec.files.values())
 
 
+_HOSTS_WITHOUT_CHECKSUMS = (
+    "https://statmt.org/",
+    "https://data.statmt.org/",
+    "https://s3.amazonaws.com/web-language-models/",
+)
+
+
+def _had_no_checksum(spec: Spec) -> TypeGuard[DownloadSpec]:
+    if not isinstance(spec, DownloadSpec) or not spec.source.sha256:
+        return False
+    return spec.source.location.startswith(_HOSTS_WITHOUT_CHECKSUMS)
+
+
 def _as_first_keyed(spec: Spec) -> Spec:
+    if _had_no_checksum(spec):
+        return spec.with_changes(source=spec.source.with_changes(sha256=None))
     if not _has_saved_files(spec):
         return spec
     files = dict(spec.files)
@@ -52,7 +68,7 @@ def _as_first_keyed(spec: Spec) -> Spec:
 
 def first_keys(plan: Plan) -> dict[str, str]:
     """The key that the first release gave each spec."""
-    if not any(map(_has_saved_files, plan.specs.values())):
+    if not any(_has_saved_files(spec) or _had_no_checksum(spec) for spec in plan.specs.values()):
         return plan.keys
     keys: dict[str, str] = {}
     for name, spec in plan.specs.items():
@@ -77,8 +93,12 @@ def _reads_as_before(project: Project, name: str, old_folder: Path) -> bool:
     return len(equal) == len(texts)
 
 
+def _came_whole(spec: DownloadSpec, old_folder: Path) -> bool:
+    return bool(read_json(old_folder / "download.json")["sha256"] == spec.source.sha256)
+
+
 def _adopt_first_keys(project: Project) -> None:
-    """Take over what is stored under the first keys, unless it stems from misread text."""
+    """Take over what is stored under the first keys, unless it stems from wrong text."""
     plan = project.plan
     old_keys = first_keys(plan)
     finished = folders_by_key(project, "store")
@@ -92,8 +112,13 @@ def _adopt_first_keys(project: Project) -> None:
 
     misread = set()
     for name in plan.ancestry(wanted):
-        was_read = _has_saved_files(plan.specs[name]) and old_keys[name] in finished
-        if was_read and not _reads_as_before(project, name, finished[old_keys[name]]):
+        spec = plan.specs[name]
+        old_folder = finished.get(old_keys[name])
+        if old_folder is None:
+            continue
+        if _has_saved_files(spec) and not _reads_as_before(project, name, old_folder):
+            misread.add(name)
+        if _had_no_checksum(spec) and not _came_whole(spec, old_folder):
             misread.add(name)
 
     sound = [name for name in wanted if misread.isdisjoint(plan.ancestry([name]))]

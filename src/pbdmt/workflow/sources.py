@@ -15,7 +15,7 @@ def check_sources(project: Project) -> None:
     needed = (project.plan.specs[name] for name in project.plan.needed_by(project.run.only))
     specs = [spec for spec in needed if isinstance(spec, DownloadSpec)]
     with ThreadPoolExecutor(4) as pool:
-        answers = pool.map(lambda spec: list(problems(spec, project.mirror)), specs)
+        answers = pool.map(lambda spec: problems(spec, project.mirror), specs)
         failed = [problem for answer in answers for problem in answer]
     if failed:
         raise PbdmtError("\n  ".join(["these sources do not answer:", *failed]))

@@ -149,8 +149,13 @@ def _texts_with_any_of(specs: Specs, name: str, languages: set[str]) -> Iterator
     """Read those texts of a corpus that have any of these languages."""
     _, whole = _whole_corpus(specs.study, name)
     if whole.entries:
+        of_own_pair_only = {
+            entry for files in whole.sets if not files.held_out_of_all for entry in files.covers
+        }
         for entry in whole.entries:
             entry_languages = entry.split("-")
+            if entry in of_own_pair_only and languages != set(entry_languages):
+                continue
             if languages.intersection(entry_languages):
                 yield raw_text(specs, name, entry_languages)
     else:

@@ -40,7 +40,13 @@ def whole_file(specs: Specs, file: File, name: str | None = None) -> Source | Re
         return local_file(specs, file.path, file.sha256)
     assert file.url is not None
     source = Source(location=file.url, sha256=file.sha256)
-    download = DownloadSpec(source=source, md5=file.md5, manual=file.manual)
+    download = DownloadSpec(
+        source=source,
+        md5=file.md5,
+        manual=file.manual,
+        second_url=file.second_url,
+        repacked_url=file.repacked_url,
+    )
     return specs.add(f"{name or _name_from_address(file.url)}.download", download)
 
 
@@ -75,11 +81,12 @@ def text_in_release(specs: Specs, release: Release, entry: str) -> Released:
     """Say how to get one pair, such as `en-de`, or one language out of a binarised release."""
     languages = entry.split("-")
     dictionary = whole_file(specs, release.dictionary)
+    monolingual = len(languages) == 1
     parts = []
     for url in release.lists:
         name = _name_from_address(url)
-        download = DownloadSpec(source=Source(location=url), listing=True)
+        download = DownloadSpec(source=Source(location=url), listing=True, monolingual=monolingual)
         files = specs.add(f"{name}.download", download)
-        part = ReleaseSpec(files=files, dictionary=dictionary, monolingual=len(languages) == 1)
+        part = ReleaseSpec(files=files, dictionary=dictionary, monolingual=monolingual)
         parts.append(specs.add(f"{name}.release", part))
     return Released(releases=tuple(parts), folder="-".join(sorted(languages)))

@@ -6,7 +6,13 @@ from collections.abc import Mapping, Sequence
 from langcodes import Language
 
 from pbdmt.errors import PbdmtError
-from pbdmt.experiments.data.corpora import held_out_texts, raw_text, stated_lines, two_languages
+from pbdmt.experiments.data.corpora import (
+    first_in_subwords,
+    held_out_texts,
+    raw_text,
+    stated_lines,
+    two_languages,
+)
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, sides
 from pbdmt.study.specs.text import CleanSpec, JoinedTextSpec
@@ -69,6 +75,8 @@ def cleaned_text(specs: Specs, corpora: Sequence[str], languages: Sequence[str])
     shards = max(1, math.ceil(lines / specs.study.cleaning.shard_sentences))
     texts = [_text_to_clean(specs, corpus, languages, shards) for corpus in corpora]
     spec = _clean_spec(specs, texts, languages, held_out_texts(specs, corpora, languages))
+    if first_in_subwords(specs.study, corpora):
+        spec = spec.with_changes(revision=3)
     if shards == 1:
         return specs.add(name, spec)
     parts = [specs.add(f"{name}.shard{n}", spec.with_changes(partition=n)) for n in range(shards)]

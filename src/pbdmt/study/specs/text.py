@@ -18,13 +18,19 @@ class DownloadSpec(Spec):
         takes_job=True,
         network=True,
     )
+    # They change where the text comes from, or which unread files come with it.
+    unkeyed = ("second_url", "repacked_url", "monolingual")
 
     source: Source
     md5: str | None = None
     manual: str | None = None
     """How a person gets the file, if a program cannot."""
+    second_url: str | None = None
+    repacked_url: str | None = None
     listing: bool = False
-    """The source is a script that lists the files to fetch."""
+    """The source is a script that lists the files of a binarised release."""
+    monolingual: bool = False
+    """Only the release's target sides are needed."""
 
 
 class ReleaseSpec(Spec):
@@ -144,7 +150,8 @@ class CleanSpec(Spec):
     partition: int | None = None
     """The one partition of the corpora that this job cleans."""
     revision: int = 1
-    """The version for these languages. 2 measures lengths in letters, and folds more capitals."""
+    """The version for these languages. 2 measures lengths in letters, and folds more capitals.
+    3 leaves a release's subwords as they are."""
 
     def expected_lines(self, plan: Outline, name: str) -> float:
         total = 0.0

@@ -44,6 +44,7 @@ class VocabularySpec(AnyVocabularySpec):
 
 class ReleasedVocabularySpec(AnyVocabularySpec):
     stage = "import_vocabulary"
+    version = 2  # punctuation is normalised before it is tokenized
     runs = JobKind(
         rule="import_vocabulary",
         about="Take over a released dictionary and its BPE codes.",
