@@ -16,14 +16,13 @@ from pbdmt import PbdmtError
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.files.versioned import read_json
 from pbdmt.study.placement import Placement
-from pbdmt.training.execution import Execution
-from pbdmt.training.job import run_training
+from pbdmt.training.execution import Ending, Execution
+from pbdmt.training.job import WORKER, run_training
 from pbdmt.training.launch import torchrun, torchrun_command
 from pbdmt.training.worker import Task
 
 # Three micro-batches of unlike sizes on two processes, with dropout, substitution and a teacher.
 TRAINING = {"steps": 4, "update_tokens": 500, "epsilon": 1e-3, "clip_norm": 0}
-WORKER = "pbdmt.training.worker"
 
 
 def task(whole, out, name="pbd-mt", **how):
@@ -51,11 +50,11 @@ def test_two_processes_equal_one_and_either_goes_on_from_the_other(whole, caplog
     caplog.set_level("INFO")
     task(whole, "out", stop_at=1).run()
     task(whole, "out", stop_at=1)
-    torchrun(WORKER, Path("task.json"), 1, 2, 1)
+    assert torchrun(WORKER, Path("task.json"), 1, 2, 1) == Ending.TIME_LIMIT
     assert "saved after step 2 of 4" in caplog.text
     task(whole, "out", stop_at=1).run()
     task(whole, "out")
-    torchrun(WORKER, Path("task.json"), 1, 2, 1)
+    assert torchrun(WORKER, Path("task.json"), 1, 2, 1) == Ending.FINISHED
     assert read_json(Path("out/provenance.json"))["processes"] == 2
     assert_same_training(whole, "out")
 
@@ -81,6 +80,16 @@ def test_two_agents_as_two_nodes_equal_one_process(whole, monkeypatch):
     ]
     assert [process.wait(300) for process in agents] == [0, 0]
     assert_same_training(whole, "out", "pbd-nat-en-qaa")
+
+
+@pytest.mark.slow
+def test_all_processes_stop_early_together(whole):
+    stuck = {"steps": 9, "validations": 9, "patience": 1, "learning_rate": 1e-30}
+    made = task(whole, "out", tiny.TRANSFORMER)
+    made = made.with_changes(spec=made.spec.with_changes({"training": stuck}))
+    Path("task.json").write_text(made.model_dump_json())
+    assert torchrun(WORKER, Path("task.json"), 1, 2, 1) == Ending.FINISHED
+    assert read_json(Path("out/metrics.json"))["steps"] == 2
 
 
 OUT_OF_MEMORY = """

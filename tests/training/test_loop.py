@@ -194,6 +194,22 @@ def test_the_stored_weights_are_the_mean_of_the_selected(run, monkeypatch, selec
     )
 
 
+def test_training_that_no_longer_improves_stops_with_its_best_weights(run, monkeypatch):
+    def with_losses(*losses):
+        figures = iter(losses)
+        monkeypatch.setattr(loop.Validator, "__call__", lambda _: {"loss": next(figures)})
+
+    schedule = {"decay": "constant", "select": "loss"}
+    patient = {**schedule, "steps": 9, "validations": 9, "patience": 2}
+    with_losses(3, 2, 4, 5)
+    with pytest.raises(Killed):
+        run("early", die_at=4, training=patient)
+    stopped = run("early", training=patient)
+    assert read_json(Path("early/metrics.json"))["steps"] == 4
+    with_losses(3, 2)
+    assert_identical(stopped, run("short", training={**schedule, "steps": 2, "validations": 2}))
+
+
 def test_copied_and_frozen_parts_stay_bit_identical_and_the_rest_moves(run, built):
     parts = ["encoder.*", "embeddings.*", "!*.norm.*"]
     changes = {"initialise": [{"model": PBD, "parts": parts}], "freeze": parts}

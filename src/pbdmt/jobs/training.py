@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pbdmt.errors import PbdmtError
 from pbdmt.study.costs import flops_per_token
-from pbdmt.training.execution import Execution, was_asked_to_stop
+from pbdmt.training.execution import Ending, Execution
 from pbdmt.training.job import run_training
 from pbdmt.training.worker import Task
 from pbdmt.workflow import slurm
@@ -31,10 +31,11 @@ def train_model(job: Job) -> None:
         curves=job.beside("tensorboard"),
         how=execution,
     )
-    run_training(task, project.placement(job.spec.processes), job.threads, job.gpu_share)
-    if job.folder.exists():
-        return
-    # Training saved its state and stopped early, for a signal or for the time limit.
-    if was_asked_to_stop():
+    # The main process may run on another node, so the shared disk may not show yet what it did.
+    ending = run_training(task, project.placement(job.spec.processes), job.threads, job.gpu_share)
+    if ending == Ending.FINISHED:
+        slurm.wait_for(job.folder)
+    elif ending == Ending.TIME_LIMIT:
+        slurm.requeue()
+    else:
         raise PbdmtError("training was stopped. The same command goes on from there.")
-    slurm.requeue()

@@ -75,6 +75,7 @@ def _check_fairseq_can_train(model: ModelSpec) -> None:
         "no adapters, encoder_head or right_to_left": not has_extra_parts,
         "no update_tokens or batch_sentences": not has_other_batches,
         "the whole schedule as its stage": training.stage == (0, 1),
+        "no training.patience": training.patience is None,
         "no `initialise` or `freeze`": not model.initialise and not model.freeze,
     }
     if unmet := [need for need, is_met in needs.items() if not is_met]:

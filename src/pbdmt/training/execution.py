@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+from enum import StrEnum
 from pathlib import Path
 
 import torch
@@ -15,6 +16,14 @@ from pbdmt.study.base import Settings
 from pbdmt.study.placement import FastPath
 
 _asked_to_stop = threading.Event()
+
+
+class Ending(StrEnum):
+    """Why a turn of training ended. After all but the first, it goes on from a checkpoint."""
+
+    FINISHED = "finished"
+    ASKED_TO_STOP = "when asked to stop"
+    TIME_LIMIT = "before the time limit"
 
 
 def stop_on_signals() -> None:

@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 PORTS = range(20_000, 30_000)
 """A job's number picks one of these, so that two jobs on a node seldom want the same."""
+RESULT = "Result: "
+"""This starts the line in which a program gives its result to the process that started it."""
 SHOWN_CHARACTERS = 6000
 """How much of the end of torchrun's own output is shown, after a failure that has no message."""
 
@@ -52,14 +54,16 @@ def _environment(nodes: int, threads: int) -> dict[str, str]:
     return environment
 
 
-def torchrun(module: str, argument: Path, nodes: int, per_node: int, threads: int) -> None:
+def torchrun(module: str, argument: Path, nodes: int, per_node: int, threads: int) -> str | None:
     """Run a module in every process, and pass its messages on. If one fails, torchrun ends all.
 
     The module writes to standard output, which keeps its messages apart from torchrun's own.
+    Its `RESULT`, if it gives one, is returned.
     """
     command = [*torchrun_command(nodes, per_node, threads), "-m", module, str(argument)]
     environment = _environment(nodes, threads)
     errors = []
+    result = None
     with tempfile.TemporaryFile("w+") as stderr:
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=environment
@@ -68,10 +72,12 @@ def torchrun(module: str, argument: Path, nodes: int, per_node: int, threads: in
             for line in process.stdout:
                 if line.startswith("Error: "):
                     errors.append(line.removeprefix("Error: ").rstrip())
+                elif line.startswith(RESULT):
+                    result = line.removeprefix(RESULT).rstrip()
                 else:
                     log.info("%s", line.rstrip())
         if process.returncode == 0:
-            return
+            return result
         if errors:
             raise PbdmtError(errors[0])
         stderr.seek(0)

@@ -20,14 +20,14 @@ from pbdmt.objectives.base import TrainingProgress
 from pbdmt.provenance import Stopwatch
 from pbdmt.study.specs.models import DIVERGED, ModelSpec
 from pbdmt.training.divergence import DivergedError, note_gradient
-from pbdmt.training.execution import Execution, was_asked_to_stop
+from pbdmt.training.execution import Ending, Execution, was_asked_to_stop
 from pbdmt.training.final_model import store_final_model
 from pbdmt.training.journal import Journal, Speed
 from pbdmt.training.optimiser import learning_rate
 from pbdmt.training.process_group import ProcessGroup, join_process_group
 from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.scratch import staged
-from pbdmt.training.selection import selected_steps, validation_steps
+from pbdmt.training.selection import has_stopped_improving, selected_steps, validation_steps
 from pbdmt.training.trainer import Trainer, Update
 from pbdmt.training.tuning import adopt_trial, best_trial, note_trials
 from pbdmt.training.validation import Validator
@@ -93,12 +93,16 @@ def _run_updates(trainer: Trainer, progress: Progress) -> Iterator[_Step]:
     batches = feed(trainer.examples, spec, first_step, cursor, group.rank, group.size)
     with closing(batches):
         for step in range(first_step, spec.own_steps + 1):
-            rate = learning_rate(spec.training, spec.training.earlier_steps + step)
-            # Objectives may follow the development figures, which only the main process has.
+            # Stopping and some objectives follow the development figures, which only the main
+            # process has.
             latest_dev = progress.validations[-1] if progress.validations else {}
-            so_far = TrainingProgress(
-                done=(step - 1) / spec.own_steps, dev=group.broadcast_object(latest_dev)
-            )
+            is_done = has_stopped_improving(progress.validations, spec.training)
+            latest_dev, is_done = group.broadcast_object((latest_dev, is_done))
+            if is_done:
+                log.info("stopping after step %d, since it no longer improves", progress.step)
+                return
+            so_far = TrainingProgress(done=(step - 1) / spec.own_steps, dev=latest_dev)
+            rate = learning_rate(spec.training, spec.training.earlier_steps + step)
             loss_scale = progress.loss_scale if trainer.product_type == torch.float16 else 1.0
             micro_batches, progress.cursor = next(batches)
 
@@ -168,7 +172,7 @@ def _train(
     state: ResumeState,
     curves: Path,
     execution: Execution,
-) -> None:
+) -> Ending | None:
     spec = _settled(planned, inputs)
     trainer = Trainer(spec, inputs, group, execution)
     progress = _restore(trainer, state)
@@ -178,7 +182,7 @@ def _train(
     if not group.is_main:
         for _ in _run_updates(trainer, progress):
             pass
-        return
+        return None
 
     main_objective = next(iter(trainer.objectives.values()))
     batch_tokens = spec.training.batch_tokens
@@ -186,15 +190,17 @@ def _train(
     with closing(_open_journal(trainer, progress, state.steps_log, curves)) as journal:
         _run_main_process(trainer, progress, validate, state, journal)
 
-    if progress.step < spec.own_steps:
-        reason = "when asked to stop" if was_asked_to_stop() else "before the time limit"
-        log.info("saved after step %d of %d, %s", progress.step, spec.own_steps, reason)
-        return
+    has_steps_left = progress.step < spec.own_steps
+    if has_steps_left and not has_stopped_improving(progress.validations, spec.training):
+        ending = Ending.ASKED_TO_STOP if was_asked_to_stop() else Ending.TIME_LIMIT
+        log.info("saved after step %d of %d, %s", progress.step, spec.own_steps, ending)
+        return ending
     with atomic(out, folder=True) as folder:
         store_final_model(trainer, progress, validate, state, folder)
         if planned.trials:
             note_trials(planned, inputs, folder)
     remove(state.folder)
+    return Ending.FINISHED
 
 
 def train(
@@ -204,21 +210,22 @@ def train(
     resume: Path,
     curves: Path,
     how: Execution | None = None,
-) -> None:
+) -> Ending | None:
     """Train into the folder `out`, going on from any state in `resume`, which is then removed.
 
-    If time runs out first, there is no `out`, and the same call goes on later.
+    If time runs out first, there is no `out`, and the same call goes on later. Only the main
+    process knows how training ended, and the others return None.
     """
     if spec.adopts_trial:
         adopt_trial(spec, inputs, out)
-        return
+        return Ending.FINISHED
     execution = how or Execution()
     state = ResumeState(resume)
     with join_process_group() as group:
         lock = state.locked() if group.is_main else nullcontext()
         with lock, staged(inputs, execution.scratch) as local_inputs:
             try:
-                _train(spec, local_inputs, group, out, state, curves, execution)
+                return _train(spec, local_inputs, group, out, state, curves, execution)
             except DivergedError as error:
                 write_text(resume / DIVERGED, f"{error}\n")
                 raise

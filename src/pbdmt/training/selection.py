@@ -1,4 +1,4 @@
-"""When to validate, and which validated weights make the final model."""
+"""When to validate, when to stop, and which validated weights make the final model."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,3 +21,25 @@ def selected_steps(validations: Sequence[Mapping[str, float]], settings: Trainin
     elif settings.select == "bleu":
         ranked.sort(key=lambda figures: -figures["bleu"])
     return [int(figures["step"]) for figures in ranked[: settings.average]]
+
+
+def has_stopped_improving(validations: Sequence[Mapping[str, float]], settings: Training) -> bool:
+    """Whether `patience` validations in a row have bettered neither the loss nor BLEU.
+
+    Either alone would stop too soon: BLEU stays at 0 at first, and still rises when the loss does.
+    """
+    if settings.patience is None:
+        return False
+    lowest_loss = math.inf
+    highest_bleu = -math.inf
+    in_vain = 0
+    for figures in validations:
+        bleu = figures.get("bleu", -math.inf)
+        is_warming_up = settings.earlier_steps + figures["step"] <= settings.warmup
+        if is_warming_up or figures["loss"] < lowest_loss or bleu > highest_bleu:
+            in_vain = 0
+        else:
+            in_vain += 1
+        lowest_loss = min(lowest_loss, figures["loss"])
+        highest_bleu = max(highest_bleu, bleu)
+    return in_vain >= settings.patience

@@ -10,7 +10,8 @@ from pbdmt.errors import exit_on_error
 from pbdmt.hardware import tune_process
 from pbdmt.study.base import Settings
 from pbdmt.study.specs.models import ModelSpec
-from pbdmt.training.execution import Execution, stop_on_signals
+from pbdmt.training.execution import Ending, Execution, stop_on_signals
+from pbdmt.training.launch import RESULT
 from pbdmt.training.loop import train
 
 
@@ -26,9 +27,9 @@ class Task(Settings):
     threads: int = 1
     """The threads of each process."""
 
-    def run(self) -> None:
+    def run(self) -> Ending | None:
         tune_process(self.threads)
-        train(self.spec, self.inputs, self.out, self.resume, self.curves, self.how)
+        return train(self.spec, self.inputs, self.out, self.resume, self.curves, self.how)
 
 
 if __name__ == "__main__":
@@ -38,4 +39,6 @@ if __name__ == "__main__":
     logging.getLogger("pbdmt").setLevel(logging.INFO if is_main else logging.ERROR)
     stop_on_signals()
     with redirect_stderr(sys.stdout), exit_on_error():
-        Task.model_validate_json(Path(sys.argv[1]).read_text()).run()
+        ending = Task.model_validate_json(Path(sys.argv[1]).read_text()).run()
+    if is_main:
+        print(f"{RESULT}{ending}")

@@ -13,9 +13,11 @@ from pbdmt.workflow.project import Project
 log = logging.getLogger(__name__)
 
 REQUEUED = "requeued"
+LONGEST_DISK_DELAY = 600
+"""The most seconds that a shared disk may take to show another node's file."""
 
 
-def _ask(*command: str) -> str | None:
+def ask(*command: str) -> str | None:
     """What one of Slurm's commands prints, or None if it fails."""
     try:
         done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120)
@@ -38,16 +40,25 @@ def time_to_stop(project: Project, asked_minutes: int | None) -> float | None:
     cluster = project.run.cluster
     if cluster is None or "SLURM_JOB_ID" not in os.environ:
         return None
-    answer = _ask("squeue", "--noheader", "--jobs", os.environ["SLURM_JOB_ID"], "--format=%L")
+    answer = ask("squeue", "--noheader", "--jobs", os.environ["SLURM_JOB_ID"], "--format=%L")
     minutes_left = minutes_in(answer) if answer else asked_minutes
     if minutes_left is None:
         return None
     return time.time() + 60 * (minutes_left - cluster.margin)
 
 
+def wait_for(path: Path) -> None:
+    """Wait until this node sees what another has written. NFS remembers an absence for a minute."""
+    deadline = time.monotonic() + LONGEST_DISK_DELAY
+    while not path.exists():
+        if time.monotonic() > deadline:
+            raise PbdmtError(f"another node wrote {path}, but this one does not see it.")
+        time.sleep(1)
+
+
 def requeue() -> None:
     """Slurm ends this process, and starts the job again under the same number."""
-    if _ask("scontrol", "requeue", os.environ["SLURM_JOB_ID"]) is not None:
+    if ask("scontrol", "requeue", os.environ["SLURM_JOB_ID"]) is not None:
         log.info(REQUEUED)
         time.sleep(600)  # until Slurm ends it
     raise PbdmtError(
@@ -61,7 +72,7 @@ def refuse_earlier_jobs(project: Project) -> None:
     if project.run.cluster is None:
         return
     entries = [folder.name for folder in project.store.values()]
-    queue = _ask("squeue", "--me", "--noheader", "--format=%i|%k|%Z") or ""
+    queue = ask("squeue", "--me", "--noheader", "--format=%i|%k|%Z") or ""
     earlier = []
     for line in queue.splitlines():
         job, comment, working_folder = line.split("|", 2)

@@ -150,7 +150,7 @@ class TransferSystems:
         model = model.with_changes(
             {
                 "network": {"layers": {"decoder": None}, "self_distilling": False},
-                "training": {"select": "last", "average": 1},
+                "training": {"select": "last", "average": 1, "patience": None},
             },
             objectives={"masking": Masking()},
             language_tags=tagged,

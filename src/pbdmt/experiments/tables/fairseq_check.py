@@ -15,7 +15,7 @@ from pbdmt.study.tables import Table
 def build(specs: Specs, settings: BilingualTable, name: str) -> Table:
     data = bitext(specs, settings, name)
     by_pbdmt = transformer(specs.study, data).with_changes(
-        {"training": {"optimiser": "adamw", "select": "last", "average": 1}}
+        {"training": {"optimiser": "adamw", "select": "last", "average": 1, "patience": None}}
     )
     by_fairseq = by_pbdmt.with_changes(toolkit="fairseq")
     return Table(
