@@ -37,7 +37,7 @@ STARTED = os.environ.setdefault("PBDMT_STARTED", datetime.now().strftime("%Y-%m-
 
 
 def log_of(rule, name="{entry}"):
-    return f"{RESULTS}/logs/{rule}/{name}.log"
+    return project.log(rule, name).as_posix()
 
 
 def benchmark_of(rule, name="{entry}"):
@@ -65,7 +65,11 @@ def on_the_cluster(rule):
 
 def start(project):
     with exit_on_error():
-        start_run(project)
+        start_run(project, only_reports=set(workflow.dag_settings.targets) == {"report"})
+    if workflow.executor_plugin.name == "slurm":
+        from pbdmt.workflow.slurm_states import follow_jobs
+
+        follow_jobs(workflow.executor_settings)
 
 
 def finish(project):

@@ -1,13 +1,16 @@
 """pbdmt status, beside a real job."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import tiny
+from slurm_cluster import wait_for
 from typer.testing import CliRunner
 
 from pbdmt.cli.main import app
@@ -91,3 +94,46 @@ def test_the_time_left_is_all_the_work_at_the_running_models_joint_speed():
     assert seconds_left([fast, slow, waiting]) == pytest.approx(2000 / 4)
     assert seconds_left([fast, slow]) == 400  # the slow one cannot be helped
     assert seconds_left([waiting]) is None
+
+
+# Python imports this into every job. A trainer waits in step 5 until `held` is deleted.
+HOLD = """
+import os, sys, time
+if "run_spec" in sys.orig_argv[-1]:
+    from pbdmt.training.trainer import Trainer
+    def update(trainer, step, *rest, update=Trainer.update):
+        if step == 5:
+            open("held", "w").close()
+            while os.path.exists("held"):
+                time.sleep(0.1)
+        return update(trainer, step, *rest)
+    Trainer.update = update
+"""
+
+
+@pytest.mark.slow
+def test_a_report_during_a_run_shows_unfinished_rows_as_missing_and_disturbs_nothing():
+    ablations = dict.fromkeys(["PBD-MT w/o encoder loss", "PBD-MT w/o decoder loss"])
+    project = tiny.project(rows=ablations)
+    store = tiny.build(project)
+    weights = (store[tiny.PBD] / "model.safetensors").read_bytes()
+    for name, folder in store.items():
+        if tiny.PBD in project.plan.ancestry([name]):
+            shutil.rmtree(folder)
+    Path("sitecustomize.py").write_text(HOLD)
+    report = project.results / "report.html"
+
+    with ThreadPoolExecutor(1) as pool:
+        path = f"{Path.cwd()}:{tiny.ROOT / 'src'}"
+        run = pool.submit(tiny.snakemake, env={"PYTHONPATH": path})
+        try:
+            wait_for(lambda: run.done() or Path("held").exists())
+            shown = tiny.snakemake("report")
+            assert job_of(tiny.PBD)["state"] == "running"
+            assert ">missing<" in report.read_text()
+        finally:
+            Path("held").unlink()
+        run.result()
+    assert re.search(r"\| Transformer +\| +\d.*\n\| PBD-MT +\| +missing", shown)
+    assert ">missing<" not in report.read_text()
+    assert (store[tiny.PBD] / "model.safetensors").read_bytes() == weights

@@ -8,14 +8,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
-import slurm_node
+import slurm_cluster
 import tiny
 import yaml
-from slurm_node import wait_for
+from slurm_cluster import wait_for
 
+from pbdmt.files.versioned import read_json
 from pbdmt.workflow import slurm
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.resources import resources
@@ -75,23 +75,27 @@ def test_slurms_times():
     assert [slurm.minutes_in(text) for text in times] == [0.5, 12, 123, 1441.5, None, None]
 
 
-@pytest.fixture(scope="module")
-def node():
-    assert slurm_node.installed(), "install slurmctld, slurmd, slurm-client and munge"
-    with tempfile.TemporaryDirectory() as folder, slurm_node.running(Path(folder)) as ask:
-        yield SimpleNamespace(ask=ask, folder=Path(folder))
+@pytest.fixture
+def cluster(request):
+    """Unless a test says otherwise, it has one node and keeps no accounts."""
+    options = {"nodes": ["first"], "accounting": False} | getattr(request, "param", {})
+    with (
+        tempfile.TemporaryDirectory() as folder,  # a socket's path must be short
+        slurm_cluster.running(Path(folder), **options) as running,
+    ):
+        yield running
 
 
 @pytest.fixture
-def submit(node):
+def submit(cluster):
     """Start Snakemake as a lab would: a bare profile, with the site's names filled in."""
     shutil.copytree(tiny.ROOT / "slurm", "slurm")
     started = []
 
-    def submit(*targets, **site):
-        cluster = yaml.safe_load(Path("slurm/site.yaml").read_text())["cluster"]
-        cluster |= {"cpu_partition": "cpus", "cpus_per_gpu": 1, **site}
-        Path("slurm/site.yaml").write_text(yaml.safe_dump({"cluster": cluster}))
+    def submit(*targets, config=(), **site):
+        settings = yaml.safe_load(Path("slurm/site.yaml").read_text())["cluster"]
+        settings |= {"cpu_partition": "cpus", "cpus_per_gpu": 1, **site}
+        Path("slurm/site.yaml").write_text(yaml.safe_dump({"cluster": settings}))
         command = [
             sys.executable,
             "-m",
@@ -102,10 +106,9 @@ def submit(node):
             "--profile",
             "slurm",
         ]
-        # This Slurm keeps no accounts, and the tests are impatient.
-        command += ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=1"]
-        command += ["--seconds-between-status-checks=1", "--config", "study=tiny.yaml"]
-        path = f"{node.folder / 'bin'}:{os.environ['PATH']}"
+        command += ["--slurm-init-seconds-before-status-checks=1"]  # the tests are impatient
+        command += ["--seconds-between-status-checks=1", "--config", "study=tiny.yaml", *config]
+        path = f"{cluster.folder / 'bin'}:{os.environ['PATH']}"
         with Path("output").open("w") as output:
             environment = tiny.environment(
                 PATH=path, PYTHONPATH=f"{Path.cwd()}:{tiny.ROOT / 'src'}"
@@ -116,7 +119,6 @@ def submit(node):
     yield submit
     for process in started:
         process.kill()
-    node.ask("scancel", "--me")
 
 
 @pytest.fixture
@@ -138,56 +140,103 @@ def training_log():
 
 
 @pytest.mark.slurm
-def test_a_study_completes_although_its_trainer_is_cancelled(node, submit, unbroken):
+@pytest.mark.parametrize("cluster", [{"accounting": True}], indirect=True)
+def test_a_study_completes_although_its_trainer_is_cancelled(cluster, submit, unbroken):
     shutil.rmtree(next(Path("results/tiny/store").glob("train.*.tokens-*")))
     Path("sitecustomize.py").write_text(HOLD)
     process = submit("all", "check")
     wait_for(Path("held").exists)
-    (job,) = re.findall(r"(\d+) rule_train_model", node.ask("squeue", "--format=%i %k"))
-    node.ask("scancel", job)
+    (job,) = re.findall(r"(\d+) rule_train_model", cluster.ask("squeue", "--format=%i %k"))
+    cluster.ask("scancel", job)
     assert "| Transformer " in ends(process)
+    assert "CANCELLED by " in cluster.ask("sacct", "--jobs", job, "--parsable2", "--format=State")
+    assert "JobIdRaw,State" in (cluster.folder / "sacct.calls").read_text()  # so the plugin read it
     assert "resuming after step 3" in training_log()
     assert Path(MODEL, "model.safetensors").read_bytes() == unbroken
     assert "and locks" in next(Path("results/tiny/logs/check").iterdir()).read_text()
 
 
 @pytest.mark.slurm
-def test_a_trainer_at_its_time_limit_requeues_itself_or_is_tried_again(node, submit, unbroken):
+def test_a_trainer_at_its_time_limit_requeues_itself_or_is_tried_again(cluster, submit, unbroken):
     """The margin is the whole limit, so each turn takes one step, until the limit is raised."""
 
     def requeues():
-        return re.findall(r"requeue (\d+)", (node.folder / "scontrol.calls").read_text())
+        return re.findall(r"requeue (\d+)", (cluster.folder / "scontrol.calls").read_text())
 
     for name in ("scontrol.calls", "sbatch.calls", "forbid"):
-        (node.folder / name).write_text("")
+        (cluster.folder / name).write_text("")
     process = submit(MODEL, time_limit=10, margin=10)
     wait_for(lambda: "would not requeue" in training_log())
-    (node.folder / "forbid").unlink()
+    (cluster.folder / "forbid").unlink()
     refused, job = wait_for(lambda: requeues()[1:] and requeues())
-    node.ask("scontrol", "update", f"JobId={job}", "TimeLimit=60")
+    cluster.ask("scontrol", "update", f"JobId={job}", "TimeLimit=60")
     ends(process)
     assert refused != job
-    assert len((node.folder / "sbatch.calls").read_text().splitlines()) == 2
+    assert len((cluster.folder / "sbatch.calls").read_text().splitlines()) == 2
     assert "resuming after step 2" in training_log()
     assert Path(MODEL, "model.safetensors").read_bytes() == unbroken
 
 
 @pytest.mark.slurm
-def test_restarting_a_killed_snakemake_starts_no_second_trainer(node, submit, unbroken):
+def test_restarting_a_killed_snakemake_starts_no_second_trainer(cluster, submit, unbroken):
     Path("sitecustomize.py").write_text(HOLD)
     process = submit(MODEL)
     wait_for(Path("held").exists)
     process.send_signal(signal.SIGKILL)
     assert "jobs of an earlier run" in ends(submit(MODEL, "--nolock"), 1)
-    assert len(node.ask("squeue", "--noheader").splitlines()) == 1
+    assert "Report: " in ends(submit("report", "--nolock"))
+    assert len(cluster.ask("squeue", "--noheader").splitlines()) == 1
 
 
 @pytest.mark.slurm
-def test_two_gpus_are_one_task_which_checks_that_it_has_them(node, submit, unbroken):
+def test_two_gpus_are_one_task_which_checks_that_it_has_them(cluster, submit, unbroken):
     tiny.project(rows=ONE_ROW, translator={"training": {"accumulate": 2}})
-    (node.folder / "sbatch.calls").write_text("")
+    (cluster.folder / "sbatch.calls").write_text("")
     ends(submit(MODEL, gpu_partition="gpus", retries=0), 1)
-    (call,) = (node.folder / "sbatch.calls").read_text().splitlines()
+    (call,) = (cluster.folder / "sbatch.calls").read_text().splitlines()
     assert "--gres=gpu:2" in call
     assert "--ntasks-per-gpu" not in call
     assert training_log().count("asked for 2 GPUs a node, but torch sees 0") == 1
+
+
+# The job takes each node to have a GPU, and its processes use their CPUs and gloo. The first time,
+# the second node's process waits in step 4, just after a checkpoint.
+ACROSS_NODES = """
+import contextlib, os, pathlib, sys, time
+if "run_spec" in sys.orig_argv[-1]:
+    from pbdmt import hardware
+    hardware.own_gpus = lambda *_: contextlib.nullcontext(1)
+    hardware.require_gpus = lambda *_: None
+if "RANK" in os.environ and os.environ["SLURMD_NODENAME"] == "second":
+    from pbdmt.training.trainer import Trainer
+    def update(trainer, step, *rest, update=Trainer.update):
+        if step == 4 and not os.path.exists("held"):
+            pathlib.Path("held").write_text(f"{os.getppid()} {os.getpid()}")
+            time.sleep(600)
+        return update(trainer, step, *rest)
+    Trainer.update = update
+"""
+
+
+@pytest.mark.slurm
+@pytest.mark.parametrize("cluster", [{"nodes": ["first", "second"]}], indirect=True)
+def test_a_model_trains_across_two_nodes_although_one_nodes_task_is_killed(submit, monkeypatch):
+    project = tiny.project(rows=ONE_ROW, translator={"training": {"accumulate": 2}})
+    folder = tiny.build(project, tiny.TRANSFORMER)[tiny.TRANSFORMER]
+    unbroken = (folder / "model.safetensors").read_bytes()
+    shutil.rmtree(folder)
+    Path("sitecustomize.py").write_text(ACROSS_NODES)
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+
+    process = submit(MODEL, config=["gpus=2"], gpu_partition="gpus", gpus_per_node=1)
+    held = Path("held")
+    wait_for(lambda: process.poll() is not None or (held.exists() and held.read_text()))
+    assert held.exists(), Path("output").read_text() + training_log()
+    wait_for(lambda: list(project.resume(tiny.TRANSFORMER).glob("step-3.*")))
+    for pid in held.read_text().split():  # that node's torchrun, and its process
+        os.kill(int(pid), signal.SIGKILL)
+    ends(process)
+
+    assert "resuming after step 3" in training_log()
+    assert read_json(Path(MODEL, "provenance.json"))["processes"] == 2
+    assert Path(MODEL, "model.safetensors").read_bytes() == unbroken

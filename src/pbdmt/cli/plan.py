@@ -129,6 +129,6 @@ def plan(
     )
     if gpus:
         print(
-            f"Days are the least that {gpus} GPUs need. A student waits for its teacher, and a "
+            "Days are the least that so many GPUs need. A student waits for its teacher, and a "
             "model uses no more GPUs than an update has micro-batches."
         )

@@ -13,8 +13,6 @@ from pbdmt.cli.options import Study, Targets, study_or_default
 if TYPE_CHECKING:
     from pbdmt.workflow.status import JobStatus
 
-STATES = ("done", "running", "waiting", "failed")
-
 
 def _duration(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
@@ -43,7 +41,7 @@ def status(
 ) -> None:
     """Say which of a study's jobs are done, running, waiting and failed. It disturbs no run."""
     from pbdmt.workflow.project import Project
-    from pbdmt.workflow.status import job_status, seconds_left
+    from pbdmt.workflow.status import STATES, job_status, seconds_left
 
     config = {"study": study_or_default(study), "budget": budget, "seeds": seed or None}
     project = Project.load(config)

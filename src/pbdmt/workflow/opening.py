@@ -26,8 +26,9 @@ def open_project(config: Mapping[str, Any]) -> Project:
     return project
 
 
-def start_run(project: Project) -> None:
-    slurm.refuse_earlier_jobs(project)
+def start_run(project: Project, *, only_reports: bool) -> None:
+    if not only_reports:  # a report may be made beside a run
+        slurm.refuse_earlier_jobs(project)
     hold_store(project.results)
     note_study(project)
     project.mark_budget()

@@ -45,6 +45,9 @@ class Paths:
         """Where an unfinished job keeps what it needs to go on."""
         return self.results / "resume" / self.store[name].name
 
+    def log(self, rule: str, name: str) -> Path:
+        return self.results / "logs" / rule / f"{name}.log"
+
     def name_of(self, entry: str) -> str:
         """The spec behind a store folder's `<name>-<key>`."""
         name, _, key = entry.rpartition("-")

@@ -40,8 +40,9 @@ class Project(Targets):
         for table in plan.tables.values():
             for column in table.columns:
                 check_scorable(column.target_language)
-        with at("--config only"):
-            plan.needed_by(run.only)
+        if run.only:
+            with at("--config only"):
+                plan.needed_by(run.only)  # it refuses an unknown name
         return cls(
             plan=plan,
             mirror=_folder(run.mirror, "PBDMT_MIRROR"),

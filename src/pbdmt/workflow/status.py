@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from pbdmt.files.locks import is_locked
 from pbdmt.files.versioned import read_json
@@ -14,6 +14,7 @@ from pbdmt.workflow.project import Project
 from pbdmt.workflow.slurm import REQUEUED
 
 State = Literal["done", "running", "waiting", "failed"]
+STATES: tuple[State, ...] = get_args(State)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def _cause_of_failure(log: Path) -> str | None:
 def job_status(project: Project, name: str) -> JobStatus:
     folder = project.store[name]
     rule = project.plan.specs[name].rule
-    log = project.results / "logs" / rule / f"{folder.name}.log"
+    log = project.log(rule, folder.name)
     is_running = is_locked(log)  # asked first, since a job may end between the two questions
     if folder.exists():
         return JobStatus(name, rule, "done")
