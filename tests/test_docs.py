@@ -100,11 +100,24 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-def test_the_cluster_page_has_the_current_costs_and_its_example_plans(capsys):
-    plan(study="paper")
-    assert capsys.readouterr().out.split("\n\n")[1] in (DOCS / "cluster.md").read_text()
-    Path("mine.yaml").write_text(blocks("cluster.md", "yaml")[0])
-    assert "mrasp2-released" in Project.load({"study": "mine.yaml"}).plan.specs
+def test_the_cluster_page_has_the_current_costs_and_its_examples_plan(capsys):
+    for study in ("paper", "paper_own"):
+        plan(study=study)
+        assert capsys.readouterr().out.split("\n\n")[1] in (DOCS / "cluster.md").read_text()
+    examples = blocks("cluster.md", "yaml")
+    for example, model in zip(examples, ["mrasp2", "mrasp2-released"], strict=False):
+        Path("mine.yaml").write_text(example)
+        assert model in Project.load({"study": "mine.yaml"}).plan.specs
+
+
+def test_the_ladder_has_the_current_prices(capsys):
+    row = r"\| `(\w+)` \| `(\w+)` \| (\S+) \| (\S+) \| ([\d.]+ .B) \|"
+    rungs = re.findall(row, (DOCS / "cluster.md").read_text())
+    assert len(rungs) == 3
+    for table, study, *price in rungs:
+        plan([table], study=study, gpus=8)
+        (line,) = re.findall(r"\| all .*", capsys.readouterr().out)
+        assert [cell.strip() for cell in line.split("|")[3:6]] == price
 
 
 def test_the_readme_shows_the_recorded_table():

@@ -28,7 +28,7 @@ translator:
     validations: 60
     average: 5
 
-# Table 7. Our token counts are of a pair's longer side, so its 256k and 512 are twice these.
+# Table 7. Its 256k and 512 count both sides of a pair, and ours count the longer side.
 language_model:
   network: {layers: {encoder: 12}, width: 768, feed_forward: 3072, heads: 12, activation: gelu, positions: learned, embedding_norm: true, scale_embedding: false, max_positions: 256, dropout: 0.1, attention_dropout: 0.1}
   training:
@@ -107,12 +107,41 @@ multilingual:
       clip_norm: 10
       validations: 100
       average: 1
+  # Only 43% of its examples have two sides, so Table 7's 256k tokens are 1.43 times these.
+  language_model: {training: {update_tokens: 182784, batch_tokens: 7616}}
   parent:  # Table 8, Big
     network: {layers: {encoder: 6, decoder: 6}, positions: sinusoidal, scale_embedding: true}
     training: {steps: 300000}
   bilingual:  # The paper copies these rows, so the recipe is ours.
     network: {dropout: 0.3}
-    training: {steps: 100000, update_tokens: 65536, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, select: bleu}
+    training: {steps: 100000, update_tokens: 65536, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, select: bleu, patience: 10}
+  recipes:  # docs/cluster.md says which of these values their authors give.
+    Multi-Distillation:
+      pretraining:
+        training: {steps: 300000, update_tokens: 262144, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, select: bleu, patience: 10}
+    mRASP:
+      pretraining: {training: {steps: 150000, warmup: 4000}}
+      finetuning:
+        objectives: {translation: {label_smoothing: 0.1}}
+        training: {update_tokens: 176000, learning_rate: 1.0e-4}
+      mask_predict: &cemat_nat
+        training: {update_tokens: 32768}
+    CeMAT:
+      pretraining:  # It stops after 300,000 updates, a quarter of the way down its schedule.
+        training: {steps: 1200000, stage: [0, 0.25], update_tokens: 1048576, learning_rate: 5.0e-4, warmup: 10000, weight_decay: 1.0e-4, clip_norm: 0}
+      mask_predict: *cemat_nat
+    mBART:
+      pretraining:
+        training: {steps: 500000, update_tokens: 131072, learning_rate: 3.0e-4, warmup: 10000}
+      finetuning:
+        training: {learning_rate: 3.0e-5, warmup: 2500, decay: linear, weight_decay: 0}
+    MASS: &mass
+      pretraining:
+        training: {steps: 500000, update_tokens: 24576, learning_rate: 1.0e-4, warmup: 4000, decay: inverse_sqrt, select: loss, patience: 10}
+    CSP: *mass
+    XLM:
+      pretraining:
+        training: {steps: 500000, update_tokens: 65536, learning_rate: 1.0e-4, warmup: 0, decay: constant, select: loss, patience: 10}
 
 # The recipe of dual transfer's released code. The talk does not name its corpora.
 transfer:
@@ -123,7 +152,7 @@ transfer:
   vocabulary: {size: 32000, sample: 2000000}
   translator:
     network: {activation: gelu, attention_dropout: 0.1, positions: learned, embedding_norm: true, scale_embedding: false}
-    training: {betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 5, select: bleu, average: 1}
+    training: {betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 5, validations: 200, select: bleu, patience: 12, average: 1}
   bert: {training: {steps: 60000, update_tokens: 368640, learning_rate: 1.8e-4, warmup: 18000, epsilon: 1.0e-6}}
   parent: {training: {steps: 200000}}
   child: {training: {steps: 60000, learning_rate: 1.0e-4}}
@@ -140,7 +169,7 @@ tables:
     finetuning: &finetuning  # CeMAT's
       network: {dropout: 0.3}
       objectives: {translation: {label_smoothing: 0.2}}
-      training: {steps: 40000, update_tokens: 65536, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, validations: 80, select: bleu}
+      training: {steps: 40000, update_tokens: 65536, learning_rate: 5.0e-4, warmup: 4000, decay: inverse_sqrt, validations: 200, select: bleu, patience: 35}
     directions:
       en-kk: &kk {train: [news_commentary, wiki_titles], dev: wmt19_dev, test: wmt19}
       kk-en: *kk
@@ -171,7 +200,7 @@ tables:
   nat:
     students:  # Gu and Kong's
       network: {dropout: 0.3}
-      training: {steps: 300000, update_tokens: 131072, batch_tokens: 4096, learning_rate: 5.0e-4, warmup: 10000, decay: inverse_sqrt, betas: [0.9, 0.999], clip_norm: 2.4, select: bleu, average: 5}
+      training: {steps: 300000, update_tokens: 131072, batch_tokens: 4096, learning_rate: 5.0e-4, warmup: 10000, decay: inverse_sqrt, betas: [0.9, 0.999], clip_norm: 2.4, select: bleu, patience: 10, average: 5}
     shards: 16
     directions:
       en-de: &wmt14 {train: [europarl, common_crawl, news_commentary], dev: wmt13, test: wmt14}
@@ -208,7 +237,7 @@ tables:
   cemat_nat:
     students:  # CeMAT's
       network: {dropout: 0.3}
-      training: {steps: 300000, update_tokens: 32768, batch_tokens: 4096, learning_rate: 5.0e-4, warmup: 10000, decay: inverse_sqrt, betas: [0.9, 0.999], select: bleu}
+      training: {steps: 300000, update_tokens: 32768, batch_tokens: 4096, learning_rate: 5.0e-4, warmup: 10000, decay: inverse_sqrt, betas: [0.9, 0.999], select: bleu, patience: 10}
     shards: 16
     tasks:
       iwslt14-en-de: &ted {direction: en-de, train: iwslt14_train, dev: iwslt14_dev, test: iwslt14}

@@ -16,10 +16,13 @@ from pbdmt.corpus.text import stored_lines
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.evaluation.runs import finished_runs
+from pbdmt.experiments.study_files import study_file
 from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
 from pbdmt.reporting.tables import markdown
 from pbdmt.study.base import merged
+from pbdmt.study.costs import FILL, cost, total
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.text import DownloadSpec
 from pbdmt.study.tables import Column
 from pbdmt.study.yaml_files import read_yaml
@@ -40,7 +43,7 @@ def test_tables_7_and_8(paper):
     table_7 = {
         "encoder": 12, "width": 768, "feed_forward": 3072, "heads": 12, "dropout": 0.1,
         "attention_dropout": 0.1, "warmup": 10_000, "learning_rate": 1e-4, "clip_norm": 1,
-        "update_tokens": 256 * 1024 / 2, "max_positions": 512 / 2, "weight_decay": 0.01,
+        "max_positions": 512 / 2, "weight_decay": 0.01,
         "steps": 10**6, "decay": "linear", "epsilon": 1e-8, "betas": (0.9, 0.999),
     }  # fmt: skip
     table_8 = {
@@ -52,6 +55,8 @@ def test_tables_7_and_8(paper):
     }  # fmt: skip
     for name in ("lm", "lm-en-de"):
         assert table_7.items() <= flat(paper.specs[name]).items()
+        tokens_an_update = cost(paper, name).tokens / FILL / 10**6  # of both sides, with padding
+        assert tokens_an_update == pytest.approx(8 * 32 * 1024, rel=0.01)
         masking = paper.specs[name].objectives["masking"]
         assert (masking.mask_ratio, masking.self_distillation_weight) == (0.2, 0.5)
     for name, layers in (("pbd-mt", 12), ("pbd-mt-parent", 6)):
@@ -63,6 +68,47 @@ def test_tables_7_and_8(paper):
             -3,
             "lm",
         )
+
+
+def test_baselines_follow_their_authors_schedules(paper):
+    """The figures are those of their released scripts."""
+
+    def schedule(name):
+        training = paper.specs[name].training
+        return training.own_steps, training.update_tokens, training.learning_rate, training.warmup
+
+    assert schedule("cemat") == schedule("cemat-w-o-dm") == (300_000, 4096 * 8 * 32, 5e-4, 10_000)
+    assert schedule("cemat-finetuned-en-tr") == (40_000, 4096 * 16, 5e-4, 4000)
+    assert schedule("cemat-mask-predict-en-de") == (300_000, 4096 * 8, 5e-4, 10_000)
+    assert schedule("mrasp-parent")[::3] == (150_000, 4000)
+    assert schedule("mrasp-finetuned-en-tr")[:3] == (40_000, 11_000 * 16, 1e-4)
+    assert schedule("mbart-finetuned-en-tr")[2:] == (3e-5, 2500)
+    assert schedule("adapters-finetuned-en-tr") == schedule("cemat-finetuned-en-tr")
+
+
+def test_children_stop_early_and_the_papers_own_schedules_do_not(paper):
+    for name in paper.names(ModelSpec):
+        spec = paper.specs[name]
+        if spec.initialise and spec.translates and "cbbgca" not in name:
+            assert spec.training.patience, name
+    for name in ("lm", "lm-en-de", "pbd-mt", "pbd-mt-parent", "pbd-mt-en-de", "transformer-en-de"):
+        assert paper.specs[name].training.patience is None
+
+
+def manual_downloads(plan, tables):
+    specs = [plan.specs[name] for name in plan.needed_by(tables)]
+    return [spec for spec in specs if isinstance(spec, DownloadSpec) and spec.manual]
+
+
+def test_only_the_dutch_test_set_waits_for_a_manual_download(paper):
+    assert not manual_downloads(Project.load({"study": "iwslt14"}).plan, ["ablation"])
+    assert [table for table in paper.tables if manual_downloads(paper, [table])] == ["unsupervised"]
+
+
+def test_the_papers_own_systems_are_its_models_and_cost_under_30000_gpu_hours(paper):
+    own = Project.load({"study": "paper_own"}).plan
+    assert {own.keys[name] for name in own.names(ModelSpec)} < set(paper.keys.values())
+    assert 10_000 < total(cost(own, name) for name in own.specs).gpu_hours(93.6) < 30_000
 
 
 def test_every_published_score_has_its_cell(paper):
@@ -137,10 +183,12 @@ PARTS = {
 def small_paper(study="paper", **more):
     """The shipped study at a tiny size, with one direction a table, and without known checksums."""
     catalogue = yaml.safe_load(
-        re.sub(r" +md5: .*\n", "", (tiny.ROOT / "config/corpora.yaml").read_text())
+        re.sub(r" +(md5|sha256): .*\n", "", (tiny.ROOT / "config/corpora.yaml").read_text())
     )
-    tables = read_yaml(tiny.ROOT / "config/studies/paper.yaml")["tables"]
+    paper = read_yaml(tiny.ROOT / "config/studies/paper.yaml")
+    tables = paper["tables"]
     short = {"training": SHORT}
+    short_whole = {"training": SHORT | {"stage": [0, 1]}}
 
     def only(table, key, kept):
         return {key: {direction: None for direction in tables[table][key] if direction != kept}}
@@ -161,6 +209,11 @@ def small_paper(study="paper", **more):
         "multilingual": {
             "translator": {"network": SMALL, **short},
             "bilingual": short,
+            "language_model": short,
+            "recipes": {
+                system: dict.fromkeys(recipe, short_whole)
+                for system, recipe in paper["multilingual"]["recipes"].items()
+            },
             "parent": {"network": SMALL, **short},
         },
         "tables": {
@@ -186,6 +239,9 @@ def small_paper(study="paper", **more):
         },
         "figures": {"mask_matrix": {"sentences": [{"en": "ab ba", "de": "ca"}]}},
     }
+    for table, settings in read_yaml(study_file(study)).get("tables", {}).items():
+        if settings is None:
+            changes["tables"].pop(table, None)
     Path("tiny.yaml").write_text(yaml.safe_dump(merged(changes, more), sort_keys=False))
     project = Project.load({"study": "tiny.yaml", "mirror": "mirror"})
     stand_ins.make_mirror(project.plan, "mirror")
@@ -234,6 +290,14 @@ def test_the_paper_study_runs_to_its_report_from_stand_ins(any_language):
     text = markdown(score(full_size, table, finished_runs(project.plan, store, table)))
     ours, distance = re.findall(r"\| PBD-MT +\| +([\d.]+) \((\S+)\)", text)[0]
     assert float(distance) == pytest.approx(float(ours) - 38.8, abs=0.11)
+
+    # paper_own shares those models. Zero-shot scores are published only as means of 5 directions.
+    own = small_paper("paper_own", tables={"zero_shot": {"quoted": []}})
+    tiny.build(own)
+    tiny.snakemake("report", config=["mirror=mirror"])
+    report = (own.results / "report.html").read_text()
+    assert ">missing<" not in report
+    assert "CBBGCA (quoted)" in report
 
 
 @pytest.mark.slow

@@ -134,6 +134,20 @@ class PretrainingSettings(Settings):
     """How training adapters differs from finetuning."""
 
 
+class Recipe(Settings):
+    """A baseline's own schedules. They apply last, after what it shares with other systems."""
+
+    pretraining: Changes = Changes()
+    """How its multilingual model differs. For mRASP and mRASP2 that is the parent alone."""
+    finetuning: Changes = Changes()
+    """How its autoregressive children differ."""
+    mask_predict: Changes = Changes()
+    """How its Mask-Predict children differ."""
+
+
+Baseline = Literal["mRASP", "mRASP2", "CeMAT", "mBART", "MASS", "CSP", "XLM", "Multi-Distillation"]
+
+
 def _as_dictionary(value: Any) -> Any:
     return value if value in ("induced", "generated") else as_file(value)
 
@@ -189,6 +203,8 @@ class MultilingualSettings(Settings):
     """The factor on the contrastive loss."""
     pretraining: PretrainingSettings = PretrainingSettings()
     """The other pretrained parents: CeMAT, mBART, MASS, CSP and XLM."""
+    recipes: dict[Baseline, Recipe] = {}
+    """Baselines that follow their own authors' schedules, and not the one that all share."""
 
 
 class Parent(Settings):

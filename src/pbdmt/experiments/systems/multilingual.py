@@ -19,7 +19,7 @@ from pbdmt.experiments.systems.losses import pbd_losses
 from pbdmt.study.base import Ref
 from pbdmt.study.objectives.contrastive import Contrastive
 from pbdmt.study.recipes import Sampling
-from pbdmt.study.settings import ReleasedModel
+from pbdmt.study.settings import Recipe, ReleasedModel
 from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
 from pbdmt.study.specs.outside_models import ReleasedModelSpec
 from pbdmt.study.table_settings import Splits
@@ -133,6 +133,20 @@ class MultilingualSystems:
         with at("multilingual.parent"):
             return model.with_changes(self.settings.parent)
 
+    def recipe(self, system: str) -> Recipe:
+        recipes = {str(baseline): recipe for baseline, recipe in self.settings.recipes.items()}
+        return recipes.get(system, Recipe())
+
+    def with_own_pretraining(self, system: str, model: ModelSpec) -> ModelSpec:
+        with at(f"multilingual.recipes.{system}.pretraining"):
+            return model.with_changes(self.recipe(system).pretraining)
+
+    def with_own_finetuning(self, system: str, child: ModelSpec) -> ModelSpec:
+        recipe = self.recipe(system)
+        fills_masks = child.network.decoder_input == "masked"
+        with at(f"multilingual.recipes.{system}"):
+            return child.with_changes(recipe.mask_predict if fills_masks else recipe.finetuning)
+
     def child(self, direction: str, splits: Splits) -> tuple[Ref, ModelSpec]:
         """Return a direction's cleaned text, and a model on it that can take a parent's weights."""
         languages = self.data.known_languages(direction)
@@ -148,7 +162,7 @@ class MultilingualSystems:
         model = self._model_of(system)
         tables = self.study.tables.requested().values()
         is_also_a_row = any(table.tests_multilingual_models for table in tables)
-        if self.settings.parent:
+        if self.settings.parent or system in self.settings.recipes:
             name += "-parent"
         elif is_also_a_row and _has_monolingual_data(model):
             # The row takes further updates for its monolingual text, but all parents must stop
@@ -156,7 +170,7 @@ class MultilingualSystems:
             with at(f"models.{name}"):
                 model = model.with_changes(self.study.models.get(name, {}))
             name += "-parent"
-        return self.specs.add(name, self.at_parents_size(model))
+        return self.specs.add(name, self.with_own_pretraining(system, self.at_parents_size(model)))
 
     def started_from(self, system: str, child: ModelSpec, random: Iterable[str] = ()) -> ModelSpec:
         """Start a child from a multilingual system, but for the parts that stay `random`."""

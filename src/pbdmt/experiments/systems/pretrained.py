@@ -1,6 +1,7 @@
 """The pretrained models beside mRASP and PBD-MT, and how a child starts from any of them.
 
-All have the parents' size and schedule, and see the same sentences.
+All have the parents' size, and see the same sentences. They share the parents' schedule too, unless
+the study gives them `recipes` of their own.
 """
 
 from collections.abc import Callable, Mapping
@@ -65,27 +66,28 @@ class PretrainedSystems(MultilingualSystems):
             for language, text in self.data.monolingual.items()
         ]
 
-    def _denoiser(self, noise: Noise) -> ModelSpec:
+    def _denoiser(self, system: str, noise: Noise) -> ModelSpec:
         """Return a model that restores single sentences, among them each side of the pairs."""
         model = self._pretraining_base()
         train = self._sources_as_their_own_targets(self.data.parallel)
         train += self._sentences_as_their_own_targets()
         dev = self._sources_as_their_own_targets(self.data.dev)
-        return model.with_changes(
+        model = model.with_changes(
             data=self._with_noise(train, noise),
             dev=self._with_noise(dev, noise),
             sampling=Sampling(monolingual_temperature=1 / MBART_SAMPLING_EXPONENT),
             objectives={"reconstruction": Reconstruction()},
         )
+        return self.with_own_pretraining(system, model)
 
     def mbart(self) -> ModelSpec:
-        return self._denoiser(self.settings.pretraining.mbart)
+        return self._denoiser(MBART, self.settings.pretraining.mbart)
 
     def mass(self) -> ModelSpec:
-        return self._denoiser(self.settings.pretraining.mass)
+        return self._denoiser(MASS, self.settings.pretraining.mass)
 
     def csp(self) -> ModelSpec:
-        return self._denoiser(self.settings.pretraining.csp)
+        return self._denoiser(CSP, self.settings.pretraining.csp)
 
     def cemat(
         self,
@@ -113,13 +115,14 @@ class PretrainedSystems(MultilingualSystems):
             encoder_weight=settings.cemat_encoder_weight if encoder_loss else 0.0,
             label_smoothing=label_smoothing_of(model),
         )
-        return model.with_changes(
+        model = model.with_changes(
             {"network": {"decoder_input": "masked", "encoder_head": True}},
             data=self._with_noise(train, noise),
             dev=self._with_noise(self._pairs(self.data.dev), noise),
             sampling=self.settings.sampling,
             objectives={"reconstruction": loss},
         )
+        return self.with_own_pretraining(CEMAT, model)
 
     def xlm(self) -> ModelSpec:
         """Return XLM: one stack, a masked LM of single sentences and a translation LM of pairs."""
@@ -130,13 +133,14 @@ class PretrainedSystems(MultilingualSystems):
             "self_distilling": False,
             "language_embeddings": True,
         }
-        return model.with_changes(
+        model = model.with_changes(
             {"network": network},
             data=self.data.pairs() + self.data.sentences(),
             dev=without_bleu(model.dev),
             sampling=self.settings.sampling,
             objectives={"masking": Masking(mask_ratio=self.settings.pretraining.xlm_mask_ratio)},
         )
+        return self.with_own_pretraining(XLM, model)
 
     def child_of(self, name: str, parent: ModelSpec, child: ModelSpec) -> ModelSpec:
         """Add a parent under this name, and start a child from it. What it lacks stays random."""
@@ -159,13 +163,16 @@ class PretrainedSystems(MultilingualSystems):
 
     def finetuned(self, system: str, child: ModelSpec) -> ModelSpec:
         """Turn a model from random weights into the finetuned model of a pretrained system."""
+        return self._child_of_system(system, self.with_own_finetuning(system, child))
+
+    def _child_of_system(self, system: str, child: ModelSpec) -> ModelSpec:
         if system in (MRASP, MRASP2):
             return self.started_from(system, child, random=_length_head(child))
         if system == PBD_MT:  # its teacher goes on teaching during finetuning
             return self.started_from(PBD_MT, self.with_pbd_losses(child))
         if system == ADAPTERS:
             # Frozen embeddings cannot learn a language, and mBART has written all of them.
-            return self.finetuned(MBART, self._with_adapters(child))
+            return self._child_of_system(MBART, self._with_adapters(child))
         builders: dict[str, Callable[[], ModelSpec]] = {
             XLM: self.xlm,
             MASS: self.mass,

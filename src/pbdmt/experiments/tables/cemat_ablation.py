@@ -15,15 +15,10 @@ from functools import partial
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.finetuned import compare_parents
-from pbdmt.experiments.systems.pretrained import (
-    PretrainedSystems,
-)
-from pbdmt.study.base import (
-    slug,
-)
-from pbdmt.study.table_settings import (
-    FinetuneTable,
-)
+from pbdmt.experiments.systems.pretrained import CEMAT, PretrainedSystems
+from pbdmt.study.base import slug
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.table_settings import FinetuneTable
 from pbdmt.study.tables import Claim, Table
 
 WHOLE = "Bi- & Monolingual"
@@ -38,12 +33,18 @@ CEMAT_ARGUMENTS: dict[str, dict[str, bool]] = {
 }
 
 
+def _finetuned(
+    systems: PretrainedSystems, name: str, parent: ModelSpec, child: ModelSpec
+) -> ModelSpec:
+    return systems.child_of(name, parent, systems.with_own_finetuning(CEMAT, child))
+
+
 def build(specs: Specs, settings: FinetuneTable, name: str) -> Table:
     systems = PretrainedSystems(specs)
     starts = {}
     for system, arguments in CEMAT_ARGUMENTS.items():
         parent_name = "cemat" if system == WHOLE else f"cemat-{slug(system)}"
-        starts[system] = partial(systems.child_of, parent_name, systems.cemat(**arguments))
+        starts[system] = partial(_finetuned, systems, parent_name, systems.cemat(**arguments))
     comparison = compare_parents(systems, settings, name, starts)
     return Table(
         name=name,

@@ -48,7 +48,8 @@ def _half_as_deep(model: ModelSpec) -> ModelSpec:
 def _multi_distillation(systems: MultilingualSystems, teachers: dict[str, Ref]) -> ModelSpec:
     model = systems.m_transformer()
     loss = MultiDistillation(teachers=teachers, label_smoothing=label_smoothing_of(model))
-    return model.with_changes(objectives=model.objectives | {"translation": loss})
+    model = model.with_changes(objectives=model.objectives | {"translation": loss})
+    return systems.with_own_pretraining(MULTI_DISTILLATION, model)
 
 
 def build(specs: Specs, settings: MultilingualTable, name: str) -> Table:
