@@ -6,6 +6,7 @@
 #   dictionaries.py     read_dictionary, induce_dictionary > build_lexicon
 #   models.py           train_model: teachers, parents and translators alike
 #   outside_models.py   import_model, copy_model, map_embeddings
+#   public_models.py    download_model > import_public_model, trim_vocabulary, cache_public_teacher
 #   teachers.py         cache_teacher, probe_teacher
 #   translations.py     translate_corpus for another model; translate for a table
 #   scores.py           score_translation, whose work score_table does for a whole table at once

@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import os
 from types import SimpleNamespace
 
@@ -72,3 +73,12 @@ def demo(tmp_path_factory):
             source=source,
             reference=reference,
         )
+
+
+@pytest.fixture(scope="session")
+def public(tmp_path_factory):
+    """Gives the folder of a tiny public model, by its kind. Tests must not change it."""
+    import public_models
+
+    root = tmp_path_factory.mktemp("public")
+    return functools.cache(lambda kind: public_models.write(kind, root / kind))

@@ -76,6 +76,20 @@ def test_the_multilingual_examples_plan():
     assert len(Project.load({"study": "mine.yaml"}).plan.tables) == 7
 
 
+def test_the_examples_of_public_models_plan(public):
+    Path("nllb").symlink_to(public("nllb"))
+    finetuning, released = map(yaml.safe_load, blocks("public-models.md", "yaml"))
+    Path("text").write_text("a b\n")
+    corpus = {"generated": None, "files": {"es": "text", "bzd": "text"}}
+    tables = finetuning["tables"] | {"ablation": None}
+    project = tiny.project(corpora=dict.fromkeys(tiny.SPLITS, corpus), tables=tables)
+    assert project.plan.specs["parent"].new_languages == ("bzd",)
+    released["multilingual"]["pretraining"]["released_mbart"] = f"hf:{public('mbart')}"
+    Path("mine.yaml").write_text(yaml.safe_dump({"extends": "paper", **released}))
+    specs = Project.load({"study": "mine.yaml"}).plan.specs
+    assert specs["mbart-finetuned-en-kk"].initialise[0].model == "mbart-released"
+
+
 @pytest.mark.parametrize("page", ["translating.md", "fairseq.md"])
 def test_the_python_examples_run(built, page, capsys):
     model = shutil.copytree(built.store[tiny.PBD], Path("results/demo/models", tiny.PBD))

@@ -5,8 +5,9 @@ import pytest
 import torch
 import torch.nn.functional as F
 from equations import assert_same, load
-from tiny import LM, PBD, TRANSFORMER
+from tiny import LM, PBD, TRANSFORMER, project
 
+from pbdmt import PbdmtError
 from pbdmt.batching.examples import Examples
 from pbdmt.corpus.vocabulary import EOS
 from pbdmt.networks.stored import Model
@@ -159,3 +160,26 @@ def test_the_cache_holds_each_tokens_own_row(built, tmp_path, method, entries, t
         error = (dense(cached, p.shape[1]) - p).abs()
         assert (error < tolerance + 0.1 * p).all()
         assert not ((dense(cached, p.shape[1]).roll(1, 0) - p).abs() < tolerance + 0.1 * p).all()
+
+
+@pytest.mark.parametrize("method", [None, "top_k"])
+def test_a_temperature_divides_the_teachers_logits(built, method):
+    student, examples = load(built, PBD)
+    lm, _ = load(built, LM)
+    forward = Forward(student, examples.batch(np.arange(3)))
+    exact, _ = ExactTeacher(lm)(forward.batch)
+    logits = exact.states @ exact.embedding.T
+    taught = exact
+    if method:
+        taught = sparsify(logits.softmax(1), TeacherCache(method=method, entries=10))
+        logits = logits.masked_fill(dense(taught, logits.shape[1]) == 0, -torch.inf)
+    settings = BidirectionalDistillation(stack="encoder", teacher="lm", layer=1, temperature=2.5)
+    student_logits = forward.encoder.layers[0] @ student.network.embedding("source").T
+    plain = F.cross_entropy(student_logits, (logits / 2.5).softmax(1), reduction="sum")
+    loss = pbd_loss(settings, lambda _: (taught, None), forward)
+    assert loss.total.item() == pytest.approx(plain.item(), rel=1e-5)
+
+
+def test_a_sampled_cache_takes_no_temperature():
+    with pytest.raises(PbdmtError, match=r"Set distillation\.cache\.method to top_k"):
+        project(distillation={"temperature": 2, "cache": {"method": "sample"}})

@@ -73,3 +73,55 @@ def test_a_parent_that_knows_the_direction_is_a_row_and_keeps_its_subwords(init,
     )
     with pytest.raises(PbdmtError, match="is a language model"):
         init("--train", "a", "--finetune", built.store[tiny.LM], folder="other")
+
+
+@pytest.mark.parametrize("kind", ["marian", "marian_separate", "nllb", "mbart", "bart"])
+def test_a_public_model_is_trimmed_and_finetuned_on_a_new_language(init, public, kind):
+    corpus = demo_tsv("a", "en", "qac", lines=120)
+    project, output = init("--train", corpus, "--finetune", f"hf:{public(kind)}", pair="en-qac")
+    assert "forbids commercial use" in output
+    assert "no target language qac" in output
+    assert [row.system for row in project.plan.tables["adaptation"].rows] == ["Direct", "Finetuned"]
+    store = tiny.build(project, "finetuned-en-qac")
+    parent = Model.load(store["parent"])
+    child = initial_model(project.plan.specs["finetuned-en-qac"], store)
+
+    assert set(parent.target.tokens) - set(child.target.tokens)
+    for token in set(parent.target.tokens) & set(child.target.tokens):
+        row = child.translator.embedding("output")[child.target.ids[token]]
+        assert row.equal(parent.translator.embedding("output")[parent.target.ids[token]])
+    if kind in ("nllb", "mbart"):
+        tags = [parent.target.tag(language) for language in parent.target.languages]
+        new_tag = child.translator.embedding("target")[child.target.tag("qac")]
+        assert new_tag.allclose(parent.translator.embedding("target")[tags].mean(0))
+    for line in read_lines(store["train.en-qac.clean"] / "qac.txt"):
+        assert child.target.decode(child.target.encode(line, "qac"), "qac") == line
+
+    finetuned = Model.load(store["finetuned-en-qac"])
+    assert finetuned.target.origin.licence == "cc-by-nc-4.0"
+    assert Translator(finetuned).translate(["The dog waits."])
+
+
+def test_a_public_model_that_knows_the_direction_is_a_row(init, public):
+    corpus = demo_tsv("a", "en", "qaa", lines=120)
+    project, _ = init(
+        "--train", corpus, "--trust", "--finetune", f"hf:{public('m2m100')}", pair="en-de"
+    )
+    name = "adaptation.parent.en-de.seed1"
+    assert list(read_lines(tiny.build(project, name)[name] / "test.txt"))
+
+
+def test_a_public_teacher_gets_its_table(init, public):
+    corpus = demo_tsv("a", "en", "qaa")
+    project, _ = init("--train", corpus, "--teacher", f"hf:{public('xlm_roberta')}")
+    rows = [row.system for row in project.plan.tables["public_teacher"].rows]
+    assert rows == ["Transformer", "PBD-MT", "Public LM as the teacher"]
+    assert project.plan.study.cleaning.max_tokens == 254
+    for options, message in [
+        (["--teacher", f"hf:{public('marian')}"], "not a masked language model"),
+        (["--teacher", "xlm-roberta-base"], "named as hf:NAME"),
+        (["--teacher", "hf:a", "--finetune", "b"], "neither --finetune nor --more"),
+    ]:
+        with pytest.raises(PbdmtError, match=message):
+            init("--train", corpus, *options, folder="other")
+    assert not Path("other").exists()

@@ -78,6 +78,12 @@ def _reversed(tokens: Integers, lengths: Integers) -> Integers:
     return tokens[origins]
 
 
+def _tag_places(model: Model, lengths: Integers) -> Integers:
+    """Where each sentence's tag is inserted among the tokens."""
+    ends: Integers = lengths.cumsum()
+    return ends if model.config.network.tags == "last" else ends - lengths
+
+
 def pack(
     model: Model, side: int, tokens: Integers, lengths: Integers, languages: Sequence[str]
 ) -> Packed:
@@ -86,10 +92,10 @@ def pack(
         tokens = _reversed(tokens, lengths)
     if model.config.language_tags:
         vocabulary = model.target if side == TARGET else model.source
-        tags = np.array([vocabulary.tag(code) for code in languages])
-        starts = lengths.cumsum() - lengths
+        tags = np.array([model.tag(vocabulary, code) for code in languages])
+        places = _tag_places(model, lengths)
         is_present = lengths > 0  # a single sentence has no target to tag
-        tokens = np.insert(tokens, starts[is_present], tags[is_present])
+        tokens = np.insert(tokens, places[is_present], tags[is_present])
         lengths = np.where(is_present, lengths + 1, 0)
     layout = Layout(torch.from_numpy(lengths), model.device)
     return Packed(send(torch.from_numpy(tokens), model.device), layout)
@@ -151,7 +157,7 @@ class Examples:
         """A value for each token, and False or 0 for each sentence's language tag."""
         if not self.tag_tokens:
             return torch.from_numpy(values)
-        return torch.from_numpy(np.insert(values, side.lengths.cumsum() - side.lengths, 0))
+        return torch.from_numpy(np.insert(values, _tag_places(self.model, side.lengths), 0))
 
     def _batch(
         self,

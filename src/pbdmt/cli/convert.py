@@ -1,5 +1,6 @@
 """pbdmt import and pbdmt export"""
 
+import re
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -7,15 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from pbdmt.errors import PbdmtError, at
+from pbdmt.cli.grouping import SEPARATOR
+from pbdmt.errors import PbdmtError, at, listed
 from pbdmt.files.checksums import sha256
 from pbdmt.files.versioned import write_json
-from pbdmt.files.writing import atomic
-from pbdmt.study.base import Language, Settings
+from pbdmt.files.writing import atomic, write_text
+from pbdmt.study.base import Language, Settings, sides
+from pbdmt.study.public_names import is_public
 
 if TYPE_CHECKING:
     from pbdmt.corpus.segmenters import Segmenter
-    from pbdmt.networks.stored import ModelConfig
+    from pbdmt.networks.stored import Model, ModelConfig
 
 NewFolder = Annotated[Path, Argument(help="The folder to create.")]
 
@@ -23,6 +26,7 @@ NewFolder = Annotated[Path, Argument(help="The folder to create.")]
 class Format(StrEnum):
     fairseq = "fairseq"
     ctranslate2 = "ctranslate2"
+    transformers = "transformers"
 
 
 class Quantization(StrEnum):
@@ -54,19 +58,16 @@ def _segmenter(
     return Spaces()
 
 
-def import_model(
-    checkpoint: Annotated[Path, Argument(help="A fairseq Transformer checkpoint.")],
-    out: NewFolder,
-    source: Annotated[str, Option("--from", help="The language it reads.")],
-    target: Annotated[str, Option("--to", help="The language it writes.")],
-    dictionary: Annotated[Path, Option(help="Its dict.txt; the source's, if it has two.")],
-    target_dictionary: Annotated[Path | None, Option(help="The target's dict.txt.")] = None,
-    sentencepiece: Annotated[Path | None, Option(help="Its SentencePiece model.")] = None,
-    bpe_codes: Annotated[
-        Path | None, Option(help="Its subword-nmt codes, applied after Moses.")
-    ] = None,
+def _import_fairseq(
+    checkpoint: Path,
+    out: Path,
+    source: str,
+    target: str,
+    dictionary: Path,
+    target_dictionary: Path | None,
+    sentencepiece: Path | None,
+    bpe_codes: Path | None,
 ) -> None:
-    """Turn a fairseq checkpoint into a model. With no subword option, it takes segmented text."""
     from pbdmt.corpus.fairseq_data import read_dictionary
     from pbdmt.corpus.vocabulary import Vocabulary
     from pbdmt.interop.fairseq_import import import_fairseq
@@ -91,6 +92,85 @@ def import_model(
         write_json(folder / "provenance.json", provenance)
 
 
+def _import_public(
+    written: str, out: Path, languages: list[str], *, one_way: bool, trim_to: str | None
+) -> None:
+    from pbdmt.corpus.languages import parse_language
+    from pbdmt.interop.public_import import import_public
+
+    _require_new(out)
+    codes = [parse_language(language) for language in languages]
+    texts = [Path(name) for name in trim_to.split(SEPARATOR)] if trim_to else []
+    model = import_public(written, codes, one_way=one_way, trim_to=texts)
+    with atomic(out, folder=True) as folder:
+        model.save(folder)
+
+
+def _for_fairseq(meaning: str) -> object:
+    return Option(help=meaning, rich_help_panel="For a fairseq checkpoint")
+
+
+def _for_public(meaning: str, metavar: str) -> object:
+    return Option(help=meaning, metavar=metavar, rich_help_panel="For a public model")
+
+
+def import_model(
+    checkpoint: Annotated[
+        str, Argument(metavar="MODEL", help="hf:NAME, hf:FOLDER, or a fairseq checkpoint.")
+    ],
+    out: NewFolder,
+    source: Annotated[str | None, Option("--from", help="The language it reads.")] = None,
+    target: Annotated[str | None, Option("--to", help="The language it writes.")] = None,
+    dictionary: Annotated[
+        Path | None, _for_fairseq("Its dict.txt; the source's, if it has two.")
+    ] = None,
+    target_dictionary: Annotated[Path | None, _for_fairseq("The target's dict.txt.")] = None,
+    sentencepiece: Annotated[Path | None, _for_fairseq("Its SentencePiece model.")] = None,
+    bpe_codes: Annotated[
+        Path | None, _for_fairseq("Its subword-nmt codes, applied after Moses.")
+    ] = None,
+    languages: Annotated[
+        str | None,
+        _for_public("Those of a multilingual model to translate between.", "L L [L ...]"),
+    ] = None,
+    trim_to: Annotated[
+        str | None, _for_public("Keep only the pieces that this text needs.", "FILE [FILE ...]")
+    ] = None,
+) -> None:
+    """Turn a public model or a fairseq checkpoint into one of ours.
+
+    With no subword option, a model from fairseq takes segmented text.
+    """
+    if not is_public(str(checkpoint)):
+        if languages or trim_to:
+            raise PbdmtError("--languages and --trim-to are for a public model, named as hf:NAME.")
+        if not (source and target and dictionary):
+            raise PbdmtError(
+                "a fairseq checkpoint needs --from, --to and --dictionary. For a model on the "
+                f"hub or in its format, write hf:{checkpoint}."
+            )
+        _import_fairseq(
+            Path(checkpoint),
+            out,
+            source,
+            target,
+            dictionary,
+            target_dictionary,
+            sentencepiece,
+            bpe_codes,
+        )
+        return
+    if dictionary or target_dictionary or sentencepiece or bpe_codes:
+        raise PbdmtError("a public model brings its own tokenizer. Leave out fairseq's options.")
+    if source and target and not languages:
+        _import_public(checkpoint, out, [source, target], one_way=True, trim_to=trim_to)
+    elif source or target:
+        raise PbdmtError("give both --from and --to, or else --languages.")
+    else:
+        words = re.findall(rf"[^,{SEPARATOR}]+", languages or "")
+        _import_public(checkpoint, out, words, one_way=False, trim_to=trim_to)
+
+
 def _require_exportable(model: Path, config: "ModelConfig") -> None:
     if config.decodes_by is None:
         raise PbdmtError(f"{model} is a language model. Only translation models can be exported.")
@@ -98,12 +178,45 @@ def _require_exportable(model: Path, config: "ModelConfig") -> None:
         raise PbdmtError(f"{model} is only pretrained. Export a model that was finetuned from it.")
     if config.network.adapters or config.network.right_to_left:
         raise PbdmtError(
-            f"{model} has adapters or writes right to left, which neither toolkit can do."
+            f"{model} has adapters or writes right to left, which no other toolkit can do."
         )
     if config.decodes_by != "beam":
         raise PbdmtError(
             f"{model} is non-autoregressive. Only left-to-right models can be exported."
         )
+
+
+def _direction(model: "Model", source: str | None, target: str | None) -> str:
+    """Return the model's first direction that has these languages."""
+    from pbdmt.corpus.languages import among
+
+    directions = model.config.directions
+    for direction in directions:
+        asked = zip((source, target), sides(direction), strict=True)
+        if all(written is None or among(written, [language]) for written, language in asked):
+            return direction
+    raise PbdmtError(f"it has no such direction. It has: {listed(directions, most=100)}.")
+
+
+def _export_transformers(
+    model: "Model", stored: Path, out: Path, direction: str, licence: str | None
+) -> None:
+    from pbdmt.interop.model_card import model_card
+    from pbdmt.interop.transformers_export import export_transformers
+
+    with atomic(out, folder=True) as folder:
+        with at(f"{stored} cannot go to transformers"):
+            export_transformers(model, direction, folder)
+        write_text(folder / "README.md", model_card(model, stored, direction, licence))
+    if len(model.config.directions) > 1:
+        print(
+            f"It is set up for {direction}. Its README.md shows how to get the others.",
+            file=sys.stderr,
+        )
+
+
+def _for_transformers(name: str, meaning: str) -> object:
+    return Option(name, help=meaning, rich_help_panel="For transformers")
 
 
 def export(
@@ -113,20 +226,41 @@ def export(
     quantization: Annotated[
         Quantization, Option(help="CTranslate2's weights.")
     ] = Quantization.int8,
+    source: Annotated[
+        str | None, _for_transformers("--from", "The source to set it up for.")
+    ] = None,
+    target: Annotated[str | None, _for_transformers("--to", "The target to set it up for.")] = None,
+    licence: Annotated[
+        str | None, _for_transformers("--licence", "For its card, as in cc-by-4.0.")
+    ] = None,
 ) -> None:
     """Write a model in another toolkit's format."""
     from pbdmt.interop.ctranslate2_export import export_ctranslate2
     from pbdmt.interop.fairseq_export import export_fairseq
     from pbdmt.networks.stored import Model
 
+    _require_new(out)
     loaded = Model.load(model)
     _require_exportable(model, loaded.config)
+    if loaded.source.origin:
+        print(loaded.source.origin.notice(), file=sys.stderr)
+    if kind is Format.transformers:
+        with at(model):
+            direction = _direction(loaded, source, target)
+        _export_transformers(loaded, model, out, direction, licence)
+        return
+    if source or target or licence:
+        raise PbdmtError("--from, --to and --licence are for --format transformers.")
+    if loaded.config.network.has_public_conventions:
+        raise PbdmtError(
+            f"{model} has parts of Marian, mBART or BART. Export it with --format transformers, "
+            "which CTranslate2's own ct2-transformers-converter takes."
+        )
     if loaded.config.language_tags:
         print(
             "Start each source with its <lang:xx>, and force the target's as a prefix.",
             file=sys.stderr,
         )
-    _require_new(out)
     with atomic(out, folder=True) as folder:
         if kind is Format.fairseq:
             export_fairseq(loaded, folder)

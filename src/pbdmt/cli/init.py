@@ -2,39 +2,13 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
-from typer.core import TyperCommand
 
 from pbdmt.cli import options
+from pbdmt.cli.grouping import SEPARATOR
 from pbdmt.errors import PbdmtError
-
-_FILE_OPTIONS = ("--train", "--dev", "--test", "--monolingual", "--more")
-_SEPARATOR = "\0"  # no argument can hold it
-
-
-def _ends_in_a_file_options_value(words: list[str]) -> bool:
-    """Tell whether these words end as in `--train FILE` or `--train=FILE`."""
-    if len(words) >= 2 and words[-2] in _FILE_OPTIONS:
-        return True
-    return len(words) >= 1 and words[-1].startswith(tuple(f"{name}=" for name in _FILE_OPTIONS))
-
-
-class GroupingCommand(TyperCommand):
-    """Lets the options for files take all the words that follow them, which typer's cannot.
-
-    The words are joined into one value here, and `_split` parts them again.
-    """
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        grouped: list[str] = []
-        for word in args:
-            if _ends_in_a_file_options_value(grouped) and not word.startswith("-"):
-                grouped[-1] += _SEPARATOR + word
-            else:
-                grouped.append(word)
-        return super().parse_args(ctx, grouped)
 
 
 def _files(meaning: str, metavar: str = "FILE [FILE]") -> object:
@@ -42,12 +16,12 @@ def _files(meaning: str, metavar: str = "FILE [FILE]") -> object:
 
 
 def _split(value: str) -> tuple[Path, ...]:
-    return tuple(map(Path, value.split(_SEPARATOR)))
+    return tuple(map(Path, value.split(SEPARATOR)))
 
 
 def _split_labelled(value: str, option: str, label: str) -> tuple[str, tuple[Path, ...]]:
     """Split a value whose first word is a language or a pair, and whose others are files."""
-    first_word, _, files = value.partition(_SEPARATOR)
+    first_word, _, files = value.partition(SEPARATOR)
     if not files:
         raise PbdmtError(f"{option} takes the {label} and then the file.")
     return first_word, _split(files)
@@ -66,7 +40,10 @@ def init(
         list[str] | None, _files("Another pair's text. May be repeated.", "PAIR FILE [FILE]")
     ] = None,
     finetune: Annotated[
-        Path | None, Option(metavar="MODEL", help="A model's folder to start from.")
+        str | None, Option(metavar="MODEL", help="A model's folder, or hf:NAME, to start from.")
+    ] = None,
+    teacher: Annotated[
+        str | None, Option(metavar="hf:NAME", help="A public masked LM to try as the teacher.")
     ] = None,
     hours: Annotated[
         float | None, Option(min=0.001, help="Shorten the schedules to take no longer.")
@@ -105,5 +82,5 @@ def init(
     for value in monolingual or []:
         language, files = _split_labelled(value, "--monolingual", "language")
         corpora.append(UserCorpus("monolingual", (as_in_pair(parse_language(language)),), files))
-    write_study(folder, corpora, hints, finetune, hours, trust)
+    write_study(folder, corpora, hints, finetune, teacher, hours, trust)
     print(f"\nNext:\n  cd {shlex.quote(str(folder))} && pbdmt run --cores all")

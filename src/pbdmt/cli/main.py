@@ -5,7 +5,8 @@ import typer
 from pbdmt import __version__
 from pbdmt.cli.convert import export, import_model
 from pbdmt.cli.corpus import corpus
-from pbdmt.cli.init import GroupingCommand, init
+from pbdmt.cli.grouping import GroupingCommand
+from pbdmt.cli.init import init
 from pbdmt.cli.plan import plan
 from pbdmt.cli.run import run
 from pbdmt.cli.score import score
@@ -22,7 +23,7 @@ app.command()(plan)
 app.command()(status)
 app.command()(translate)
 app.command()(score)
-app.command("import")(import_model)
+app.command("import", cls=GroupingCommand)(import_model)
 app.command()(export)
 app.command()(store)
 

@@ -1,17 +1,20 @@
 """A stored model as a parent: its copy in the store, and its vocabulary grown for new text.
 
-New entries come last, so every row of the parent's embeddings keeps its number.
+New entries come last, so without trimming every row of the parent's embeddings keeps its number.
 """
 
 import re
 import shutil
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from pbdmt.corpus.segmenters import SentencePiece
+from pbdmt.corpus.public_segmenters import SentencePiecePair
+from pbdmt.corpus.segmenters import Segmenter, SentencePiece
 from pbdmt.corpus.text import normalise, stored_lines, text_file
+from pbdmt.corpus.trimming import trimmed
 from pbdmt.corpus.vocabulary import Vocabulary, language_token, train_sentencepiece
 from pbdmt.errors import PbdmtError
 from pbdmt.files.checksums import sha256
@@ -56,8 +59,8 @@ def _with_pieces(segmenter: SentencePiece, pieces: list[str]) -> SentencePiece:
 def _pieces_to_add(spec: GrownVocabularySpec, texts: Mapping[str, list[str]]) -> list[str]:
     """Return subwords for the languages that are new to the parent, then every character."""
     subwords = []
-    if spec.new_languages:
-        lines = [line for language in spec.new_languages for line in texts[language]]
+    lines = [line for language in spec.new_languages for line in texts.get(language, ())]
+    if lines:
         alphabet = set("".join(lines))
         learnt = train_sentencepiece(iter(lines), size=spec.entries // 2 + len(alphabet))
         subwords = [piece for piece in learnt.pieces if not _SPECIAL_PIECE.fullmatch(piece)]
@@ -67,9 +70,40 @@ def _pieces_to_add(spec: GrownVocabularySpec, texts: Mapping[str, list[str]]) ->
     return subwords + sorted(characters - {" "})
 
 
-def grow_vocabulary(spec: GrownVocabularySpec, inputs: Inputs, out: Path) -> None:
+def _with_text(
+    segmenter: Segmenter, spec: GrownVocabularySpec, texts: Mapping[str, list[str]]
+) -> tuple[Segmenter, list[str]]:
+    """Return a segmenter that suits the texts, and its new pieces."""
+    match segmenter:
+        case SentencePiece():
+            grown = _with_pieces(segmenter, _pieces_to_add(spec, texts))
+            return grown, grown.pieces[len(segmenter.pieces) :]
+        case SentencePiecePair():
+            models = {"source": segmenter.source, "target": segmenter.target}
+            new_pieces = []
+            for language, text in texts.items():
+                side = "target" if language == segmenter.target_language else "source"
+                old_size = len(models[side].pieces)
+                models[side] = _with_pieces(models[side], _pieces_to_add(spec, {language: text}))
+                new_pieces += models[side].pieces[old_size:]
+            return replace(segmenter, source=models["source"], target=models["target"]), new_pieces
+    return segmenter, []  # the others already cut any text into some pieces
+
+
+def _parent_vocabulary(spec: GrownVocabularySpec, inputs: Inputs) -> Vocabulary:
     vocabulary_hash = read_json(inputs[spec.model] / "config.json")["vocabularies"][spec.side]
     parent = Vocabulary.load(inputs[spec.model] / f"vocabulary-{vocabulary_hash}")
+    if isinstance(parent.segmenter, SentencePiecePair) and spec.target:
+        segmenter = replace(parent.segmenter, target_language=spec.target)
+        parent = Vocabulary(parent.tokens, segmenter, parent.origin)
+    if not spec.trim:
+        return parent
+    lines = {code: stored_lines(text_file(inputs[spec.text], code)) for code in spec.languages}
+    return trimmed(parent, lines)
+
+
+def grow_vocabulary(spec: GrownVocabularySpec, inputs: Inputs, out: Path) -> None:
+    parent = _parent_vocabulary(spec, inputs)
     texts = {}
     for language in spec.languages:
         lines = stored_lines(text_file(inputs[spec.text], language))
@@ -79,12 +113,8 @@ def grow_vocabulary(spec: GrownVocabularySpec, inputs: Inputs, out: Path) -> Non
     if parent.languages:  # only a parent that has language tags gets more
         candidates += [language_token(language) for language in spec.languages]
 
-    # SentencePiece can take more pieces. Other segmenters already cut any text into some.
-    segmenter = parent.segmenter
-    if isinstance(segmenter, SentencePiece):
-        old_size = len(segmenter.pieces)
-        segmenter = _with_pieces(segmenter, _pieces_to_add(spec, texts))
-        candidates += segmenter.pieces[old_size:]
+    segmenter, new_pieces = _with_text(parent.segmenter, spec, texts)
+    candidates += new_pieces
 
     piece_counts = Counter[str]()
     for language, text in texts.items():

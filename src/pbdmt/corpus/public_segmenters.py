@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +16,18 @@ BYTE_LEVEL_SPACE = "Ġ"
 """Byte-level BPE writes a space so."""
 
 
+@dataclass
 class SentencePiecePair:
     """Marian's: a SentencePiece model for each side, whose pieces share one list of tokens."""
 
     kind = "sentencepiece_pair"
     FILE = "pair.json"
 
-    def __init__(
-        self,
-        source: SentencePiece,
-        target: SentencePiece,
-        target_language: str,
-        request: str | None = None,
-    ) -> None:
-        """A `request`, such as `>>deu<<`, starts each source of a model with several targets."""
-        self.source = source
-        self.target = target
-        self.target_language = target_language
-        self.request = request
+    source: SentencePiece
+    target: SentencePiece
+    target_language: str
+    request: str | None = None
+    """In a model with several targets, a token such as `>>deu<<` that starts each source."""
 
     def split(self, text: str, language: str) -> list[str]:
         if language == self.target_language:
@@ -69,7 +64,7 @@ class TokenizerFile:
     """BART's byte-level BPE or BERT's WordPiece, as the library `tokenizers` describes them."""
 
     kind = "tokenizers"
-    FILE = "tokenizer.json"
+    FILE = "segmenter.json"
 
     def __init__(self, description: dict[str, Any]) -> None:
         try:

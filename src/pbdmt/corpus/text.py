@@ -25,7 +25,7 @@ SEGMENTED = "␞"
 """This starts a line that is already in a release's subwords. Cleaning takes it for punctuation."""
 
 # Joiners (U+200C, U+200D) are spelling in Persian and Indic scripts, so they stay.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
+INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
 
 
 def read_lines(path: Path, *, lenient: bool = False) -> Iterator[str]:
@@ -123,7 +123,7 @@ def normalise(line: str) -> str:
     if line.startswith(SEGMENTED):
         # NFC would change some released subwords, such as those with U+095B, into unknown ones.
         return " ".join(line.split())
-    visible = _INVISIBLE.sub("", line)
+    visible = INVISIBLE.sub("", line)
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 

@@ -6,6 +6,7 @@ into the smaller pieces that remain, down to single characters.
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from dataclasses import replace
 from itertools import pairwise
 
 from pbdmt.corpus.public_segmenters import WORD_CONTINUES, SentencePiecePair, TokenizerFile
@@ -94,7 +95,7 @@ def _trimmed_segmenter(segmenter: Segmenter, used: Set[str]) -> tuple[Segmenter,
         case SentencePiecePair():
             source = _trimmed_sentencepiece(segmenter.source, used)
             target = _trimmed_sentencepiece(segmenter.target, used)
-            pair = SentencePiecePair(source, target, segmenter.target_language, segmenter.request)
+            pair = replace(segmenter, source=source, target=target)
             return pair, source.pieces + target.pieces
         case TokenizerFile():
             tokenizer = _trimmed_tokenizer(segmenter, used)

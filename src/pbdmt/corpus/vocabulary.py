@@ -36,6 +36,10 @@ def language_token(language: str) -> str:
     return f"<lang:{language}>"
 
 
+def is_language_token(token: str) -> bool:
+    return _LANGUAGE_TOKEN.fullmatch(token) is not None
+
+
 class Vocabulary:
     def __init__(
         self, tokens: Sequence[str], segmenter: Segmenter, origin: Origin | None = None

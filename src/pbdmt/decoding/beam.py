@@ -100,19 +100,21 @@ def beam_search(
     settings: Decoding,
     banned: Sequence[int],
     tag: int | None = None,
+    start: int = EOS,
 ) -> list[list[int]]:
     """Return each sentence's best output: from 1 to `limits` [B] tokens, without the end mark.
 
-    A `tag` is forced as the first token. It is no part of the output, nor of its score.
+    A `tag` is forced as the first token. It is no part of the output, nor of its score. `start`
+    is the decoder's first input, which in fairseq is the end mark.
     """
     device = limits.device
     beam = settings.beam
     banned_tokens = torch.tensor(list(banned), dtype=torch.long, device=device)
     sentences = [_Sentence(max_length) for max_length in limits.tolist()]
     active = sentences
-    # Until the first step K is 1, and as in fairseq the decoder's first input is the end mark.
+    # Until the first step K is 1.
     scores = torch.zeros(len(active), 1, device=device)  # [B, K], summed log-probabilities
-    prefixes = torch.full((len(active), 1), EOS, device=device)  # [B * K, 1 + length]
+    prefixes = torch.full((len(active), 1), start, device=device)  # [B * K, 1 + length]
     if tag is not None:
         decoder.step(prefixes[:, 0])
         prefixes.fill_(tag)

@@ -96,6 +96,7 @@ class IncrementalDecoder:
 
     def __init__(self, network: EncoderDecoder, source: Packed) -> None:
         encoded = network.encode(source)
+        self._network = network
         self._decoder = network.decoder
         self._layers = [
             _CachedLayer(layer, encoded)
@@ -121,11 +122,14 @@ class IncrementalDecoder:
     def step(self, tokens: Tensor) -> Tensor:
         """Return the logits [B * K, V] of the token that follows `tokens` [B * K]."""
         position = tokens.new_full((1,), len(self._cache_rows))
+        embedded = F.embedding(tokens, self._input_embedding)
+        if self._network.network.fixed_start and len(self._cache_rows) == 0:
+            embedded = self._network.start.expand_as(embedded)
         self._assign_cache_rows(len(tokens))
-        x = self._decoder.inputs(F.embedding(tokens, self._input_embedding), position)
+        x = self._decoder.inputs(embedded, position)
         for layer in self._layers:
             x = layer.step(x, self._cache_rows, self._source_mask)
-        return self._logits(self._decoder.output_norm(x))
+        return self._logits(self._network.readout(self._decoder.output_norm(x)))
 
     def _assign_cache_rows(self, hypotheses: int) -> None:
         """Give each hypothesis the rows that this step is about to append."""

@@ -193,7 +193,7 @@ class Translator:
 
     def _search(self, batch: Packed, target: str, settings: Decoding) -> list[list[int]]:
         model = self._model
-        tag = model.target.tag(target) if model.config.language_tags else None
+        tag = model.tag(model.target, target) if model.config.language_tags else None
         if model.config.decodes_by == "ctc":
             return ctc_best_path(model, batch)
         if model.config.decodes_by == "mask_predict":
@@ -201,7 +201,11 @@ class Translator:
         limits = MAX_LENGTH_RATIO * batch.layout.lengths + MAX_LENGTH_MARGIN
         limits = limits.clamp(max=self._max_subwords).to(model.device)
         decoder = IncrementalDecoder(model.translator, batch)
-        outputs = beam_search(decoder, limits, settings, model.target.reserved, tag)
+        banned = model.target.reserved
+        if tag is not None and model.config.network.tags == "last":
+            outputs = beam_search(decoder, limits, settings, banned, start=tag)
+        else:
+            outputs = beam_search(decoder, limits, settings, banned, tag)
         if model.config.network.right_to_left:
             return [ids[::-1] for ids in outputs]
         return outputs

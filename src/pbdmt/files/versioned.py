@@ -42,7 +42,8 @@ def model_config(folder: Path) -> dict[str, Any]:
     if not path.is_file():
         raise PbdmtError(
             f"{folder} is not a model: it has no config.json. Trained models are the folders in "
-            "results/<study>/models, and `pbdmt import` makes one of a fairseq checkpoint."
+            "results/<study>/models, and `pbdmt import` makes one of a public model or "
+            "a fairseq checkpoint."
         )
     config = read_json(path)
     vocabularies = config.get("vocabularies")

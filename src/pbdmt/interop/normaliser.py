@@ -1,5 +1,6 @@
 """An exported SentencePiece model, which must itself do what `text.normalise` does for ours."""
 
+import json
 import sys
 import tempfile
 import unicodedata
@@ -9,8 +10,10 @@ from pathlib import Path
 
 import sentencepiece
 
+from pbdmt.corpus.public_segmenters import TokenizerFile
 from pbdmt.corpus.segmenters import Segmenter, SentencePiece
 from pbdmt.corpus.text import normalise
+from pbdmt.files.writing import write_text
 
 
 def _spellings(character: str) -> Iterator[str]:
@@ -38,10 +41,7 @@ def _in_hex(text: str) -> str:
     return " ".join(f"{ord(character):X}" for character in text)
 
 
-def save_for_export(segmenter: Segmenter, folder: Path) -> None:
-    if not isinstance(segmenter, SentencePiece):
-        segmenter.save(folder)
-        return
+def with_normaliser(segmenter: SentencePiece) -> bytes:
     from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
     model = ModelProto.FromString(segmenter.model)
@@ -54,4 +54,15 @@ def save_for_export(segmenter: Segmenter, folder: Path) -> None:
         rules = ModelProto.FromString(compiled.serialized_model_proto()).normalizer_spec
         model.normalizer_spec.name = "user_defined"
         model.normalizer_spec.precompiled_charsmap = rules.precompiled_charsmap
-    (folder / SentencePiece.FILE).write_bytes(model.SerializeToString())
+    return bytes(model.SerializeToString())
+
+
+def save_for_export(segmenter: Segmenter, folder: Path) -> None:
+    """Write the file that the segmenter's own library reads."""
+    match segmenter:
+        case SentencePiece():
+            (folder / SentencePiece.FILE).write_bytes(with_normaliser(segmenter))
+        case TokenizerFile():
+            write_text(folder / "tokenizer.json", json.dumps(segmenter.description))
+        case _:
+            segmenter.save(folder)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pbdmt.corpus.hub import origin_of
 from pbdmt.corpus.segmenters import Segmenter
 from pbdmt.corpus.text import stored_lines, text_file
 from pbdmt.corpus.trimming import trimmed
 from pbdmt.corpus.vocabulary import BOS, EOS, MASK, PAD, SPECIALS, UNK, Vocabulary
 from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import Inputs
-from pbdmt.interop.hub import origin_of
 from pbdmt.interop.tokenizer_formats import segmenter_of
 from pbdmt.interop.transformers_loading import load_tokenizer, require_masked_lm
 from pbdmt.study.specs.public_models import TrimmedVocabularySpec

@@ -12,7 +12,7 @@ from pbdmt.errors import PbdmtError
 Description = dict[str, Any]
 
 
-def _steps(component: Description | None, key: str) -> Iterator[Description]:
+def steps(component: Description | None, key: str) -> Iterator[Description]:
     """Yield the steps of a normalizer or a pre-tokenizer, which may be a sequence of them."""
     if component is None:
         return
@@ -20,7 +20,7 @@ def _steps(component: Description | None, key: str) -> Iterator[Description]:
         yield component
         return
     for step in component[key]:
-        yield from _steps(step, key)
+        yield from steps(step, key)
 
 
 def _scores(model: Description) -> dict[str, float]:
@@ -45,7 +45,7 @@ def _as_sentencepiece(description: Description, specials: Collection[str]) -> Se
     if description["model"]["type"] == "BPE":
         model.trainer_spec.model_type = model.trainer_spec.BPE
     model.normalizer_spec.name = "identity"
-    for step in _steps(description["normalizer"], "normalizers"):
+    for step in steps(description["normalizer"], "normalizers"):
         if step["type"] == "Precompiled":
             model.normalizer_spec.name = "user_defined"
             rules = base64.b64decode(step["precompiled_charsmap"])
@@ -67,7 +67,7 @@ def _as_sentencepiece(description: Description, specials: Collection[str]) -> Se
 def segmenter_of(description: Description, specials: Collection[str]) -> Segmenter:
     """Return a segmenter that cuts as described, but takes special tokens for plain text."""
     model = description["model"]
-    cuts = {step["type"] for step in _steps(description["pre_tokenizer"], "pretokenizers")}
+    cuts = {step["type"] for step in steps(description["pre_tokenizer"], "pretokenizers")}
     has_scores_or_merges = model["type"] in ("Unigram", "BPE")
     if has_scores_or_merges and "Metaspace" in cuts and not model.get("byte_fallback"):
         return _as_sentencepiece(description, specials)

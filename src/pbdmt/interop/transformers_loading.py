@@ -1,6 +1,5 @@
 """Opening a folder with transformers, which is an extra, without running any of the folder."""
 
-import json
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pbdmt.errors import PbdmtError
-from pbdmt.files.public_files import CONFIG
+from pbdmt.files.public_files import CONFIG, read_config
 
 _ONLY_DATA = {"trust_remote_code": False, "local_files_only": True}
 
@@ -25,22 +24,6 @@ def transformers() -> Any:
     library.logging.set_verbosity_error()
     library.logging.disable_progress_bar()
     return library
-
-
-def read_config(folder: Path) -> dict[str, Any]:
-    """Read `config.json` as it stands, which needs no library."""
-    path = folder / CONFIG
-    if not path.is_file():
-        raise PbdmtError(f"it has no {CONFIG}, so it is not a model in the format of transformers.")
-    try:
-        config = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise PbdmtError(f"its {CONFIG} is damaged ({error}).") from None
-    if not isinstance(config, dict) or not isinstance(config.get("model_type"), str):
-        raise PbdmtError(
-            f"its {CONFIG} names no model_type, so it is not a model in the format of transformers."
-        )
-    return config
 
 
 @contextmanager
@@ -61,10 +44,7 @@ def _reading(what: str) -> Iterator[None]:
 
 def load_config(folder: Path) -> Any:
     """Read `config.json`, with the library's defaults for what it leaves out."""
-    stated = read_config(folder)
-    model_type = stated["model_type"]
-    if stated.get("quantization_config"):
-        raise PbdmtError("its weights are quantized. Take the model that it was made from.")
+    model_type = read_config(folder)["model_type"]
     library = transformers()
     if model_type not in library.CONFIG_MAPPING:
         raise PbdmtError(

@@ -1,5 +1,7 @@
 """The translation network, whose decoder writes from left to right, by Mask-Predict or by CTC."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -10,6 +12,8 @@ from pbdmt.networks.packing import Layout, Packed
 from pbdmt.study.recipes import Network
 
 SOFT_COPY_TEMPERATURE = 0.3
+BIAS_COLUMNS = 8
+"""An output bias takes one more column of the output matrix. Fast products want a multiple of 8."""
 
 
 def _embedding_sizes(network: Network, source_size: int, target_size: int | None) -> dict[str, int]:
@@ -34,6 +38,10 @@ class EncoderDecoder(nn.Module):
         self.embeddings = nn.ParameterDict(
             {name: embedding_table(size, network.width) for name, size in sizes.items()}
         )
+        if network.output_bias:
+            self.embeddings["bias"] = nn.Parameter(torch.zeros(target_size or source_size, 1))
+        if network.fixed_start:
+            self.start = nn.Parameter(torch.zeros(network.width), requires_grad=False)
         layers = network.layers
         upsampling = network.upsampling if network.decoder_input == "upsampled" else 1
         self.encoder = Stack(network, layers["encoder"])
@@ -43,14 +51,29 @@ class EncoderDecoder(nn.Module):
         if network.decoder_input == "masked":
             self.length = linear(network.width, network.max_positions)
 
-    def embedding(self, role: str) -> Tensor:
-        """Return the matrix [V, D] that is the `source`, `target`, `output` or `masked_source`."""
+    def matrix_name(self, role: str) -> str:
+        """Say which matrix serves as the `source`, `target`, `output` or `masked_source`."""
         if role == "output" and self.network.tie_output:
             role = "target"
-        if role not in self.embeddings:
-            role = "shared"
-        table: Tensor = self.embeddings[role]
+        return role if role in self.embeddings else "shared"
+
+    def matrix(self, role: str) -> Tensor:
+        table: Tensor = self.embeddings[self.matrix_name(role)]
         return table
+
+    def embedding(self, role: str) -> Tensor:
+        """Return a role's matrix E [V, D]. The logits are always H E', even with an output bias.
+
+        That bias is a further column of E, and `readout` gives H a column of ones to meet it.
+        """
+        if role == "output" and self.network.output_bias:
+            bias = F.pad(self.embeddings["bias"], (0, BIAS_COLUMNS - 1))
+            return torch.cat([self.matrix(role), bias], dim=1)
+        return self.matrix(role)
+
+    def readout(self, states: Tensor) -> Tensor:
+        """Return the decoder's last states [N, D] as the output matrix takes them."""
+        return F.pad(states, (0, BIAS_COLUMNS), value=1.0) if self.network.output_bias else states
 
     def encode(self, source: Packed) -> Encoded:
         embedded = F.embedding(source.tokens, self.embedding("source"))
@@ -61,11 +84,19 @@ class EncoderDecoder(nn.Module):
     def decode(self, target: Packed, source: Encoded) -> Encoded:
         """Decode with teacher forcing. Row t of the result has seen y_<t, and predicts y_t."""
         layout = target.layout
-        # As in fairseq, a sentence's first input is the end mark.
-        shifted = torch.where(layout.positions == 0, EOS, target.tokens.roll(1))
-        x = self.decoder.inputs(F.embedding(shifted, self.embedding("target")), layout.positions)
+        is_first = layout.positions == 0
+        # As in fairseq, a sentence's first input is its last token: the end mark, or mBART's tag.
+        first_inputs: Tensor | int = EOS
+        if self.network.tags == "last":
+            last_places = layout.real.sum(1).cumsum(0) - 1  # [B]
+            first_inputs = target.tokens[last_places][layout.sentences]
+        shifted = torch.where(is_first, first_inputs, target.tokens.roll(1))
+        embedded = F.embedding(shifted, self.embedding("target"))
+        if self.network.fixed_start:
+            embedded = torch.where(is_first[:, None], self.start, embedded)
+        x = self.decoder.inputs(embedded, layout.positions)
         decoded: Encoded = self.decoder(x, layout, "earlier", source)
-        return decoded
+        return replace(decoded, output=self.readout(decoded.output))
 
     # Mask-Predict
 

@@ -4,6 +4,7 @@ States are [N, D]: a row of width D for each token of the batch. See `packing.py
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -19,6 +20,11 @@ from pbdmt.study.recipes import Network
 
 QKV_GAIN = 2**-0.5
 """fairseq scales the first weights of queries, keys and values by this."""
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu_,
+    "gelu": F.gelu,
+    "swish": F.silu,
+}
 
 
 def linear(inputs: int, outputs: int, fused: int = 1, gain: float = 1.0) -> Linear:
@@ -42,6 +48,13 @@ def sinusoids(count: int, width: int) -> Tensor:
     frequencies = torch.exp(torch.arange(half) * -(math.log(10000) / max(1, half - 1)))
     angles = torch.arange(first_position, first_position + count)[:, None] * frequencies
     return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
+def marian_sinusoids(count: int, width: int) -> Tensor:
+    """Make Marian's table, whose positions start at 0, and whose frequencies are the paper's."""
+    frequencies = 10000 ** -(torch.arange(0, width, 2, dtype=torch.float64) / width)
+    angles = torch.arange(count)[:, None] * frequencies
+    return torch.cat([angles.sin(), angles.cos()], dim=1).float()
 
 
 @dataclass(frozen=True)
@@ -157,7 +170,7 @@ class FeedForward(Sublayer):
 
     def forward(self, x: Tensor) -> Tensor:
         inner = self.up(self.pre_norm(x))
-        inner = inner.relu_() if self.activation == "relu" else F.gelu(inner)
+        inner = ACTIVATIONS[self.activation](inner)
         inner = dropout(inner, self.activation_dropout, self.training)
         return self.add_residual(x, self.down(inner))
 
@@ -220,7 +233,8 @@ class Stack(nn.Module):
         if network.positions == "learned":
             self.positions = embedding_table(max_positions, network.width)
         else:
-            table = sinusoids(max_positions, network.width)
+            make_table = marian_sinusoids if network.positions == "marian" else sinusoids
+            table = make_table(max_positions, network.width)
             self.register_buffer("positions", table, persistent=False)
         self.input_norm = nn.LayerNorm(network.width) if network.embedding_norm else nn.Identity()
         self.layers = nn.ModuleList(Layer(network, reads_source) for _ in range(layers))

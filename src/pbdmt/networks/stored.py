@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from pbdmt.corpus.vocabulary import MASK, Vocabulary
+from pbdmt.corpus.vocabulary import BOS, MASK, Vocabulary
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files.checksums import sha256
 from pbdmt.files.versioned import model_config, write_json
@@ -40,7 +40,7 @@ class ModelConfig(Settings):
     decodes_by: Search | None
     """A language model does not decode."""
     language_tags: bool = False
-    """Every sentence starts with its language's tag, and decoding forces the target's."""
+    """Every sentence has its language's tag, and decoding forces the target's."""
 
 
 def save_tensors(
@@ -112,11 +112,17 @@ class Model:
         assert isinstance(self.network, EncoderDecoder)
         return self.network
 
+    def tag(self, vocabulary: Vocabulary, language: str) -> int:
+        """Return the token that marks a sentence of this language, in a model with tags."""
+        return BOS if self.config.network.tags == "start_mark" else vocabulary.tag(language)
+
     def words(self, sentences: Packed) -> Tensor:
         """Return a mask [N] on the CPU of the tokens that are neither a tag nor an end mark."""
         layout = sentences.layout.on_host
         first_word = 1 if self.config.language_tags else 0
         end_mark = layout.lengths[layout.sentences] - 1
+        if self.config.language_tags and self.config.network.tags == "last":
+            return layout.positions < end_mark - 1
         return (first_word <= layout.positions) & (layout.positions < end_mark)
 
     def save(self, folder: Path) -> None:

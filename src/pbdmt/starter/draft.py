@@ -14,13 +14,14 @@ import yaml
 
 from pbdmt.experiments.planning import plan_study
 from pbdmt.experiments.study_files import parse_study
-from pbdmt.experiments.systems.stored import stored_config
 from pbdmt.files.locations import OWN_STUDY
 from pbdmt.starter import held_out
+from pbdmt.starter.given_models import GivenModel
 from pbdmt.starter.sizing import Size, learning_rate_for, schedule
 from pbdmt.starter.survey import EVALUATION_ROLES, Survey
 from pbdmt.study.base import reverse
 from pbdmt.study.plan import Plan
+from pbdmt.study.public_names import PREFIX
 from pbdmt.study.settings import Run
 from pbdmt.study.yaml_files import load_yaml
 
@@ -29,6 +30,8 @@ MOST_CACHED_PAIRS = 1_000_000
 CACHED_ENTRIES = 64
 DEEPEST_DISTILLED_LAYER = 4
 USUAL_MAX_TOKENS = 256
+PUBLIC_FINETUNING = {"optimiser": "adamw", "learning_rate": 1e-4, "weight_decay": 0.01}
+"""Public models were trained with Adam, and a rate like ours would undo that training."""
 
 
 def _flow(value: object) -> str:
@@ -65,8 +68,10 @@ class Draft:
     folder: Path
     surveys: dict[str, Survey]
     """By the name that the study gives the corpus."""
-    parent: Path | None
+    parent: GivenModel | None
     """The model to finetune, if there is one."""
+    teacher: GivenModel | None
+    """A public masked LM to try beside our own teacher."""
 
     def _surveys_of(self, *roles: str) -> list[Survey]:
         return [survey for survey in self.surveys.values() if survey.corpus.role in roles]
@@ -140,18 +145,23 @@ class Draft:
             settings["cache"] = {"entries": CACHED_ENTRIES}
         return settings
 
+    def _as_written(self, model: GivenModel | None) -> str | None:
+        """Name a model as the study does."""
+        if model is None:
+            return None
+        if not isinstance(model.place, Path):
+            return str(model.place)
+        path = _path_from(self.folder, model.place)
+        return PREFIX + path if model.is_public else path
+
     def text(self, size: Size, share: float) -> str:
         """Return the study's YAML, with `share` of the full schedules."""
         ((direction, train),) = self._names_by_languages("train").items()
-        parent = None
+        given = self.parent or self.teacher
         max_tokens = None
-        finetuned_width = size.width
-        if self.parent:
-            parent = _path_from(self.folder, self.parent)
-            parent_network = stored_config(self.parent)["network"]
-            finetuned_width = parent_network["width"]
-            if parent_network["max_positions"] < USUAL_MAX_TOKENS:
-                max_tokens = parent_network["max_positions"]
+        if given and given.max_tokens < USUAL_MAX_TOKENS:
+            max_tokens = given.max_tokens
+        finetuned_width = self.parent.width if self.parent else size.width
 
         # Finetuning takes half the steps and half the learning rate of training on the pair alone.
         bilingual_steps = share * size.full_steps(self._text_bytes("train"))
@@ -160,6 +170,8 @@ class Draft:
             "learning_rate": learning_rate_for(finetuned_width) / 2,
             "select": "bleu",
         }
+        if self.parent and self.parent.is_public:
+            finetuning |= PUBLIC_FINETUNING
         training = self._training(size, share)
         return _template().render(
             corpora=self._corpora(direction.split("-")),
@@ -167,7 +179,9 @@ class Draft:
             train=train,
             parallel=self._names_by_languages("train", "more") if self._is_multilingual else {},
             monolingual=self._names_by_languages("monolingual"),
-            parent=parent,
+            parent=self._as_written(self.parent),
+            new_languages=self.parent.new_languages if self.parent else (),
+            teacher=self._as_written(self.teacher),
             max_tokens=max_tokens,
             entries=self._vocabulary_size(size),
             network=size.translator(),

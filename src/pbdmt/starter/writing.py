@@ -13,6 +13,7 @@ from pbdmt.files.locations import OWN_STUDY
 from pbdmt.files.writing import remove, write_text
 from pbdmt.starter import held_out
 from pbdmt.starter.draft import Draft
+from pbdmt.starter.given_models import open_parent, open_teacher
 from pbdmt.starter.machine import Machine
 from pbdmt.starter.sizing import EPOCHS, SIZES, Size
 from pbdmt.starter.survey import Survey, UserCorpus, survey_with_shared_hints
@@ -34,7 +35,7 @@ class _Recipe(NamedTuple):
     seconds: float
 
 
-def _refuse_unused(corpora: Sequence[UserCorpus], parent: Path | None) -> None:
+def _refuse_unused(corpora: Sequence[UserCorpus], parent: str | None, teacher: str | None) -> None:
     pair = corpora[0].languages
     extras = [corpus for corpus in corpora if corpus.role in ("more", "monolingual")]
     if parent and extras:
@@ -42,6 +43,11 @@ def _refuse_unused(corpora: Sequence[UserCorpus], parent: Path | None) -> None:
             f"--finetune trains on the one pair, so it has no use for --{extras[0].role}."
         )
     is_multilingual = any(corpus.role == "more" for corpus in extras)
+    if teacher and (parent or is_multilingual):
+        raise PbdmtError(
+            "--teacher gives a bilingual model its own vocabulary, so it goes with neither "
+            "--finetune nor --more."
+        )
     for corpus in extras:
         if set(corpus.languages) == set(pair):
             raise PbdmtError("--more is for other pairs. For more of the same, repeat --train.")
@@ -112,7 +118,8 @@ def write_study(
     folder: Path,
     corpora: Sequence[UserCorpus],
     hints: Hints,
-    parent: Path | None,
+    parent: str | None,
+    teacher: str | None,
     hours: float | None,
     trusted: bool,
 ) -> None:
@@ -122,8 +129,10 @@ def write_study(
     for path in (study_file, held_out_folder):
         if os.path.lexists(path):
             raise PbdmtError(f"{path} exists. Choose another folder, or delete it.")
-    _refuse_unused(corpora, parent)
-    draft = Draft(folder, _survey_all(corpora, hints, trusted), parent)
+    _refuse_unused(corpora, parent, teacher)
+    parent_start = open_parent(parent, corpora[0].languages) if parent else None
+    teacher_start = open_teacher(teacher) if teacher else None
+    draft = Draft(folder, _survey_all(corpora, hints, trusted), parent_start, teacher_start)
     machine = Machine()
     hours = hours or _default_hours(draft, machine)
 

@@ -7,7 +7,7 @@ from pbdmt.study.parts import counterpart, matching, parameter_shapes
 from pbdmt.study.specs.base import Planning, Spec, lookup
 from pbdmt.study.specs.models import ModelSpec, Transfer
 from pbdmt.study.specs.outside_models import MappedEmbeddingSpec, OutsideModelSpec
-from pbdmt.study.specs.public_models import PublicEmbeddingsSpec
+from pbdmt.study.specs.public_models import ImportedModelSpec, PublicEmbeddingsSpec
 from pbdmt.study.specs.vocabularies import AnyVocabularySpec, TokensSpec
 from pbdmt.study.student import Student
 
@@ -73,6 +73,7 @@ def _check_fairseq_can_train(model: ModelSpec) -> None:
         "one training set and one development set": len(model.data) == len(model.dev) == 1,
         "a plain decoder, and no language tags": has_plain_decoder,
         "no adapters, encoder_head or right_to_left": not has_extra_parts,
+        "no part of Marian, mBART or BART": not network.has_public_conventions,
         "no update_tokens or batch_sentences": not has_other_batches,
         "the whole schedule as its stage": training.stage == (0, 1),
         "no training.patience": training.patience is None,
@@ -88,7 +89,7 @@ def _parent(name: str, specs: Mapping[str, Spec]) -> ModelSpec:
     if isinstance(spec, MappedEmbeddingSpec):
         original = _parent(spec.model, specs)
         return original.with_changes({"vocabularies": {spec.side: spec.vocabulary}})
-    if isinstance(spec, OutsideModelSpec):
+    if isinstance(spec, OutsideModelSpec | ImportedModelSpec):
         return ModelSpec.model_construct(network=spec.network, vocabularies=spec.vocabularies)
     if isinstance(spec, PublicEmbeddingsSpec):
         vocabularies = {"source": spec.vocabulary, "target": spec.vocabulary}

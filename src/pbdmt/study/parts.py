@@ -63,7 +63,14 @@ def _embeddings(model: ModelSpec) -> dict[str, Shape]:
         vocabularies["output"] = target
     if model.translates and network.encoder_head:
         vocabularies["masked_source"] = source
-    return {f"embeddings.{role}": (name, network.width) for role, name in vocabularies.items()}
+    shapes: dict[str, Shape] = {
+        f"embeddings.{role}": (name, network.width) for role, name in vocabularies.items()
+    }
+    if network.output_bias:
+        shapes["embeddings.bias"] = (target, 1)
+    if network.fixed_start:
+        shapes["start"] = (network.width,)
+    return shapes
 
 
 def parameter_shapes(model: ModelSpec) -> dict[str, Shape]:

@@ -31,11 +31,11 @@ class Network(Settings):
     """Attention heads."""
     norm: Literal["pre", "post"] = "pre"
     """Layer normalisation before each block, or after its residual sum."""
-    positions: Literal["sinusoidal", "learned"] = "sinusoidal"
-    """The kind of position embedding."""
+    positions: Literal["sinusoidal", "learned", "marian"] = "sinusoidal"
+    """The kind of position embedding. `marian` is sinusoidal too, with other frequencies."""
     max_positions: int = Field(default=256, ge=4)
     """The longest sentence, in tokens, that the network takes."""
-    activation: Literal["relu", "gelu"] = "relu"
+    activation: Literal["relu", "gelu", "swish"] = "relu"
     """The feed-forward activation."""
     scale_embedding: bool = True
     """Multiply token embeddings by the root of the width."""
@@ -65,6 +65,19 @@ class Network(Settings):
     """The inner size of an adapter after each layer."""
     right_to_left: bool = False
     """A shifted decoder writes from the last token to the first."""
+    output_bias: bool = False
+    """The logits have a bias, as in Marian."""
+    fixed_start: bool = False
+    """The decoder's first input is a fixed vector, as in Marian, and not the end mark."""
+    tags: Literal["first", "last", "start_mark"] = "first"
+    """Where a model with language tags has them: before each sentence; or after its end mark, as
+    in mBART; or, as in BART, `<s>` stands before each sentence in a tag's place."""
+
+    @property
+    def has_public_conventions(self) -> bool:
+        """Whether it has any of the parts that serve only public models, and that fairseq lacks."""
+        like_marian = self.positions == "marian" or self.activation == "swish"
+        return like_marian or self.output_bias or self.fixed_start or self.tags != "first"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -78,6 +91,13 @@ class Network(Settings):
             raise ValueError("a masked_decoder goes beside a decoder whose input is shifted.")
         if self.right_to_left and self.decoder_input != "shifted":
             raise ValueError("only a decoder whose input is shifted can write right_to_left.")
+        has_one_shifted_decoder = (
+            self.layers.keys() == {"encoder", "decoder"} and self.decoder_input == "shifted"
+        )
+        if self.has_public_conventions and not has_one_shifted_decoder:
+            raise ValueError(
+                "the parts of Marian, mBART and BART need one decoder, whose input is shifted."
+            )
         return self
 
 

@@ -26,6 +26,7 @@ from pbdmt.study.noises.dual_masking import DualMasking
 from pbdmt.study.noises.infilling import Infilling
 from pbdmt.study.noises.one_span import SpanMasking, SpanSwitching
 from pbdmt.study.placement import Cluster, FastPath
+from pbdmt.study.public_names import PublicName
 from pbdmt.study.recipes import (
     Cleaning,
     Decoding,
@@ -122,6 +123,8 @@ class PretrainingSettings(Settings):
     """The encoder's share of CeMAT's loss."""
     mbart: Infilling = Infilling()
     """mBART's noise."""
+    released_mbart: PublicName | None = None
+    """A public mBART, as `hf:NAME@REVISION` or `hf:FOLDER`, in place of one trained here."""
     mass: SpanMasking = SpanMasking()
     """MASS's noise."""
     csp: SpanSwitching = SpanSwitching()

@@ -42,7 +42,10 @@ class Student:
             raise PbdmtError(f"{name} has another vocabulary than its student.")
         if teacher.network.right_to_left:
             raise PbdmtError(f"{name} writes right_to_left, and its student does not.")
-        if teacher.language_tags != student.language_tags:
+        if (teacher.language_tags, teacher.network.tags) != (
+            student.language_tags,
+            student.network.tags,
+        ):
             raise PbdmtError(f"{name} and its student must agree on language_tags.")
         if student.language_tags and teacher.network.max_positions < student.network.max_positions:
             raise PbdmtError(f"{name} has a lower network.max_positions than its student.")

@@ -10,6 +10,7 @@ from pbdmt.study.settings import Study
 from pbdmt.study.specs.base import Spec, lookup
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.outside_models import OutsideModelSpec, ReleasedModelSpec
+from pbdmt.study.specs.public_models import ImportedModelSpec
 from pbdmt.study.specs.scores import ScoreSpec, scores_of
 from pbdmt.study.specs.translations import Hop, MultiwayTranslationSpec, TranslationSpec
 from pbdmt.study.tables import Row, Table
@@ -17,7 +18,7 @@ from pbdmt.study.tables import Row, Table
 
 def uses_outside_model(specs: Mapping[str, Spec], row: Row) -> bool:
     """Whether one of the row's models was trained elsewhere, so that the row has no seeds."""
-    outside = (ReleasedModelSpec, OutsideModelSpec)
+    outside = (ReleasedModelSpec, OutsideModelSpec, ImportedModelSpec)
     return any(isinstance(specs[hop.model], outside) for hop in row.hops)
 
 

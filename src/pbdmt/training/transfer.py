@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.vocabulary import UNK, Vocabulary, is_language_token
 from pbdmt.errors import PbdmtError
 from pbdmt.networks.stored import Model
 from pbdmt.study.parts import counterpart, matching
@@ -13,6 +13,19 @@ from pbdmt.study.parts import counterpart, matching
 
 def _vocabulary_of(model: Model, embedding_name: str) -> Vocabulary:
     return model.source if embedding_name.endswith(("source", "shared")) else model.target
+
+
+def _nearest(token: str, parent: Vocabulary) -> list[int]:
+    """Return the parent's longest pieces that spell a new token. For a tag, return its tags."""
+    if is_language_token(token) and parent.languages:
+        return [parent.tag(language) for language in parent.languages]
+    ids = []
+    while token:
+        beginnings = (token[:end] for end in range(len(token), 0, -1))
+        piece = next((piece for piece in beginnings if piece in parent.ids), token[0])
+        ids.append(parent.ids.get(piece, UNK))
+        token = token[len(piece) :]
+    return ids
 
 
 def _copy_embedding(
@@ -23,11 +36,16 @@ def _copy_embedding(
     rows: str,
 ) -> None:
     """Copy the rows that have a partner in the parent's table. See `Transfer.rows`."""
-    if rows == "token":
+    if rows in ("token", "pieces"):
         common = [token for token in vocabulary.tokens if token in parent_vocabulary.ids]
         ids = [vocabulary.ids[token] for token in common]
         parent_ids = [parent_vocabulary.ids[token] for token in common]
         table[ids] = parent_table[parent_ids]
+        if rows == "pieces":
+            for token in vocabulary.ids.keys() - common:
+                table[vocabulary.ids[token]] = parent_table[
+                    _nearest(token, parent_vocabulary)
+                ].mean(0)
         return
     if rows == "same":
         vocabulary.require(parent_vocabulary.hash, "it")  # equal sizes are not enough

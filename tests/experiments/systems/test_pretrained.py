@@ -286,3 +286,19 @@ def test_the_tables_are_scored_and_drawn(trained):
 def test_planning_refuses(changes, message):
     with pytest.raises(PbdmtError, match=message):
         load_study(**changes)
+
+
+def test_the_released_mbart_stands_in_for_ours(public):
+    project = tiny.whole(
+        multilingual={"pretraining": {"released_mbart": f"hf:{public('mbart')}"}},
+        tables={"pretraining": {"directions": {"en-qac": tiny.SPLITS}}},
+    )
+    assert "mbart" not in project.plan.specs
+    names = ["mbart-finetuned-en-qac", "adapters-finetuned-en-qac"]
+    store = tiny.build(project, *names)
+    released, finetuned, adapted = (
+        Model.load(store[name]).network.encoder.layers[0].feed_forward.up.weight
+        for name in ["mbart-released", *names]
+    )
+    assert adapted.equal(released)
+    assert 0 < (finetuned - released).abs().max() < 0.1

@@ -7,6 +7,7 @@ the study gives them `recipes` of their own.
 from collections.abc import Callable, Mapping
 
 from pbdmt.errors import PbdmtError, at
+from pbdmt.experiments.systems.adapted import adapted_child, public_parent
 from pbdmt.experiments.systems.base import without_bleu
 from pbdmt.experiments.systems.losses import label_smoothing_of
 from pbdmt.experiments.systems.multilingual import (
@@ -21,7 +22,9 @@ from pbdmt.study.noises.base import Noise
 from pbdmt.study.objectives.language_models import Masking
 from pbdmt.study.objectives.reconstruction import Reconstruction
 from pbdmt.study.recipes import Sampling
+from pbdmt.study.specs.base import lookup
 from pbdmt.study.specs.models import Dataset, ModelSpec
+from pbdmt.study.specs.vocabularies import TokensSpec
 
 XLM = "XLM"
 MASS = "MASS"
@@ -152,6 +155,24 @@ class PretrainedSystems(MultilingualSystems):
             random.append("*.adapter.*")
         return initialised_from(self.specs.add(name, parent), child, random)
 
+    def _child_of_released_mbart(self, written: str, child: ModelSpec) -> ModelSpec:
+        """The child takes the release's network and pieces, but keeps its dropout and adapters."""
+        if child.network.decoder_input != "shifted":
+            raise PbdmtError("the released mBART starts only autoregressive models.")
+        parent = public_parent(self.specs, "mbart-released", written, directions=())
+        (train,) = child.data
+        text = lookup(self.specs.named, train.tokens, TokensSpec, "token store").text
+        label = f"{parent.name}.{text}"
+        model = adapted_child(self.specs, parent, child, text, label=label, trim=True)
+        own = {"dropout", "attention_dropout", "activation_dropout", "adapters"}
+        model = model.with_changes(
+            network=model.network.with_changes(**child.network.model_dump(include=own))
+        )
+        if not child.network.adapters:
+            return model
+        (start,) = model.initialise
+        return model.with_changes(initialise=(start.with_changes(parts=("*", "!*.adapter.*")),))
+
     def _with_adapters(self, child: ModelSpec) -> ModelSpec:
         """Put an adapter after each layer, and freeze everything else."""
         settings = self.settings.pretraining
@@ -173,6 +194,10 @@ class PretrainedSystems(MultilingualSystems):
         if system == ADAPTERS:
             # Frozen embeddings cannot learn a language, and mBART has written all of them.
             return self._child_of_system(MBART, self._with_adapters(child))
+        released_mbart = self.settings.pretraining.released_mbart
+        if system == MBART and released_mbart:
+            with at("multilingual.pretraining.released_mbart"):
+                return self._child_of_released_mbart(released_mbart, child)
         builders: dict[str, Callable[[], ModelSpec]] = {
             XLM: self.xlm,
             MASS: self.mass,

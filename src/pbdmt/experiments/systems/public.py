@@ -2,23 +2,18 @@
 
 from pathlib import Path
 
-from pbdmt.errors import at
+from pbdmt.corpus.hub import PublicFiles
 from pbdmt.experiments.data.files import local_file
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.files.public_files import small_files, weight_files
 from pbdmt.study.base import Ref
+from pbdmt.study.keys import fingerprint
 from pbdmt.study.public_names import locate, short_name
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.public_models import HubDownloadSpec, PublicFolderSpec
 from pbdmt.study.tables import plain_slug
 
-
-def _folder_spec(specs: Specs, folder: Path) -> PublicFolderSpec:
-    present = [path.name for path in folder.iterdir()]
-    with at(folder):
-        names = small_files(present) + weight_files(present)
-    files = {name: local_file(specs, folder.absolute() / name) for name in names}
-    return PublicFolderSpec(files=files)
+TRIMMED_TO_OWN_SIZE = 2
+"""A trimmed vocabulary has about so many times the entries of one that is learnt from the text."""
 
 
 def public_files(specs: Specs, written: str) -> Ref:
@@ -26,7 +21,10 @@ def public_files(specs: Specs, written: str) -> Ref:
     place = locate(written, specs.folder)
     spec: Spec
     if isinstance(place, Path):
-        spec = _folder_spec(specs, place)
+        names = PublicFiles.open(place).names
+        files = {name: local_file(specs, place.absolute() / name) for name in names}
+        spec = PublicFolderSpec(files=files)
     else:
         spec = HubDownloadSpec(name=place.name, revision=place.revision)
-    return specs.add(f"{plain_slug(short_name(written)).strip('-')}.files", spec)
+    name = f"{plain_slug(short_name(written)).strip('-')}.files"
+    return specs.add_or_prefix(name, spec, table=fingerprint(written)[:4])

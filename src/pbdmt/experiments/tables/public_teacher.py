@@ -1,7 +1,7 @@
 """A table of our own: is a public masked LM, such as XLM-R, a better teacher than our small one?
 
 Transformer             no teacher
-PBD-MT                  our teacher, which saw only the pairs
+PBD-MT                  our teacher, trained from scratch
 XLM-R's pieces          the Transformer with XLM-R's vocabulary, trimmed to the pairs
 XLM-R's embeddings      that, and it starts from XLM-R's embeddings
 XLM-R as the teacher    that, and PBD's two losses with XLM-R's predictions
@@ -21,7 +21,7 @@ from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
 from pbdmt.experiments.systems.losses import pbd_losses
 from pbdmt.experiments.systems.multilingual import PBD_MT
-from pbdmt.experiments.systems.public import public_files
+from pbdmt.experiments.systems.public import TRIMMED_TO_OWN_SIZE, public_files
 from pbdmt.experiments.systems.slices import SliceSystems
 from pbdmt.study.base import Ref
 from pbdmt.study.public_names import PublicName, short_name
@@ -35,8 +35,6 @@ from pbdmt.study.specs.public_models import (
 from pbdmt.study.table_settings import BilingualTable, Slice
 from pbdmt.study.tables import Claim, Table
 
-TRIMMED_TO_OWN_SIZE = 2
-"""A trimmed vocabulary has about so many times the entries of one that is learnt from the text."""
 BOTH_TEMPERATURES = "objectives.encoder_pbd.temperature,objectives.decoder_pbd.temperature"
 
 
@@ -105,7 +103,8 @@ def build(specs: Specs, settings: PublicTeacherTable, name: str) -> Table:
     teacher = f"{label} as the teacher"
 
     with_pieces, with_embeddings, with_teacher = _public_models(specs, settings, data, name)
-    own_student = systems.student_of("lm", systems.language_model(monolingual={}))
+    monolingual = specs.study.language_model.monolingual if specs.study.language_model else {}
+    own_student = systems.student_of("lm", systems.language_model(monolingual))
     models = {
         TRANSFORMER: systems.add(TRANSFORMER, systems.transformer()),
         PBD_MT: systems.add(PBD_MT, own_student),
@@ -123,7 +122,7 @@ def build(specs: Specs, settings: PublicTeacherTable, name: str) -> Table:
         title=f"{label} as PBD's teacher",
         caption=f"The pretraining of {label} is in no row's compute.",
         remarks={
-            "The teacher of PBD-MT saw only its student's pairs.": (PBD_MT,),
+            "PBD-MT's teacher is our own, and saw only this study's text.": (PBD_MT,),
             f"The row with {label}'s embeddings has its pieces too.": (embeddings,),
             f"The row that {label} teaches has its pieces and its embeddings too.": (teacher,),
         },

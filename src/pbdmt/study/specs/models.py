@@ -53,9 +53,10 @@ class Transfer(Settings):
     """The name of the model to copy from."""
     parts: tuple[str, ...] = ("*",)
     """Patterns of parameter names, such as `encoder.*`. A leading `!` excludes."""
-    rows: Literal["same", "token", "rank"] = "same"
+    rows: Literal["same", "token", "rank", "pieces"] = "same"
     """How embeddings' rows match: the vocabularies are equal; or rows pair up by token, or by
-    number, and the rest stay random."""
+    number, and the rest stay random. `pieces` is by token, and a new token starts at the mean of
+    the parent's pieces that spell it."""
 
 
 class Trial(Settings):

@@ -1,8 +1,8 @@
-"""The jobs that fetch a public model, and that turn a public masked LM into a teacher."""
+"""The jobs that fetch a public model, and make a parent or a teacher of it."""
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from pbdmt.study.base import Language, Ref, Settings, Source
+from pbdmt.study.base import Direction, Language, Ref, Settings, Source
 from pbdmt.study.objectives.base import LEARNING_PASSES
 from pbdmt.study.recipes import Network
 from pbdmt.study.specs.base import Cost, JobKind, Outline, Spec
@@ -18,7 +18,7 @@ class HubDownloadSpec(Spec):
     runs = JobKind(
         rule="download_model",
         about="Fetch a model's weights and tokenizer from the Hugging Face hub.",
-        function="pbdmt.interop.hub:download_model",
+        function="pbdmt.corpus.hub:download_model",
         network=True,
     )
 
@@ -37,6 +37,34 @@ class PublicFolderSpec(Spec):
     )
 
     files: dict[str, Source]
+
+
+class ImportedModelSpec(Spec):
+    """A public translation model, in our own network."""
+
+    stage = "import_public_model"
+    is_model = True
+    runs = JobKind(
+        rule="import_public_model",
+        about="Turn a Marian, M2M100, NLLB, mBART or BART model into one of ours.",
+        function="pbdmt.interop.transformers_import:import_public_model",
+        megabytes=48_000,
+    )
+
+    files: Ref
+    network: Network
+    has_joint_vocabulary: bool
+    directions: tuple[Direction, ...]
+    new_languages: tuple[Language, ...] = ()
+    """The languages of those directions that it lacks, and that only its children will learn."""
+
+    @property
+    def vocabularies(self) -> dict[str, str]:
+        """Names that tell whether its vocabularies are one. No spec makes them."""
+        return {
+            "source": "its vocabulary",
+            "target": "its vocabulary" if self.has_joint_vocabulary else "its target's",
+        }
 
 
 class TrimmedVocabularySpec(AnyVocabularySpec):

@@ -79,6 +79,10 @@ class GrownVocabularySpec(AnyVocabularySpec):
     """The most subwords to learn for the new languages."""
     size: PositiveInt
     """About how many entries it ends with."""
+    trim: bool = False
+    """First drop the pieces that the text does not need."""
+    target: Language | None = None
+    """The target language, for a model that cuts each side in its own way."""
 
     @property
     def expected_entries(self) -> int:
