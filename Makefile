@@ -4,10 +4,11 @@ BIN := .venv/bin
 CONDA ?= $(firstword $(shell command -v micromamba || command -v mamba || command -v conda))
 PBDMT_FAIRSEQ_ENV ?= $(CURDIR)/.fairseq
 export PBDMT_FAIRSEQ_ENV
+PBDMT_COMET_ENV ?= $(CURDIR)/.comet
 PBDMT_PEER_ENVS ?= $(CURDIR)/.peers
 export PBDMT_PEER_ENVS
 
-.PHONY: install demo test test-slow test-long test-slurm lint format docs fairseq peers bench bench-peers bench-quality gpu-report
+.PHONY: install demo test test-slow test-long test-slurm lint format docs fairseq comet peers bench bench-peers bench-quality gpu-report
 
 install: .venv/.installed
 
@@ -27,8 +28,8 @@ test: install
 test-slow: install fairseq
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'slow and not long'
 
-test-long: install
-	$(BIN)/pytest -m long
+test-long: install comet
+	PBDMT_COMET_ENV="$(PBDMT_COMET_ENV)" $(BIN)/pytest -m long
 
 test-slurm: install
 	$(BIN)/pytest -m slurm
@@ -52,6 +53,11 @@ fairseq:
 	@test -x "$$PBDMT_FAIRSEQ_ENV/bin/fairseq-train" && exit; \
 	test -n "$(CONDA)" || { echo "fairseq needs micromamba, mamba or conda. Install one."; exit 1; }; \
 	$(CONDA) env create --yes --quiet --prefix "$$PBDMT_FAIRSEQ_ENV" --file envs/fairseq.yaml
+
+comet:
+	@test -x "$(PBDMT_COMET_ENV)/bin/comet-score" && exit; \
+	test -n "$(CONDA)" || { echo "COMET needs micromamba, mamba or conda. Install one."; exit 1; }; \
+	$(CONDA) env create --yes --quiet --prefix "$(PBDMT_COMET_ENV)" --file envs/comet.yaml
 
 peers: $(foreach peer,marian eole sockeye,$(PBDMT_PEER_ENVS)/$(peer)/.installed)
 

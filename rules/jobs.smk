@@ -8,7 +8,8 @@
 #   outside_models.py   import_model, copy_model, map_embeddings
 #   public_models.py    download_model > import_public_model, trim_vocabulary, cache_public_teacher
 #   teachers.py         cache_teacher, probe_teacher
-#   translations.py     translate_corpus for another model; translate for a table
+#   translations.py     translate_corpus for another model; translate or
+#                       import_translation for a table
 #   scores.py           score_translation, whose work score_table does for a whole table at once
 #
 # `snakemake --list-rules` describes them all.

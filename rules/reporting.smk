@@ -2,6 +2,7 @@ rule score_table:
     """Fill a table's score folders, judge its claims, and write it in three formats."""
     input:
         lambda wildcards: project.table_inputs(wildcards.table),
+        project.metric_environments(),
     output:
         report(
             f"{PUBLIC}/tables/{{table}}.csv",
@@ -26,6 +27,30 @@ rule score_table:
         "../scripts/score_table.py"
 
 
+rule locate_comet:
+    """Say where COMET is. pbdmt cannot run in that environment, so scoring calls into it."""
+    output:
+        project.comet_pointer,
+    log:
+        log_of("locate_comet", "all"),
+    benchmark:
+        benchmark_of("locate_comet", "all")
+    priority: 4
+    localrule: True
+    conda:
+        "../envs/comet.yaml"
+    shell:
+        """
+        if found=$(command -v comet-score); then
+            dirname "$(dirname "$found")" >{output:q}
+        else
+            echo "Error: this study needs COMET. Add --sdm conda, or --config comet_env=DIR." \
+                | tee {log:q} >&2
+            exit 1
+        fi
+        """
+
+
 rule assemble:
     """Sum up the tables. The end of every run does the same with whatever is finished."""
     input:
@@ -37,6 +62,7 @@ rule assemble:
         in_report("scores.csv", "scores", "Summary"),
         [in_report(f"figures/{name}.svg", name, "Figures") for name in SUMMARY_FIGURES],
         [f"{PUBLIC}/figures/{name}.png" for name in SUMMARY_FIGURES],
+        [f"{PUBLIC}/figures/{name}.pdf" for name in SUMMARY_FIGURES],
     log:
         log_of("assemble", "all"),
     benchmark:
@@ -59,7 +85,7 @@ rule draw_figure:
             category="Figures",
             labels={"name": "{figure}"},
         ),
-        f"{PUBLIC}/figures/{{figure}}.png",
+        multiext(f"{PUBLIC}/figures/{{figure}}", ".png", ".pdf"),
     log:
         log_of("draw_figure", "{figure}"),
     benchmark:
@@ -107,6 +133,7 @@ rule record:
     """Merge finished runs into results/recorded, and rebuild it from its translations."""
     input:
         project.test_sets(),
+        project.metric_environments(),
     log:
         log_of("record", STARTED),
     benchmark:

@@ -44,6 +44,19 @@ def test_the_example_study_plans_with_its_added_rows():
     assert plan.specs["transformer-fairseq-en-de"].rule == "fairseq_train_model"
 
 
+def test_the_examples_of_corpora_outside_systems_and_claims_plan():
+    study, _, *additions = map(yaml.safe_load, blocks("studies.md", "yaml"))
+    for addition in additions:
+        study = merged(study, addition)
+    text = yaml.safe_dump(study)
+    for name in re.findall(r"[\w.]+\.(?:en|de)\b", text):
+        Path(name).write_text(name)
+    Path("mine.yaml").write_text(text)
+    table = Project.load({"study": "mine.yaml"}).plan.tables["ablation"]
+    assert {"More data", "Online", "Marian"} <= {row.system for row in table.rows}
+    assert table.claims[-1].text == "PBD-MT needs fewer edits (ter)"
+
+
 def test_the_example_of_reading_options_plans():
     Path("corpus.csv").touch()
     (corpora,) = yaml.safe_load(blocks("own-corpus.md", "yaml")[0]).values()

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import tiny
-from reporting.finished_run import RESULTS, rows
+from reporting.finished_run import ONLY_BASELINE, RESULTS, plant, rows
 from reporting.finished_run import _a_finished_run as _a_finished_run
 from tiny import PBD
 
@@ -12,7 +12,7 @@ from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.scoring import make_table
 
 
-def test_the_report_stands_alone_opens_with_verdicts_and_keeps_text_as_text():
+def test_the_report_stands_alone_and_keeps_text_as_text():
     name = r"<b>50% & $x_1$ | \y</b>"
     project = tiny.project(
         rows={name: {"like": "Transformer"}}, description="<script>alert(1)</script>"
@@ -21,20 +21,11 @@ def test_the_report_stands_alone_opens_with_verdicts_and_keeps_text_as_text():
     make_table(project, "ablation")
     assemble(project)
     page = (RESULTS / "report.html").read_text()
-    assert re.findall(r'<h2 id="(\w+)"', page) == [
-        "verdicts",
-        "ablation",
-        "gains",
-        "curves",
-        "samples",
-        "data",
-        "provenance",
-    ]
     assert all(
         link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page)
     )
-    assert '<td class="text">published</td>' in page
     assert "<script" not in page
+    assert "The paper's central claim" in page
     assert "&lt;b&gt;50% &amp; $x_1$" in page
     assert r"\<b\>50% & \$x_1\$ \| \\y" in (RESULTS / "tables/ablation.md").read_text()
     assert (
@@ -79,3 +70,23 @@ def test_the_same_results_give_the_same_files():
     assemble(project)
     assert [path.read_bytes() for path in project.summaries] == first
     assert "<dc:date>" not in (RESULTS / "figures/gains.svg").read_text()
+
+
+def first_screen():
+    page = (RESULTS / "report.html").read_text()
+    answers = page[page.index('<dl class="answers">') : page.index("</dl>")]
+    return " ".join(re.sub("<[^>]*>", "", answers).split())
+
+
+def test_an_unfinished_central_claim_still_leads_and_is_shown_as_missing():
+    project = tiny.project()
+    shutil.rmtree(project.store["ablation.pbd-mt.en-qaa.seed1"])
+    assemble(project)
+    assert re.search("central claim.* missing It has no verdict until both PBD-MT", first_screen())
+
+
+def test_a_study_without_claims_opens_with_its_best_score():
+    project = tiny.project(rows=ONLY_BASELINE)
+    bleu = plant(project, "transformer", seed=1, wrong_lines=3)
+    assemble(project)
+    assert f"Transformer, with {bleu:.1f} BLEU" in first_screen()

@@ -12,7 +12,7 @@ from tiny import PBD, TRANSFORMER
 from pbdmt.experiments.study_files import parse_study
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.scoring import make_table
+from pbdmt.workflow.scoring import current_table, make_table
 
 
 def test_a_table_shows_mean_deviation_gain_and_the_teachers_compute():
@@ -28,14 +28,30 @@ def test_a_table_shows_mean_deviation_gain_and_the_teachers_compute():
     assert f"| Transformer | {mean:.1f} ± {deviation:.1f} | | 2 |" in text
     assert f"| PBD-MT | 100.0 | +{pbd - mean:.1f} | 1 |" in text
     assert "synthetic" in text
-    assert (
-        rf"Transformer & {mean:.1f} $\pm$ {deviation:.1f}"
-        in (RESULTS / "tables/ablation.tex").read_text()
-    )
+    latex = (RESULTS / "tables/ablation.tex").read_text()
+    assert re.search(rf"Transformer & {mean:.1f}\S*\\pm{deviation:.1f}", latex)
+    assert r"PBD-MT & \textbf{100.0}" in latex
     seconds = sum(read_json(store[name] / "provenance.json")["seconds"] for name in (PBD, tiny.LM))
     assert float(rows(RESULTS / "tables/ablation.csv")[1]["core_minutes"]) == pytest.approx(
         seconds / 60, abs=1e-7
     )
+
+
+def test_a_mark_of_significance_agrees_with_the_verdict():
+    project = tiny.project()
+    plant(project, "transformer", seed=1, wrong_lines=8)
+    plant(project, "pbd-mt", seed=1, wrong_lines=0)
+    plant(project, "pbd-mt-w-o-encoder-loss", seed=1, wrong_lines=7)
+    plant(project, "pbd-mt-w-o-decoder-loss", seed=1, wrong_lines=0)
+    scored = current_table(project, project.plan.tables["ablation"])
+    assert list(scored.results.findings["verdict"][:3]) == [
+        "reproduced",
+        "inconclusive",
+        "reproduced",
+    ]
+    grid = scored.grid("bleu")
+    assert grid.significant == grid.best == {(1, 1), (3, 1)}
+    assert current_table(project, scored.table).grid("bleu") == grid  # from the kept results
 
 
 def test_seeds_from_a_cpu_and_from_a_gpu_each_show_a_whole_run():

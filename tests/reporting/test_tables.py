@@ -1,4 +1,4 @@
-"""Grids and frames as Markdown, LaTeX and CSV."""
+"""Grids and frames as Markdown and CSV."""
 
 import csv
 
@@ -9,15 +9,13 @@ from pbdmt.evaluation.results import Results
 from pbdmt.evaluation.scores import Score
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.reporting.table_files import csv_text
-from pbdmt.reporting.tables import Grid, latex_grid, markdown_grid
+from pbdmt.reporting.tables import Grid, markdown_grid
 
 
-def test_a_users_text_stays_text_in_markdown_latex_and_csv():
+def test_a_users_text_stays_text_in_markdown_and_csv():
     assert markdown_grid(Grid(["a"], [["<b>|[x](y) $1 &amp; ~*"]])).splitlines()[2] == (
         r"| \<b\>\|\[x\](y) \$1 \&amp; \~\* |"
     )
-    latex = latex_grid(Grid([r"\input{a}_50% & $x$"], []))
-    assert r"\textbackslash{}input\{a\}\_50\% \& \$x\$" in latex
     written = csv_text(pd.DataFrame([["=1+1", "@b", 'c,"d"\n', -0.5]], columns=list("abcd")))
     assert list(csv.reader(written.splitlines(True)))[1] == ["'=1+1", "'@b", 'c,"d"\n', "-0.5"]
 

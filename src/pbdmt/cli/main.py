@@ -3,6 +3,7 @@
 import typer
 
 from pbdmt import __version__
+from pbdmt.cli.compare import compare
 from pbdmt.cli.convert import export, import_model
 from pbdmt.cli.corpus import corpus
 from pbdmt.cli.grouping import GroupingCommand
@@ -23,6 +24,7 @@ app.command()(plan)
 app.command()(status)
 app.command()(translate)
 app.command()(score)
+app.command()(compare)
 app.command("import", cls=GroupingCommand)(import_model)
 app.command()(export)
 app.command()(store)

@@ -67,7 +67,8 @@ def _identify(lines: Sequence[str]) -> _Guesses | None:
     return _Guesses(rankings)
 
 
-def _label_of(language: str) -> str:
+def label_of(language: str) -> str:
+    """Return what the identifier calls this language."""
     code = code_of(language.partition("_")[0]) or language
     return _LABELS.get(code, code)
 
@@ -84,7 +85,7 @@ class Mismatch:
 
 def mismatch(rows: Sequence[Sequence[str]], languages: Sequence[str]) -> Mismatch | None:
     """Return what is wrong with the languages of these rows, if anything surely is."""
-    labels = [_label_of(language) for language in languages]
+    labels = [label_of(language) for language in languages]
     sides = [_identify([row[side] for row in rows]) for side in range(len(languages))]
 
     # A swap shows even if the identifier knows only one of the two languages.

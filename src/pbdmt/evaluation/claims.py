@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from pbdmt.evaluation.estimates import BySeed, Estimates
-from pbdmt.evaluation.intervals import Uncertain, usual_variance
+from pbdmt.evaluation.intervals import Uncertain
 from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.evaluation.published import Published
 from pbdmt.evaluation.significance import Estimate, mean
 from pbdmt.evaluation.verdicts import stopped_early, verdict
-from pbdmt.study.tables import Claim, Column
+from pbdmt.study.tables import Claim, Column, Table
 
 
 class Finding(NamedTuple):
@@ -29,21 +29,36 @@ class Finding(NamedTuple):
     source: str
 
 
+def claimed_columns(table: Table, claim: Claim) -> list[Column]:
+    """The columns whose scores a claim rests on."""
+    if claim.into:
+        return [*table.columns_into(claim.into), *table.columns_out_of(claim.into)]
+    return list(claim.columns or table.columns)
+
+
 def _compared_figure(estimates: Estimates, claim: Claim, system: str) -> BySeed:
     """The figure of one row that a claim compares with another row's."""
     table = estimates.table
-    overall = estimates.of(system, table.summary, CLAIM_METRIC)
+    columns = claimed_columns(table, claim)
+    cells = {column: estimates.of(system, column, claim.metric) for column in columns}
+    seeds = [seed for seed in cells[columns[0]] if all(seed in cell for cell in cells.values())]
 
     def mean_over(columns: Sequence[Column], seed: int) -> Estimate:
-        return mean([estimates.of(system, column, CLAIM_METRIC)[seed] for column in columns])
+        return mean([cells[column][seed] for column in columns])
 
     if claim.into:
         into = table.columns_into(claim.into)
         out_of = table.columns_out_of(claim.into)
-        return {seed: mean_over(into, seed) - mean_over(out_of, seed) for seed in overall}
-    if claim.columns:
-        return {seed: mean_over(claim.columns, seed) for seed in overall}
-    return overall
+        return {seed: mean_over(into, seed) - mean_over(out_of, seed) for seed in seeds}
+    return {seed: mean_over(columns, seed) for seed in seeds}
+
+
+def _published_gain(published: Published, table: Table, claim: Claim) -> float | None:
+    """The papers say nothing of other metrics, or of a user's own claim."""
+    is_the_users_alone = claim.stated_by_user and claim.source == "ours"
+    if claim.metric != CLAIM_METRIC or is_the_users_alone:
+        return None
+    return published.gain(table.name, claim.better, claim.worse, claim.into, claim.columns)
 
 
 def judge_claims(estimates: Estimates, published: Published, *, trial: bool) -> Iterator[Finding]:
@@ -57,10 +72,10 @@ def judge_claims(estimates: Estimates, published: Published, *, trial: bool) -> 
         better = rows[claim.better]
         worse = rows[claim.worse]
 
-        spread = table.seed_spread
-        if claim.into:
-            spread *= math.sqrt(2)  # its figure is a difference, which has the luck of two scores
-        usual = usual_variance(spread, rows.values())
+        # With `into`, its figure is a difference, which has the luck of two scores.
+        usual = estimates.usual_variance(claim.metric, rows, math.sqrt(2) if claim.into else 1)
+        if not estimates.scorers[claim.metric].higher_is_better:
+            better, worse = worse, better  # so that a gain is still above zero
         gain = Uncertain.over(better, usual) - Uncertain.over(worse, usual)
         low, high = gain.interval
 
@@ -68,9 +83,7 @@ def judge_claims(estimates: Estimates, published: Published, *, trial: bool) -> 
         yield Finding(
             table=table.name,
             claim=claim.text,
-            published_delta=published.gain(
-                table.name, claim.better, claim.worse, claim.into, claim.columns
-            ),
+            published_delta=_published_gain(published, table, claim),
             measured_delta=gain.value,
             ci_low=low,
             ci_high=high,

@@ -1,10 +1,11 @@
 """Every score of a table's runs, each with its bootstrap samples."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
+from functools import partial
 from pathlib import Path
 
-from pbdmt.evaluation.intervals import Seeds
-from pbdmt.evaluation.metrics import Metric, scorers_of
+from pbdmt.evaluation.intervals import Seeds, spread_per_bleu, usual_variance
+from pbdmt.evaluation.metrics import CLAIM_METRIC, Metric, scorers_of
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.evaluation.significance import Estimate, estimate, mean, resamples
 from pbdmt.study.tables import Column, Table
@@ -24,6 +25,7 @@ class Estimates:
 
     `leaked` has the numbers, from 1, of the test lines that are in the training text, which no
     score counts. An output without a folder in `score_folders` is scored from its text.
+    With `in_a_hurry`, a costly metric counts only where its folder has it already.
     """
 
     def __init__(
@@ -33,8 +35,12 @@ class Estimates:
         metrics_of: Callable[[Column], Sequence[Metric]],
         leaked: Mapping[Column, Set[int]],
         score_folders: ScoreFolders,
+        *,
+        in_a_hurry: bool = False,
     ) -> None:
         self.table = table
+        self.scorers = {scorer.name: scorer for scorer in scorers_of(table)}
+        self._in_a_hurry = in_a_hurry
         self.runs = runs
         self.signatures: dict[tuple[Column, str], str] = {}
         """For each column and metric that has any score."""
@@ -64,7 +70,11 @@ class Estimates:
         for metric in metrics:
             for run in runs:
                 folder = self._score_folders.get((run.system, run.seed, column))
-                statistics = metric.statistics(run.translations[column], folder)
+                lines = run.translations[column]
+                is_put_off = self._in_a_hurry and metric.scorer.is_costly
+                if is_put_off and not metric.has_stored(lines, folder):
+                    continue
+                statistics = metric.statistics(lines, folder)
                 self._add(run, column, metric.name, estimate(metric, statistics[counted], draws))
             self.signatures[column, metric.name] = _with_leak_mark(metric.signature, len(leaked))
 
@@ -72,7 +82,7 @@ class Estimates:
         """A run gets a mean only if it has all of these columns."""
         leaked_lines = sum(len(self._leaked.get(column, ())) for column in columns)
         signature = _with_leak_mark("mean of the columns", leaked_lines)
-        for scorer in scorers_of(self.table):
+        for scorer in self.scorers.values():
             for run in self.runs:
                 cells = [self.of(run.system, column, scorer.name) for column in columns]
                 if all(run.seed in cell for cell in cells):
@@ -88,6 +98,25 @@ class Estimates:
             if by_seed:
                 rows[system] = Seeds(list(by_seed.values()), self._seeds_share_a_model(system))
         return rows
+
+    def rows(self, column: Column, metric: str) -> dict[str, Seeds]:
+        """The seeds of each system that has this score."""
+        return self.seeds_by_system(partial(self.of, column=column, metric=metric))
+
+    def usual_variance(self, metric: str, rows: Mapping[str, Seeds], factor: float = 1) -> float:
+        """The variance between a typical row's seeds, with the stated spread times `factor`."""
+        scale = self.scorers[metric].spread_per_bleu or self._measured_spread_per_bleu(metric)
+        return usual_variance(self.table.seed_spread * scale * factor, rows.values())
+
+    def _measured_spread_per_bleu(self, metric: str) -> float:
+        rows = []
+        bleu_rows = []
+        for column in self.table.columns:
+            in_bleu = self.rows(column, CLAIM_METRIC)
+            for system, seeds in self.rows(column, metric).items():
+                rows.append(seeds)
+                bleu_rows.append(in_bleu[system])
+        return spread_per_bleu(rows, bleu_rows)
 
     def _seeds_share_a_model(self, system: str) -> bool:
         keys = [run.model_keys for run in self.runs if run.system == system]

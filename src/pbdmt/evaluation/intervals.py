@@ -53,6 +53,15 @@ def usual_variance(stated_spread: float, rows: Iterable[Seeds]) -> float:
     return sum_of_squares / degrees
 
 
+def spread_per_bleu(rows: Iterable[Seeds], bleu_rows: Iterable[Seeds]) -> float:
+    """How much of a metric of unknown scale goes with 1 BLEU, judged by the test set's luck."""
+
+    def test_set_luck(of: Iterable[Seeds]) -> float:
+        return math.sqrt(sum(row.estimates[0].variance for row in of))
+
+    return test_set_luck(rows) / (test_set_luck(bleu_rows) or 1.0)
+
+
 @dataclass(frozen=True)
 class Uncertain:
     """A figure, and all that might have made it come out otherwise."""
@@ -100,6 +109,8 @@ class Uncertain:
         of_test_set = Variance(self.estimate.variance, RESAMPLES - 1)
         parts = [of_test_set, Variance(self.assumed, STATED_DEGREES), *self.measured]
         total = sum(part.value for part in parts)
+        if total == 0:  # equal outputs, or a metric that gives all sentences one score
+            return of_test_set
         # The Welch-Satterthwaite equation.
         degrees = total**2 / sum(part.value**2 / part.degrees for part in parts)
         return Variance(total, degrees)
@@ -116,5 +127,7 @@ class Uncertain:
     def p_value(self) -> float:
         """The two-sided p-value against a true value of 0."""
         total = self._total_variance
+        if total.value == 0:
+            return 1.0 if self.value == 0 else 0.0
         t = abs(self.value) / math.sqrt(total.value)
         return 2 * float(stdtr(total.degrees, -t))  # stdtr is Student's distribution function

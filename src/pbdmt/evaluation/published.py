@@ -7,13 +7,15 @@ from pathlib import Path
 from statistics import fmean
 
 from pbdmt.errors import PbdmtError
-from pbdmt.evaluation.metrics import scorer_named, scorers_of
+from pbdmt.evaluation.metrics import SCORERS, scorers_of
 from pbdmt.evaluation.metrics.tokenized_bleu import TokenizedBleu
 from pbdmt.study.base import sides
 from pbdmt.study.tables import AVERAGE, Column, Table
 
 _OUR_NAMES = {"tokenized BLEU": "tokenized_bleu", "sacreBLEU": "bleu", "BLEU": "bleu"}
 """The talk does not say which BLEU it reports, and mostly not on which test set."""
+
+_PUBLISHED_AS = {scorer.name: scorer.published_as for scorer in SCORERS if scorer.published_as}
 
 _Row = dict[tuple[Column, str], float]
 """A system's published scores, by column and metric."""
@@ -53,7 +55,7 @@ class Published:
         if metric == TokenizedBleu.name and includes_romanian:
             return None  # the papers score Romanian without its diacritics
 
-        metric = scorer_named(metric).published_as or metric
+        metric = _PUBLISHED_AS.get(metric, metric)
         on_unnamed_test_set = row.get((Column("", column.direction), metric))
         return row.get((column, metric), on_unnamed_test_set)
 

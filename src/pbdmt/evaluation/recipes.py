@@ -27,5 +27,7 @@ def translation_recipe(plan: Plan, translation: str) -> str:
 
 
 def row_recipe(plan: Plan, table: Table, row: Row) -> str:
+    if row.files:
+        return fingerprint(["outside"])  # nothing is known of how they were made
     translations = dict.fromkeys(row.translations(table.name, row.seeds[0]).values())
     return fingerprint([_key_without_seed_and_test_sets(plan, name) for name in translations])

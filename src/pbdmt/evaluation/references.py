@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from pbdmt.corpus.text import read_lines, text_file, text_files
 from pbdmt.evaluation.metrics import Metric, scorers_of
@@ -15,6 +16,8 @@ from pbdmt.study.tables import Column, Table
 class StoredTestSets:
     table: Table
     store: Inputs
+    comet_environment: Path | None = None
+    """Without it, COMET is left out."""
 
     @property
     def are_complete(self) -> bool:
@@ -46,7 +49,12 @@ class StoredTestSets:
         """Each of the table's metrics, bound to this column's reference."""
         references = [self.reference(column)]
         identifier = self._identifier if self.table.language_samples else None
+        source = self.source(column)
+        language = column.target_language
+        scorers = scorers_of(self.table, self.comet_environment)
+        if self.comet_environment is None:
+            scorers = [scorer for scorer in scorers if not scorer.is_costly]
         return [
-            Metric(scorer.name, column.target_language, references, identifier)
-            for scorer in scorers_of(self.table)
+            Metric(scorer.name, language, references, identifier, source=source, scorer=scorer)
+            for scorer in scorers
         ]

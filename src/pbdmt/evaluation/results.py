@@ -8,13 +8,14 @@ import pandas as pd
 
 from pbdmt.evaluation.claims import Finding, judge_claims
 from pbdmt.evaluation.estimates import Estimates
+from pbdmt.evaluation.leads import Lead, leads_over_first_row
 from pbdmt.evaluation.published import Published
 from pbdmt.evaluation.scores import Score, all_scores
 
 _Lines = Iterable[Sequence[Any]]
 
 
-def _frame(lines: _Lines, line_type: type[Score | Finding]) -> pd.DataFrame:
+def _frame(lines: _Lines, line_type: type[Score | Finding | Lead]) -> pd.DataFrame:
     """A frame with a column for each field, of that field's type even if there are no lines."""
     types = get_type_hints(line_type)
     dtypes = {name: float if kind == float | None else kind for name, kind in types.items()}
@@ -23,16 +24,18 @@ def _frame(lines: _Lines, line_type: type[Score | Finding]) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Results:
-    """A missing number is NaN in both frames."""
+    """A missing number is NaN in every frame."""
 
     scores: pd.DataFrame
     """It has the columns of `Score`."""
     findings: pd.DataFrame
     """It has the columns of `Finding`."""
+    leads: pd.DataFrame
+    """It has the columns of `Lead`."""
 
     @classmethod
-    def from_lines(cls, scores: _Lines, findings: _Lines) -> Self:
-        return cls(_frame(scores, Score), _frame(findings, Finding))
+    def from_lines(cls, scores: _Lines, findings: _Lines, leads: _Lines = ()) -> Self:
+        return cls(_frame(scores, Score), _frame(findings, Finding), _frame(leads, Lead))
 
     def as_lines(self) -> dict[str, _Lines]:
         """The arguments of `from_lines`, as plain lists that JSON can hold."""
@@ -50,4 +53,5 @@ def evaluate(
     return Results.from_lines(
         scores=all_scores(estimates, published if full_size else None),
         findings=judge_claims(estimates, published, trial=trial),
+        leads=() if trial else leads_over_first_row(estimates),
     )

@@ -110,7 +110,7 @@ def _finished_run(
         if store[name].exists():
             translations[column] = list(read_lines(store[name] / row.file(column)))
             continue
-        if not lent:
+        if not lent or row.files:
             return None
         recipe = translation_recipe(plan, name)
         borrowed = lent.get(TranslationId(recipe, seed, table.columns[column], column.direction))

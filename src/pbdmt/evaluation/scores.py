@@ -6,8 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from pbdmt.evaluation.estimates import Estimates
-from pbdmt.evaluation.intervals import Uncertain, usual_variance
-from pbdmt.evaluation.metrics import scorer_named
+from pbdmt.evaluation.intervals import Uncertain
 from pbdmt.evaluation.published import Published
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.study.tables import Column, Table
@@ -59,10 +58,10 @@ def _column_scores(
 ) -> Iterator[Score]:
     """The score of each run that has this column."""
     table = estimates.table
-    scorer = scorer_named(metric)
+    scorer = estimates.scorers[metric]
     by_seed_of = partial(estimates.of, column=column, metric=metric)
-    rows = estimates.seeds_by_system(by_seed_of)
-    usual = usual_variance(table.seed_spread * scorer.spread_per_bleu, rows.values())
+    rows = estimates.rows(column, metric)
+    usual = estimates.usual_variance(metric, rows)
     baseline = table.rows[0].system
 
     def at_seed(system: str, seed: int) -> Uncertain:
@@ -85,7 +84,7 @@ def _column_scores(
             published_score = published.score_in(table, run.system, column, metric)
         signature = estimates.signatures[column, metric]
         yield _bare_score(table, run, column, metric, score.value, signature)._replace(
-            ci_low=max(low, 0.0),
+            ci_low=max(low, scorer.lowest),
             ci_high=min(high, scorer.highest),
             p_value=p_value(run, score),
             published=published_score,

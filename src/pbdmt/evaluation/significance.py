@@ -10,6 +10,8 @@ from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.metrics.base import Statistics
 
 RESAMPLES = 1000
+LEVEL = 0.05
+"""A difference is significant if its two-sided p-value is below this."""
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,23 @@ def mean(estimates: Sequence[Estimate]) -> Estimate:
     value = np.mean([each.value for each in estimates])
     samples = np.mean([each.samples for each in estimates], axis=0)
     return Estimate(float(value), samples)
+
+
+def paired_bootstrap_p_value(difference: Estimate) -> float:
+    """The p-value of sacreBLEU's `--paired-bs`. It is about half of a two-sided one."""
+    if difference.value == 0 and not difference.samples.any():
+        return 1.0  # sacreBLEU gives equal outputs its smallest p-value
+    distances = np.abs(difference.samples)
+    as_large = np.sum(distances - distances.mean() > abs(difference.value))
+    return float((as_large + 1) / (len(distances) + 1))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Correct p-values for their number, by Holm's (1979) method."""
+    adjusted = [1.0] * len(p_values)
+    highest_so_far = 0.0
+    for rank, index in enumerate(np.argsort(p_values)):
+        remaining = len(p_values) - rank
+        highest_so_far = max(highest_so_far, remaining * p_values[index])
+        adjusted[index] = min(1.0, highest_so_far)
+    return adjusted

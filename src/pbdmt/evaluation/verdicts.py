@@ -52,7 +52,7 @@ def stopped_early(table: Table, runs: Sequence[RowRun]) -> list[str]:
     """The rows whose last model was still improving fast, at any seed."""
     last_models = {}
     for row in table.rows:
-        last_models[row.system] = {chain[-1].model for chain in row.chains.values()}
+        last_models[row.system] = {chain[-1].model for chain in row.chains.values() if chain}
     systems = []
     for run in runs:
         for name, job in run.made_from.items():

@@ -18,6 +18,8 @@ def data_use_grid(table: Table) -> Grid | None:
     rows = []
     for row in table.rows:
         marks = [_yes_or_blank(kind in row.uses) for kind in table.kinds_of_data]
+        if row.files:
+            marks = ["?"] * len(marks)
         rows.append([row.system, *marks])
     return Grid(["data used", *table.kinds_of_data], rows)
 

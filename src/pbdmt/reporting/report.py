@@ -1,25 +1,27 @@
 """Everything that sums up a study: scores.csv, claims.csv, the figures and report.html."""
 
 import base64
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-import jinja2
 import pandas as pd
 
-from pbdmt import __version__
 from pbdmt.corpus.clean import REASONS
+from pbdmt.evaluation.analysis import Analysis
 from pbdmt.evaluation.facts import Facts, trials_in
-from pbdmt.evaluation.significance import RESAMPLES
+from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.files.writing import write_text
+from pbdmt.reporting.answers import best_score, judged_claims, leading_claim, tally, total_compute
 from pbdmt.reporting.figures import PAPER_FIGURES, drawings
-from pbdmt.reporting.figures.base import Drawing, Probe, render
-from pbdmt.reporting.figures.gains import draw_gains
-from pbdmt.reporting.figures.learning_curves import draw_learning_curves
-from pbdmt.reporting.scored_table import ScoredTable, signed
+from pbdmt.reporting.figures.base import Probe, render, render_overview
+from pbdmt.reporting.figures.gains import draw_gains, gains_pages
+from pbdmt.reporting.figures.learning_curves import draw_learning_curves, learning_curve_pages
+from pbdmt.reporting.pages import render_page
+from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.reporting.table_files import csv_text
 from pbdmt.study.tables import Column
 
@@ -28,6 +30,13 @@ SAMPLES = 4
 
 Texts = Mapping[str, Sequence[str]]
 """Aligned lines, by what they are: the source, the reference, or a system's output."""
+
+
+class RowDifferences(NamedTuple):
+    """Where two rows differ on one test set, each at its first seed."""
+
+    column: Column
+    analysis: Analysis
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,8 @@ class Report:
     texts: Mapping[str, Texts]
     """By table, the source and reference of its `sample_column`. It is empty where the corpus's
     text may not be passed on."""
+    differences: Mapping[str, Sequence[RowDifferences]]
+    """By table."""
     probes: Mapping[str, Probe]
     """What the paper's figures show, for those that are measured."""
     budget: float = 1.0
@@ -78,27 +89,30 @@ def _facts_without_trials(report: Report) -> Facts:
 
 
 def _page(report: Report, svgs: Mapping[str, bytes]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"signed": signed, "pretty": partial(json.dumps, indent=1)}
-    environment.tests["missing"] = pd.isna
     samples = {
         scored.table.name: _samples(scored, report.texts.get(scored.table.name, {}))
         for scored in report.tables
     }
-    return environment.get_template("report.html").render(
+    claims = {scored.table.name: judged_claims(scored) for scored in report.tables}
+    all_claims = list(chain.from_iterable(claims.values()))
+    leading = leading_claim(all_claims)
+    tables = list(report.tables)
+    if leading:
+        tables.sort(key=lambda scored: scored is not leading.scored)
+    return render_page(
+        "report.html",
         report=report,
+        claims=claims,
+        all_claims=all_claims,
+        leading=leading,
+        tables=tables,
+        best=best_score(report.tables),
+        tally=tally,
+        total_compute=total_compute(report.facts),
         samples=samples,
         figures={name: base64.b64encode(svg).decode() for name, svg in svgs.items()},
         paper_figures=PAPER_FIGURES,
         reasons=REASONS,
-        resamples=RESAMPLES,
-        version=__version__,
     )
 
 
@@ -114,19 +128,35 @@ def _write_csv_files(
     write_text(folder / "claims.csv", csv_text(findings))
 
 
+def _findings_in_bleu(scored: ScoredTable) -> pd.DataFrame:
+    findings = scored.results.findings
+    texts = [claim.text for claim in scored.table.claims if claim.metric == CLAIM_METRIC]
+    return findings[findings["claim"].isin(texts)]
+
+
+def _draw_figures(report: Report, folder: Path) -> dict[str, bytes]:
+    """Write every figure's files, and return the SVGs by name."""
+    gains = pd.concat(map(_findings_in_bleu, report.tables), ignore_index=True)
+    facts = _facts_without_trials(report)
+    overviews = {
+        "gains": (partial(draw_gains, gains), partial(gains_pages, gains)),
+        "learning_curves": (
+            partial(draw_learning_curves, facts),
+            partial(learning_curve_pages, facts),
+        ),
+    }
+    svgs = {}
+    for name, (draw, draw_pages) in overviews.items():
+        svgs[name] = render_overview(draw, draw_pages, report.notices, folder / name)
+    for name, drawing in drawings(report.probes, report.tables).items():
+        svgs[name] = render(drawing, report.notices, folder / name)
+    return svgs
+
+
 def write_report(report: Report, folder: Path) -> None:
     results = [scored.results for scored in report.tables]
     scores = pd.concat([each.scores for each in results], ignore_index=True)
     findings = pd.concat([each.findings for each in results], ignore_index=True)
     _write_csv_files(scores, findings, report.budget, folder)
-
-    figures: dict[str, Drawing] = {
-        "gains": partial(draw_gains, findings),
-        "learning_curves": partial(draw_learning_curves, _facts_without_trials(report)),
-        **drawings(report.probes, report.tables),
-    }
-    svgs = {
-        name: render(draw, report.notices, folder / "figures" / name)
-        for name, draw in figures.items()
-    }
+    svgs = _draw_figures(report, folder / "figures")
     write_text(folder / "report.html", _page(report, svgs))

@@ -3,30 +3,29 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
-from pbdmt.evaluation.metrics import CLAIM_METRIC, scorer_named, scorers_of
+from pbdmt.evaluation.metrics import CLAIM_METRIC, scorers_of
+from pbdmt.evaluation.metrics.base import Scorer
 from pbdmt.evaluation.published import QuotedCells
 from pbdmt.evaluation.results import Results
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.evaluation.scores import LATENCIES
+from pbdmt.evaluation.significance import LEVEL
 from pbdmt.reporting.asides import data_use_grid, trials_grid
 from pbdmt.reporting.compute import describe_compute, hardware_warnings, mean_minutes
-from pbdmt.reporting.tables import Grid
+from pbdmt.reporting.tables import Cell, Grid, best_cells, signed
 from pbdmt.study.tables import Column, Table
 
 MISSING = "missing"
 UNPUBLISHED = "-"
+NOT_KNOWN = "not known"
 _CELL = ["metric", "system", "test_set", "direction"]
 """The columns of scores.csv that name a cell. It has one line there for each seed."""
-
-
-def signed(value: float) -> str:
-    return f"{value:+z.1f}"
 
 
 def _over_seeds(scores: pd.DataFrame, cells: Iterable[tuple[str, str, Column]]) -> pd.DataFrame:
@@ -66,11 +65,15 @@ class ScoredTable:
         shown = self.table.groups or self.table.columns
         return list(dict.fromkeys([*shown, self.table.summary]))
 
+    @cached_property
+    def scorers(self) -> dict[str, type[Scorer]]:
+        return {scorer.name: scorer for scorer in scorers_of(self.table)}
+
     @property
     def labels(self) -> dict[str, str]:
         """The metrics that get a grid, and their headings. That of any quoted rows leads."""
         quoted_cells = Counter(metric for metric, _, _ in self.quoted)
-        scorers = sorted(scorers_of(self.table), key=lambda scorer: -quoted_cells[scorer.name])
+        scorers = sorted(self.scorers.values(), key=lambda scorer: -quoted_cells[scorer.name])
         return {scorer.name: scorer.label for scorer in scorers}
 
     @property
@@ -79,7 +82,7 @@ class ScoredTable:
 
     @property
     def _labels_beside_bleu(self) -> dict[str, str]:
-        scorers = scorers_of(self.table)
+        scorers = self.scorers.values()
         labels = {scorer.name: scorer.label for scorer in scorers if scorer.stands_beside_bleu}
         return labels | LATENCIES if self.table.timed else labels
 
@@ -90,6 +93,11 @@ class ScoredTable:
         """The mean compute of one of a row's seeds, by kind of device."""
         return mean_minutes(self.runs_of(system))
 
+    def compute(self, system: str) -> str:
+        if any(row.system == system and row.files for row in self.table.rows):
+            return NOT_KNOWN
+        return describe_compute(self.runs_of(system)) or MISSING
+
     def cells(self, metrics: Iterable[str], columns: Iterable[Column]) -> pd.DataFrame:
         """Each row's `mean`, `deviation`, `seeds` and mean interval, by metric and column."""
         return _over_seeds(self.results.scores, product(metrics, self.systems, columns))
@@ -97,9 +105,10 @@ class ScoredTable:
     def _cell_text(self, cell: Any) -> str:
         if cell.seeds == 0:
             return MISSING
-        text = f"{cell.mean:.1f}"
+        decimals = self.scorers[cell.metric].decimals if cell.metric in self.scorers else 1
+        text = f"{cell.mean:.{decimals}f}"
         if cell.seeds > 1:
-            text += f" ± {cell.deviation:.1f}"
+            text += f" ± {cell.deviation:.{decimals}f}"
         if self.at_full_size and pd.notna(cell.published):
             text += f" ({signed(cell.mean - cell.published)})"
         return text
@@ -111,7 +120,7 @@ class ScoredTable:
         Its columns are pairs too: `mean` or `text`, and the label of one of the table's columns.
         """
         scores = self.results.scores
-        scales = {scorer.name: scorer.shown_times for scorer in scorers_of(self.table)}
+        scales = {scorer.name: scorer.shown_times for scorer in self.scorers.values()}
         scale = scores["metric"].map(scales).astype(float).fillna(1.0)
         scaled = scores.assign(value=scores["value"] * scale)
 
@@ -146,14 +155,39 @@ class ScoredTable:
                 means[system] = self.quoted[metric, system, summary]
         baseline = means.pop(next(iter(means)))
         differences = pd.Series(means, dtype=float) - baseline
-        return differences.dropna().map(signed)
+        return differences.dropna().map(partial(signed, decimals=self.scorers[metric].decimals))
 
     def _quoted_text(self, metric: str, system: str, column: Column) -> str:
         score = self.quoted.get((metric, system, column))
         return UNPUBLISHED if score is None else str(score)
 
+    def _best_cells(self, metric: str) -> set[Cell]:
+        """Quoted scores compete only at full size, since only there do they compare."""
+        scorer = self.scorers[metric]
+        best = set()
+        for number, column in enumerate(self.columns, 1):
+            ours = self._pivoted.loc[metric]["mean", column.label].dropna()
+            values = {}
+            for row, system in enumerate(self._shown_systems(metric)):
+                if system in ours:
+                    values[row] = float(ours[system])
+                elif self.at_full_size and (metric, system, column) in self.quoted:
+                    values[row] = self.quoted[metric, system, column]
+            best |= best_cells(values, number, scorer.decimals, highest=scorer.higher_is_better)
+        return best
+
+    def _significant_cells(self, metric: str) -> set[Cell]:
+        leads = self.results.leads
+        systems = self._shown_systems(metric)
+        cells = set()
+        for lead in leads[(leads["metric"] == metric) & (leads["p_value"] < LEVEL)].itertuples():
+            column = Column(lead.test_set, lead.direction)
+            if column in self.columns:
+                cells.add((systems.index(lead.system), 1 + self.columns.index(column)))
+        return cells
+
     def _grid(self, metric: str) -> Grid:
-        scorer = scorer_named(metric)
+        scorer = self.scorers[metric]
         headings = [column.label for column in self.columns]
         texts = self._pivoted.loc[metric]["text"][headings].astype(object)
         frame = texts.reindex(self._shown_systems(metric))
@@ -166,10 +200,16 @@ class ScoredTable:
                 frame[label] = self._pivoted.loc[other]["text", self.table.summary.label]
             runs = pd.Series({system: self.runs_of(system) for system in self.systems})
             frame["seeds"] = runs.map(lambda seeds: str(len(seeds)))
-            frame["compute"] = runs.map(lambda seeds: describe_compute(seeds) or MISSING)
+            frame["compute"] = pd.Series({system: self.compute(system) for system in self.systems})
         frame = frame.rename(index={system: f"{system} (quoted)" for system in self.table.quoted})
         rows = [list(row) for row in frame.astype(object).fillna("").itertuples()]
-        return Grid([scorer.label, *frame.columns], rows)
+        return Grid(
+            header=[scorer.label, *frame.columns],
+            rows=rows,
+            groups={number: column.test_set for number, column in enumerate(self.columns, 1)},
+            best=self._best_cells(metric),
+            significant=self._significant_cells(metric),
+        )
 
     @cached_property
     def _grids_by_metric(self) -> dict[str, Grid]:
@@ -210,6 +250,14 @@ class ScoredTable:
                 "Quoted rows are published scores, which we did not measure. They decide no claim."
             )
         return " ".join([*sentences, *self.notices])
+
+    @property
+    def meaning_of_marks(self) -> str:
+        """For the formats that show the best scores, and those that differ significantly."""
+        return (
+            f"Bold is the best in its column. † marks a difference from {self.systems[0]} at "
+            f"p < {LEVEL}, allowing for the luck of the test set and of training."
+        )
 
     def signatures(self, metric: str) -> list[str]:
         """The distinct signatures of a metric's scores, without those of means."""

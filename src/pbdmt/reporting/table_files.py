@@ -5,8 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from pbdmt.files.writing import write_text
+from pbdmt.reporting.latex import PREAMBLE, latex_floats
 from pbdmt.reporting.scored_table import ScoredTable
-from pbdmt.reporting.tables import latex, markdown
+from pbdmt.reporting.tables import markdown
+from pbdmt.study.tables import plain_slug
 
 DECIMALS = 8
 _FORMULA_SIGNS = ("=", "+", "-", "@")
@@ -48,6 +50,32 @@ def _quoted_numbers(scored: ScoredTable) -> pd.DataFrame:
     ]
     frame = pd.DataFrame(lines, columns=["system", "test_set", "direction", "metric", "mean"])
     return frame.assign(seeds=0, notes="Quoted: a published score, which we did not measure.")
+
+
+def latex(scored: ScoredTable) -> str:
+    """A float for each grid. The first has the whole caption, and the label `tab:<table>`."""
+    table = scored.table
+    floats = []
+    for metric, label in scored.labels.items():
+        sentences = [scored.meaning_of_marks]
+        if not scored.scorers[metric].higher_is_better:
+            sentences.append("Lower is better.")
+        if metric == scored.leading_metric:
+            title = table.title
+            name = table.name
+            sentences.append(scored.caption)
+        else:
+            title = f"{table.title}: {label}"
+            name = f"{table.name}-{plain_slug(metric.replace('+', 'p'))}"
+            sentences += scored.notices
+        signatures = [f"{label}: {signature}" for signature in scored.signatures(metric)]
+        caption = " ".join(sentences)
+        floats.append(latex_floats(scored.grid(metric), title, caption, name, signatures))
+    for grid in scored.asides:
+        title = f"{table.title}: {grid.header[0]}"
+        name = f"{table.name}-{plain_slug(grid.header[0])}"
+        floats.append(latex_floats(grid, title, " ".join(scored.notices), name))
+    return "\n\n".join([PREAMBLE, *floats]) + "\n"
 
 
 def write_table(scored: ScoredTable, folder: Path) -> None:

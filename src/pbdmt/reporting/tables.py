@@ -1,15 +1,19 @@
-"""Grids of text, and tables of them in Markdown and LaTeX.
+"""Grids of text, and tables of them in Markdown.
 
 `pbdmt plan` prints its grids with this module, which therefore imports no pandas.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pbdmt.reporting.scored_table import ScoredTable
+
+
+Cell = tuple[int, int]
+"""The indices of a row and a column."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,14 @@ class Grid:
 
     header: list[str]
     rows: list[list[str]]
+    groups: Mapping[int, str] = field(default_factory=dict)
+    """By column, the start of its heading that it may share with its neighbours: its test set."""
+    best: Set[Cell] = frozenset()
+    significant: Set[Cell] = frozenset()
+    """The cells that differ from the first row's. Markdown shows neither these nor the best."""
+
+    def subheading(self, column: int) -> str:
+        return self.header[column].removeprefix(self.groups.get(column, "")).strip()
 
 
 _MARKDOWN_SYNTAX = re.compile(
@@ -30,33 +42,35 @@ _MARKDOWN_SYNTAX = re.compile(
 )
 _NARROWEST_COLUMN = 3
 
-_LATEX_ESCAPES = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",  # at the start of a row, it would open an argument of the \\ before it
-        "±": r"$\pm$",
-    }
-)
+
+def signed(value: float, decimals: int = 1) -> str:
+    return f"{value:+z.{decimals}f}"
 
 
-def _on_one_line(text: str) -> str:
+def best_cells(
+    values: Mapping[int, float], column: int, decimals: int, *, highest: bool
+) -> set[Cell]:
+    """The best of a column's `values`, which are by row. Those that look equal are all best."""
+    shown = {row: round(value, decimals) for row, value in values.items()}
+    if len(shown) < 2:
+        return set()
+    best = max(shown.values()) if highest else min(shown.values())
+    return {(row, column) for row, value in shown.items() if value == best}
+
+
+def on_one_line(text: str) -> str:
     return " ".join(text.split())
 
 
 def _markdown_text(text: str) -> str:
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", _on_one_line(text))
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", on_one_line(text))
 
 
-def markdown_grid(grid: Grid) -> str:
+def markdown_grid(grid: Grid, *, escaped: bool = True) -> str:
     """The names are aligned to the left, and all other columns to the right."""
-    header = [_markdown_text(cell) for cell in grid.header]
-    rows = [list(map(_markdown_text, row)) for row in grid.rows]
+    as_text = _markdown_text if escaped else on_one_line
+    header = [as_text(cell) for cell in grid.header]
+    rows = [list(map(as_text, row)) for row in grid.rows]
     columns = zip(header, *rows, strict=True)
     name_width, *widths = (max(_NARROWEST_COLUMN, *map(len, column)) for column in columns)
     rule = ["-" * name_width, *(":".rjust(width, "-") for width in widths)]
@@ -74,39 +88,3 @@ def markdown(scored: "ScoredTable") -> str:
         _markdown_text(scored.caption),
     ]
     return "\n\n".join(blocks) + "\n"
-
-
-def _latex_text(text: str) -> str:
-    return _on_one_line(text).translate(_LATEX_ESCAPES)
-
-
-def _latex_row(cells: Sequence[str]) -> str:
-    return " & ".join(map(_latex_text, cells)) + r" \\"
-
-
-def latex_grid(grid: Grid) -> str:
-    alignment = "l" + "r" * (len(grid.header) - 1)
-    lines = [
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        _latex_row(grid.header),
-        r"\midrule",
-        *map(_latex_row, grid.rows),
-        r"\bottomrule",
-        r"\end{tabular}\par\medskip",
-    ]
-    return "\n".join(lines)
-
-
-def latex(scored: "ScoredTable") -> str:
-    caption = _latex_text(f"{scored.table.title}. {scored.caption}")
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        r"\begin{table*}",
-        r"\centering\footnotesize",
-        *map(latex_grid, scored.grids),
-        rf"\caption{{{caption}}}",
-        rf"\label{{tab:{scored.table.name}}}",
-        r"\end{table*}",
-    ]
-    return "\n".join(lines) + "\n"

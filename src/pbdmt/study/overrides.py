@@ -9,12 +9,13 @@ from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.tuning import TUNED_MARK
 
 
-def apply_override(study: Study, specs: dict[str, Spec], name: str) -> None:
+def apply_override(study: Study, specs: dict[str, Spec], name: str, known_as: str = "") -> None:
     """Change the spec of this name, if it is a model that the study has changes for."""
     spec = specs[name]
-    if name in study.models and isinstance(spec, ModelSpec):
-        with at(f"models.{name}"):
-            specs[name] = spec.with_changes(study.models[name])
+    known_as = known_as or name
+    if known_as in study.models and isinstance(spec, ModelSpec):
+        with at(f"models.{known_as}"):
+            specs[name] = spec.with_changes(study.models[known_as])
 
 
 def check_overrides(study: Study, specs: Mapping[str, Spec]) -> None:

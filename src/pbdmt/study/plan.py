@@ -9,6 +9,7 @@ from pathlib import Path
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.study.keys import fingerprint, key, references
 from pbdmt.study.leaks import check_withheld
+from pbdmt.study.other_corpus import BuildTable
 from pbdmt.study.overrides import apply_override, check_overrides
 from pbdmt.study.rows import RowPlanner
 from pbdmt.study.settings import Run, Study
@@ -140,6 +141,8 @@ def _with_data_checked(table: Table, plan: Plan) -> Table:
     for row in table.rows:
         kinds_used = set()
         for direction, chain in row.chains.items():
+            if not chain:
+                continue  # an outside system's data is not known
             names = plan.ancestry(hop.model for hop in chain)
             ancestors = {name: plan.specs[name] for name in names}
             with at(f"tables.{table.name}: {row.system}"):
@@ -159,15 +162,16 @@ def make_plan(
     tables: Iterable[Table],
     sentences: Mapping[str, int],
     folder: Path,
+    build_table: BuildTable,
 ) -> Plan:
     """Apply a study's overrides, rows, budget and seeds to what its experiments asked for.
 
-    `folder` is where the study's relative paths start.
+    `folder` is where the study's relative paths start. `build_table` serves rows with `train`.
     """
     specs = dict(specs)
     for spec_name in list(specs):
         apply_override(study, specs, spec_name)
-    row_planner = RowPlanner(study, run, specs)
+    row_planner = RowPlanner(study, run, specs, folder, build_table)
     tables = [row_planner.with_rows(table) for table in tables]
     check_overrides(study, specs)
     _check_and_complete(specs, run.budget, folder)

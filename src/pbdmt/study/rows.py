@@ -1,10 +1,15 @@
 """A table's `rows` in a study: rows that are added or left out, their seeds and their tuning."""
 
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.study.base import Candidates, Ref
+from pbdmt.study.metric_choices import parse_metrics
+from pbdmt.study.other_corpus import BuildTable, corpora_in, on_other_corpus
+from pbdmt.study.outside_rows import outside_row
 from pbdmt.study.overrides import apply_override
+from pbdmt.study.own_claims import with_own_claims
 from pbdmt.study.settings import Run, Study
 from pbdmt.study.specs.base import Spec, lookup
 from pbdmt.study.specs.models import ModelSpec
@@ -25,9 +30,23 @@ def _can_be_judged(claim: Claim, table: Table, systems: Collection[str]) -> bool
 
 def _check_existing_row(system: str, settings: RowSettings | None, rows: Collection[str]) -> None:
     if system not in rows:
-        raise PbdmtError(f"{unknown('row', system, rows)} A new row needs `like`.")
+        raise PbdmtError(f"{unknown('row', system, rows)} A new row needs `like` or `files`.")
     if settings and settings.changes:
         raise PbdmtError("`with` is for new rows. Change this one under `models`.")
+    if settings and settings.train:
+        raise PbdmtError("`train` is for new rows. Add one that is `like` this.")
+
+
+def _free_slug(system: str, rows: Mapping[str, Row]) -> str:
+    if system in rows:
+        raise PbdmtError("another row has this name.")
+    slug = plain_slug(system)
+    is_taken = any(row.slug == slug for row in rows.values())
+    return marked_slug(system) if is_taken else slug
+
+
+def _with_remark(table: Table, text: str, system: str) -> Table:
+    return table.with_changes(remarks={**table.remarks, text: (system,)})
 
 
 def _places_of(wanted: Collection[str], systems: list[str]) -> dict[str, int]:
@@ -40,8 +59,14 @@ def _places_of(wanted: Collection[str], systems: list[str]) -> dict[str, int]:
 class RowPlanner:
     """Gives tables the rows that a study asks for, and adds those rows' models to `specs`."""
 
-    def __init__(self, study: Study, run: Run, specs: dict[str, Spec]) -> None:
+    def __init__(
+        self, study: Study, run: Run, specs: dict[str, Spec], folder: Path, build_table: BuildTable
+    ) -> None:
         self.study = study
+        self.folder = folder
+        self.build_table = build_table
+        with at("metrics"):
+            self.metrics = parse_metrics(study.metrics, folder)
         self.run = run
         self.specs = specs
         self._added_models: dict[str, ModelSpec] = {}  # as they were before any override
@@ -51,8 +76,13 @@ class RowPlanner:
         table_settings = getattr(self.study.tables, table.name)
         asked: Mapping[str, RowSettings | None] = table_settings.rows
 
+        for system, settings in asked.items():
+            with at(f"tables.{table.name}.rows.{system}"):
+                table = self._with_any_new_row(table, system, settings)
+
         rows = {}
-        for system, row in self._old_and_new_rows(table, asked).items():
+        for row in table.rows:
+            system = row.system
             settings = asked.get(system, RowSettings())
             if settings is None:
                 continue  # the study leaves this row out
@@ -67,38 +97,49 @@ class RowPlanner:
             raise PbdmtError(f"tables.{table.name}.rows leaves no row.")
 
         remarks = [text for text, needed in table.remarks.items() if set(needed) <= set(rows)]
-        return table.with_changes(
+        table = table.with_changes(
+            metrics=self.metrics,
             rows=tuple(rows.values()),
             quoted=quoted,
             claims=tuple(claim for claim in table.claims if _can_be_judged(claim, table, rows)),
             seed_spread=table_settings.seed_spread or table.seed_spread,
             caption=" ".join([table.caption, *remarks]).strip(),
         )
+        return with_own_claims(table, table_settings.claims)
 
-    def _old_and_new_rows(
-        self, table: Table, asked: Mapping[str, RowSettings | None]
-    ) -> dict[str, Row]:
+    def _with_any_new_row(self, table: Table, system: str, settings: RowSettings | None) -> Table:
         rows = {row.system: row for row in table.rows}
-        for system, settings in asked.items():
-            with at(f"tables.{table.name}.rows.{system}"):
-                if settings is None or settings.like is None:
-                    _check_existing_row(system, settings, rows)
-                    continue
-                if settings.like not in rows:
-                    raise unknown("row", settings.like, rows)
-                if system in rows:
-                    raise PbdmtError("another row has this name.")
-                taken_slugs = {row.slug for row in rows.values()}
-                rows[system] = self._new_row(system, rows[settings.like], settings, taken_slugs)
-        return rows
+        if settings is None or (settings.like is None and settings.files is None):
+            _check_existing_row(system, settings, rows)
+            return table
+        slug = _free_slug(system, rows)
 
-    def _new_row(self, system: str, like: Row, settings: RowSettings, taken_slugs: set[str]) -> Row:
+        if settings.files is not None:
+            if settings != RowSettings(files=settings.files):
+                raise PbdmtError("a row with `files` takes no other key. Its files are its seeds.")
+            with at("files"):
+                row = outside_row(system, slug, table, settings.files, self.folder)
+            remark = f"{system} is an outside system, whose training text is not known."
+            return _with_remark(table, remark, system).with_changes(rows=(*table.rows, row))
+
+        if settings.like not in rows:
+            raise unknown("row", settings.like, rows)
+        like = rows[settings.like]
+        if like.files:
+            raise PbdmtError(f"{like.system} has only files, and no model to copy.")
+        if settings.train is not None:
+            with at("train"):
+                table, like = on_other_corpus(
+                    self.study, self.specs, self.build_table, table, like.system, settings.train
+                )
+            corpora = ", ".join(corpora_in(settings.train))
+            table = _with_remark(table, f"{system} is trained on {corpora}.", system)
+        return table.with_changes(rows=(*table.rows, self._new_row(system, like, settings, slug)))
+
+    def _new_row(self, system: str, like: Row, settings: RowSettings, slug: str) -> Row:
         """A copy of the row `like`, in which the last model of each chain has the changes."""
         if "seed" in settings.changes:
             raise PbdmtError("a row's seeds go under `seeds`, beside `with`.")
-        slug = plain_slug(system)
-        if slug in taken_slugs:
-            slug = marked_slug(system)
 
         chains = {}
         for chain_key, (*earlier_hops, last_hop) in like.chains.items():
@@ -125,6 +166,8 @@ class RowPlanner:
         raise PbdmtError(f"its model would be {second_choice!r}, which is taken. Rename it.")
 
     def _seeds(self, row: Row, settings: RowSettings) -> tuple[int, ...]:
+        if row.files:
+            return row.seeds
         if uses_outside_model(self.specs, row):
             return (1,)
         return settings.seeds or self.run.seeds or self.study.seeds

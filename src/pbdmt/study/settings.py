@@ -277,6 +277,9 @@ class Study(Settings):
     """The PBD losses."""
     decoding: Decoding = Decoding()
     """How test sets are translated."""
+    metrics: Annotated[tuple[str, ...], one_or_many] = ()
+    """Further metrics for every table: `chrf++`, `ter`, `comet`, `comet:MODEL`, or a function of
+    your own as `FILE.py:FUNCTION`."""
     seeds: Seeds = (1,)
     """Each row's last model is trained once with each of these seeds."""
     multilingual: MultilingualSettings | None = None
@@ -322,6 +325,8 @@ class Run(Settings):
     """A folder with downloads laid out as `host/path`. `PBDMT_MIRROR` sets it too."""
     fairseq_env: str | None = None
     """The folder of fairseq's environment, if it exists. `PBDMT_FAIRSEQ_ENV` sets it too."""
+    comet_env: str | None = None
+    """The folder of COMET's environment, if it exists. `PBDMT_COMET_ENV` sets it too."""
     gpus: PositiveInt | None = None
     """The most GPUs for one model. By default, all of one machine. It changes no result."""
     compile: bool = False

@@ -12,7 +12,12 @@ from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.outside_models import OutsideModelSpec, ReleasedModelSpec
 from pbdmt.study.specs.public_models import ImportedModelSpec
 from pbdmt.study.specs.scores import ScoreSpec, scores_of
-from pbdmt.study.specs.translations import Hop, MultiwayTranslationSpec, TranslationSpec
+from pbdmt.study.specs.translations import (
+    Hop,
+    MultiwayTranslationSpec,
+    OutsideTranslationSpec,
+    TranslationSpec,
+)
 from pbdmt.study.tables import Row, Table
 
 
@@ -39,10 +44,24 @@ def _test_sets(table: Table, row: Row) -> dict[str, dict[str, Ref]]:
     return test_sets
 
 
+def _add_outside_translations(specs: dict[str, Spec], table: Table, row: Row) -> None:
+    for column in table.columns_of(row):
+        for seed, file in zip(row.seeds, row.files[column.key], strict=True):
+            specs[row.translation(table.name, column.key, seed)] = OutsideTranslationSpec(
+                file=file,
+                test_set=table.columns[column],
+                language=column.target_language,
+                file_name=row.file(column),
+            )
+
+
 def add_translations(study: Study, specs: dict[str, Spec], table: Table) -> None:
     """Add each row's translations to `specs`, and its last models at each of its seeds."""
     decoding = study.decoding_of(table.name)
     for row in table.rows:
+        if row.files:
+            _add_outside_translations(specs, table, row)
+            continue
         test_sets = _test_sets(table, row)
         is_trained_here = not uses_outside_model(specs, row)
         for chain_key, seed in product(row.chains, row.seeds):

@@ -5,11 +5,21 @@ Settings that only one table has are in that table's file, in `experiments/table
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, PositiveFloat
+from pydantic import Discriminator, Field, PositiveFloat, Tag
 
-from pbdmt.study.base import Candidates, Direction, Language, Name, Names, Seeds, Settings
+from pbdmt.errors import PbdmtError, unknown
+from pbdmt.study.base import (
+    Candidates,
+    Direction,
+    Language,
+    Name,
+    Names,
+    Seeds,
+    Settings,
+    one_or_many,
+)
 from pbdmt.study.recipes import Decoding
 
 
@@ -24,6 +34,24 @@ class Changes(Settings):
     """Changes to its objectives, by name, as under `models`."""
 
 
+def _list_or_mapping(value: Any) -> str:
+    return "mapping" if isinstance(value, dict) else "list"
+
+
+_Paths = Annotated[tuple[str, ...], Field(min_length=1), one_or_many]
+# The discriminators make a mistake one error, and not one for each alternative.
+RowFiles = Annotated[
+    Annotated[_Paths, Tag("list")]
+    | Annotated[dict[str, _Paths], Field(min_length=1), Tag("mapping")],
+    Discriminator(_list_or_mapping),
+]
+RowCorpora = Annotated[
+    Annotated[Names, Tag("list")]
+    | Annotated[dict[Direction, Names], Field(min_length=1), Tag("mapping")],
+    Discriminator(_list_or_mapping),
+]
+
+
 class RowSettings(Settings):
     """A row to add to a table, or the seeds and tuning of one that it has."""
 
@@ -31,6 +59,12 @@ class RowSettings(Settings):
     """The row that a new row copies."""
     changes: dict[str, Any] = Field(default={}, alias="with")
     """What differs in the new row's model, as under `models`."""
+    train: RowCorpora | None = None
+    """The new row's training corpora, from which its vocabulary and any teacher are learnt too.
+    A table of several directions takes them by direction."""
+    files: RowFiles | None = None
+    """In place of `like`, an outside system's output: a file, or a list of one for each seed. A
+    table of several columns takes them by test set, direction or `<test set>.<direction>`."""
     seeds: Seeds | None = None
     """This row's seeds, in place of the study's."""
     tune: Candidates | None = None
@@ -38,11 +72,28 @@ class RowSettings(Settings):
     is trained, and the row takes the one with the best development BLEU."""
 
 
+class ClaimSettings(Settings):
+    """A claim of your own, that one row of a table beats another."""
+
+    better: str
+    """The row that you expect to win."""
+    worse: str
+    """The row that it should beat."""
+    text: str = ""
+    """What the report calls the claim. By default, that the one beats the other."""
+    metric: str = "bleu"
+    """One of the table's metrics, by its name in `scores.csv`."""
+    test: Annotated[tuple[str, ...], one_or_many] = ()
+    """The test sets or directions over which the gain is averaged. By default, all."""
+
+
 class TableSettings(Settings):
     """What a study may say about any table."""
 
     rows: dict[str, RowSettings | None] = {}
     """Rows to add or change, by name. `null` leaves a row out."""
+    claims: tuple[ClaimSettings, ...] = ()
+    """Your own claims, which get verdicts."""
     quoted: tuple[str, ...] = ()
     """Rows that are not trained, and show their published scores, marked as quoted. They decide
     no claim."""
@@ -59,6 +110,10 @@ class TableSettings(Settings):
     @abstractmethod
     def evaluated_on(self) -> tuple[str, ...]:
         """The names of its development and test corpora, which by default are held out."""
+
+    def trained_on(self, train: RowCorpora) -> Self:
+        """A copy with these training corpora, for a row that has `train`."""
+        raise PbdmtError("this table sets its rows' corpora itself, so a row cannot change them.")
 
 
 class Splits(Settings):
@@ -80,6 +135,17 @@ def corpora_evaluated_in(all_splits: Iterable[Splits]) -> tuple[str, ...]:
     return tuple(names)
 
 
+def _corpora_by_direction(train: RowCorpora, directions: list[str]) -> dict[str, tuple[str, ...]]:
+    if not isinstance(train, dict):
+        if len(directions) > 1:
+            raise PbdmtError(f"say which direction gets them, as in `{{{directions[0]}: [...]}}`.")
+        return {directions[0]: train}
+    for direction in train:
+        if direction not in directions:
+            raise unknown("direction", direction, directions)
+    return train
+
+
 class BilingualTable(TableSettings, Splits):
     """A table of models trained on one direction."""
 
@@ -89,6 +155,10 @@ class BilingualTable(TableSettings, Splits):
     @property
     def evaluated_on(self) -> tuple[str, ...]:
         return self.dev, *self.test
+
+    def trained_on(self, train: RowCorpora) -> Self:
+        by_direction = _corpora_by_direction(train, [self.direction])
+        return self.with_changes(train=by_direction[self.direction])
 
 
 class Slice(Settings):
@@ -128,6 +198,12 @@ class DirectionsTable(TableSettings):
     @property
     def evaluated_on(self) -> tuple[str, ...]:
         return corpora_evaluated_in(self.directions.values())
+
+    def trained_on(self, train: RowCorpora) -> Self:
+        directions = dict(self.directions)
+        for direction, names in _corpora_by_direction(train, list(directions)).items():
+            directions[direction] = directions[direction].with_changes(train=names)
+        return self.with_changes(directions=directions)
 
 
 class FinetuneTable(DirectionsTable):

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pbdmt.study.base import Candidates, Ref, Settings, sides, slug
+from pbdmt.errors import unknown
+from pbdmt.study.base import Candidates, Ref, Settings, Source, sides, slug
+from pbdmt.study.metric_choices import MetricChoice
 from pbdmt.study.specs.translations import Hop
 
 
@@ -78,6 +80,8 @@ class Row(Settings):
     system: str
     chains: dict[str, tuple[Hop, ...]]
     """By `key`, the models that translate, one after another."""
+    files: dict[str, tuple[Source, ...]] = {}
+    """An outside system's output, by `key`, with a file for each seed. Its chains are empty."""
     uses: tuple[str, ...] = ()
     """The table's `kinds_of_data` that its models depend on. Filled in by planning."""
     tune: Candidates = {}
@@ -156,6 +160,15 @@ class Claim(Settings):
     """Or on average over these columns alone."""
     source: Literal["published", "ours"] = "ours"
     """Whether the paper or the talk says so, or only we ask."""
+    metric: str = "bleu"
+    central: bool = False
+    """It is the paper's central claim, with which the report opens."""
+    stated_by_user: bool = False
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        """What it compares. Claims with one subject get one verdict."""
+        return self.better, self.worse, self.into, self.columns, self.metric
 
 
 class Table(Settings):
@@ -176,6 +189,8 @@ class Table(Settings):
     """Means that are shown in place of the columns."""
     compound_split: bool = False
     """Also report tokenized BLEU with hyphenated compounds split."""
+    metrics: tuple[MetricChoice, ...] = ()
+    """The further metrics that the study asks for. Filled in by planning."""
     language_samples: tuple[Ref, ...] = ()
     """Corpora that show what each language looks like. With any, `off_target` is scored."""
     timed: bool = False
@@ -210,6 +225,13 @@ class Table(Settings):
     def columns_of(self, row: Row) -> list[Column]:
         """The columns that a row translates. A bilingual row may lack some directions."""
         return [column for column in self.columns if row.key(column) in row.chains]
+
+    def columns_called(self, name: str) -> list[Column]:
+        """The columns that a user means by a test set, a direction, or both."""
+        columns = [column for column in self.columns if name in (*column, column.key, column.label)]
+        if not columns:
+            raise unknown("column", name, [column.key for column in self.columns])
+        return columns
 
     def columns_into(self, language: str) -> list[Column]:
         return [column for column in self.columns if column.target_language == language]

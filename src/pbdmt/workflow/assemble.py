@@ -11,6 +11,8 @@ from pbdmt.reporting.report import Report, Texts, sample_column, write_report
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.reporting.table_files import write_table
 from pbdmt.reporting.tables import markdown
+from pbdmt.study.keys import fingerprint
+from pbdmt.workflow.differences import row_differences
 from pbdmt.workflow.drawing import finished_probes
 from pbdmt.workflow.notices import corpus_credits, study_notices
 from pbdmt.workflow.project import Project
@@ -33,10 +35,11 @@ def report_of(
     facts: Facts,
     probes: Mapping[str, Probe],
     *,
-    quotes_corpora: bool,
+    for_record: bool,
 ) -> Report:
+    """The record's report quotes no corpus, and takes no statistics from the store."""
     texts = {}
-    if quotes_corpora:
+    if not for_record:
         texts = {scored.table.name: _source_and_reference(project, scored) for scored in tables}
     return Report(
         study=project.plan.name,
@@ -46,6 +49,10 @@ def report_of(
         facts=facts,
         credits=corpus_credits(project.plan),
         texts=texts,
+        differences={
+            scored.table.name: row_differences(project, scored, uses_store=not for_record)
+            for scored in tables
+        },
         probes=probes,
         budget=project.plan.budget,
     )
@@ -86,7 +93,9 @@ def assemble(project: Project, *, always: bool = True) -> list[ScoredTable]:
     """Write the summaries, and return the tables. Without `always`, current ones are left alone."""
     plan = project.plan
     tables = [current_table(project, table) for table in plan.tables.values()]
-    state = store_state(project, plan.specs)
+    # COMET's scores arrive later than the others, in folders that are there already.
+    scores_known = [len(scored.results.scores) for scored in tables]
+    state = fingerprint([store_state(project, plan.specs), scores_known])
     if not always and _summaries_are_current(project, state):
         return tables
 
@@ -94,6 +103,6 @@ def assemble(project: Project, *, always: bool = True) -> list[ScoredTable]:
     probes = finished_probes(project)
     _withdraw_outdated(project, tables, probes)
     facts = stored_facts(plan, project.store, plan.specs)
-    write_report(report_of(project, tables, facts, probes, quotes_corpora=True), project.public)
+    write_report(report_of(project, tables, facts, probes, for_record=False), project.public)
     _mark_as_assembled(project, state)
     return tables

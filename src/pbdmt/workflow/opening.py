@@ -21,6 +21,10 @@ def open_project(config: Mapping[str, Any]) -> Project:
         run = Run.parse(dict(config))
     follow_corpus(study_file(run.study))
     project = Project.load(config)
+    if project.uses_comet and project.comet_env:
+        from pbdmt.evaluation.metrics.comet import comet_version  # most runs do without the metrics
+
+        comet_version(project.comet_env)
     adopt(project, project.plan.keys)
     migrate_store(project)
     return project

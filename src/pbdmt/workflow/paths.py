@@ -13,7 +13,7 @@ from pbdmt.study.plan import Plan
 TABLE_FORMATS = ("md", "csv", "tex")
 SUMMARY_FIGURES = ("gains", "learning_curves")
 """Every study has these."""
-FIGURE_FORMATS = ("svg", "png")
+FIGURE_FORMATS = ("svg", "png", "pdf")
 _BUDGET_MARK = ".budget"
 
 
@@ -123,3 +123,8 @@ class Paths:
     def fairseq_pointer(self) -> Path:
         """The file in which a job in fairseq's conda environment leaves that environment's path."""
         return self.results / ".fairseq_env"
+
+    @property
+    def comet_pointer(self) -> Path:
+        """The same for COMET's."""
+        return self.results / ".comet_env"

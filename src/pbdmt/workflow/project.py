@@ -31,6 +31,7 @@ class Project(Targets):
     mirror: Path | None
     fairseq_env: Path | None
     run: Run
+    comet_env: Path | None = None
 
     @classmethod
     def load(cls, config: Mapping[str, Any]) -> "Project":
@@ -48,6 +49,7 @@ class Project(Targets):
             mirror=_folder(run.mirror, "PBDMT_MIRROR"),
             fairseq_env=_folder(run.fairseq_env, "PBDMT_FAIRSEQ_ENV"),
             run=run,
+            comet_env=_folder(run.comet_env, "PBDMT_COMET_ENV"),
         )
 
     @cached_property
@@ -81,6 +83,27 @@ class Project(Targets):
             )
         return environment
 
+    @property
+    def uses_comet(self) -> bool:
+        metrics = [choice for table in self.plan.tables.values() for choice in table.metrics]
+        return any(choice.kind == "comet" for choice in metrics)
+
+    def comet_environment(self) -> Path | None:
+        """Where COMET is, or None if that is not known yet."""
+        if self.comet_env or not self.comet_pointer.exists():
+            return self.comet_env
+        environment = Path(self.comet_pointer.read_text().rstrip("\n"))
+        if not environment.is_dir():
+            self.comet_pointer.unlink()
+            raise PbdmtError(
+                f"COMET's environment {environment} is gone. Run the same command again."
+            )
+        return environment
+
+    def metric_environments(self) -> list[Path]:
+        """What scoring waits for, besides translations and test sets."""
+        return [self.comet_pointer] if self.uses_comet and not self.comet_env else []
+
     def downloads(self) -> list[Path]:
         """All that needs the network. With `--sdm conda`, it also builds the environments."""
         names = self.plan.needed_by(self.run.only)
@@ -89,4 +112,4 @@ class Project(Targets):
         uses_fairseq = any(kind.environment == "fairseq" for kind in kinds.values())
         if uses_fairseq and not self.fairseq_env:
             needed.append(self.fairseq_pointer)
-        return needed
+        return needed + self.metric_environments()

@@ -53,6 +53,8 @@ def _runs_to_write(project: Project, table: Table) -> list[RowRun]:
 def _translations_of(plan: Plan, table: Table, run: RowRun) -> Lent:
     """A run's translations one by one, so that a row with other directions can use them."""
     row = next((row for row in table.rows if row.system == run.system), None)
+    if row and row.files:
+        return {}  # each table reads its own files
     names = {}  # it stays empty for an outdated run, which cannot be taken apart
     if row and run.seed in row.seeds and run.recipe == row_recipe(plan, table, row):
         by_chain = row.translations(table.name, run.seed)
@@ -151,5 +153,5 @@ def record(project: Project) -> None:
     for scored in tables:
         write_table(scored, project.recorded / "tables")
     facts = merged_facts(run.made_from for scored in tables for run in scored.runs)
-    report = report_of(project, tables, facts, _record_probes(project), quotes_corpora=False)
+    report = report_of(project, tables, facts, _record_probes(project), for_record=True)
     write_report(report, project.recorded)

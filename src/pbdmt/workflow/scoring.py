@@ -16,7 +16,7 @@ from pbdmt.study.plan import Plan, table_inputs
 from pbdmt.study.tables import Table
 from pbdmt.workflow.notices import table_notices
 from pbdmt.workflow.project import Project
-from pbdmt.workflow.score_folders import score_folder
+from pbdmt.workflow.score_folders import score_folders
 
 
 def _with_notices(
@@ -32,17 +32,20 @@ def score(
     project: Project,
     table: Table,
     runs: Sequence[RowRun],
-    score_folders: ScoreFolders | None = None,
+    folders: ScoreFolders | None = None,
+    *,
+    in_a_hurry: bool = False,
 ) -> ScoredTable:
-    """Score these runs. Without `score_folders`, every score comes from the runs' text alone."""
+    """Score these runs. Without score `folders`, every score comes from the runs' text alone."""
     plan = project.plan
-    test_sets = StoredTestSets(table, project.store)
+    test_sets = StoredTestSets(table, project.store, project.comet_environment())
     estimates = Estimates(
         table,
         runs if test_sets.are_complete else [],
         metrics_of=test_sets.metrics,
         leaked=leaked_lines(plan, table, runs),
-        score_folders=score_folders or {},
+        score_folders=folders or {},
+        in_a_hurry=in_a_hurry,
     )
     published = Published(CONFIG / "published.csv")
     results = evaluate(estimates, published, full_size=plan.study.full_size, trial=plan.budget < 1)
@@ -60,7 +63,8 @@ def current_table(project: Project, table: Table, *, reuse: bool = True) -> Scor
     """The table with whichever runs are finished. It fills their score folders where need be.
 
     Resampling takes seconds even from stored statistics, and every run ends with all tables. So
-    the results are kept too, and with `reuse` they serve for as long as no input changes.
+    the results are kept too, and with `reuse` they serve for as long as no input changes. COMET
+    takes minutes, and so runs only without `reuse`, in the table's own job.
     """
     runs = finished_runs(project.plan, project.store, table)
     state = fingerprint([project.table_key(table.name), store_state(project, table_inputs(table))])
@@ -68,14 +72,10 @@ def current_table(project: Project, table: Table, *, reuse: bool = True) -> Scor
     if reuse and results_file.exists():
         kept = read_json(results_file)
         if kept["state"] == state:
-            results = Results.from_lines(kept["scores"], kept["findings"])
+            results = Results.from_lines(kept["scores"], kept["findings"], kept["leads"])
             return _with_notices(project.plan, table, runs, results)
 
-    score_folders = {
-        (output.row.system, output.seed, output.column): score_folder(project, output)
-        for output in table.outputs()
-    }
-    scored = score(project, table, runs, score_folders)
+    scored = score(project, table, runs, score_folders(project, table), in_a_hurry=reuse)
     write_json(results_file, {"state": state, **scored.results.as_lines()})
     return scored
 

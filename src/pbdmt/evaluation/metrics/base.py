@@ -29,13 +29,19 @@ class Scorer(ABC):
     version: ClassVar[int] = 1
     """Raise it when a fix changes `statistics`. This metric alone is then computed again."""
     is_standard: ClassVar[bool] = True
-    """Every table has it, and so has `pbdmt score`. Any other metric overrides `suits`."""
+    """Every table has it, and so has `pbdmt score`. Others must be asked for, or say `suits`."""
+    is_costly: ClassVar[bool] = False
+    """Only a table's own job computes it. A report made before that shows it as missing."""
+    higher_is_better: ClassVar[bool] = True
+    lowest: ClassVar[float] = 0.0
     highest: ClassVar[float] = 100.0
-    """Scores, and so their intervals, lie between 0 and this."""
-    spread_per_bleu: ClassVar[float] = 1.0
-    """By how much its scores are taken to differ between seeds whose BLEU differs by 1."""
+    """Scores, and so their intervals, lie between `lowest` and this."""
+    spread_per_bleu: ClassVar[float | None] = 1.0
+    """By how much its scores are taken to differ between seeds whose BLEU differs by 1. For a
+    metric whose scale is not known, `intervals.spread_per_bleu` measures it."""
     shown_times: ClassVar[float] = 1.0
     """Tables show a score times this."""
+    decimals: ClassVar[int] = 1
     difference_label: ClassVar[str] = "gain"
     """What a table calls a row's difference from the first row."""
     stands_beside_bleu: ClassVar[bool] = False
@@ -48,10 +54,16 @@ class Scorer(ABC):
     """One list of lines for each set of references, in NFC."""
     identifier: Identifier | None = None
     """It tells languages apart, if the table has `language_samples`."""
+    source: Sequence[str] | None = None
+
+    @classmethod
+    def as_gain(cls, difference: float) -> float:
+        """A difference of two scores, with the sign that makes an improvement positive."""
+        return difference if cls.higher_is_better else -difference
 
     @classmethod
     def suits(cls, table: Table) -> bool:
-        """Whether this table reports it."""
+        """Whether this table reports it unasked."""
         return cls.is_standard
 
     @property

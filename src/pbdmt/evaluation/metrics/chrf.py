@@ -13,3 +13,14 @@ class Chrf(SacreBleuScorer):
 
     def sacrebleu_metric(self, references: Sequence[Sequence[str]]) -> CHRF:
         return CHRF(references=references)
+
+
+class ChrfPlusPlus(SacreBleuScorer):
+    """chrF++ (Popović, 2017) counts words and pairs of words too."""
+
+    name = "chrf++"
+    label = "chrF++"
+    is_standard = False
+
+    def sacrebleu_metric(self, references: Sequence[Sequence[str]]) -> CHRF:
+        return CHRF(word_order=2, references=references)

@@ -12,6 +12,7 @@ class OffTarget(Scorer):
     name = "off_target"
     label = "off target, %"
     is_standard = False
+    higher_is_better = False
     highest = 1.0
     spread_per_bleu = 0.05
     shown_times = 100

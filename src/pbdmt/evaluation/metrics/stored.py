@@ -22,12 +22,24 @@ def _read(path: Path, made_from: str) -> Statistics | None:
         return None
 
 
-def stored_statistics(scorer: Scorer, hypotheses: Sequence[str], folder: Path) -> Statistics:
-    """Read the statistics from the folder, or else compute them and write them there."""
-    path = folder / f"{scorer.name}.npz"
+def _made_from(scorer: Scorer, hypotheses: Sequence[str]) -> str:
     # The folder's key covers the references. It cannot cover the hypotheses themselves, since a
     # model that is trained again under its old key may translate otherwise.
-    made_from = fingerprint([FORMAT_VERSION, scorer.version, scorer.signature, hypotheses])
+    return fingerprint([FORMAT_VERSION, scorer.version, scorer.signature, hypotheses])
+
+
+def _path(scorer: Scorer, folder: Path) -> Path:
+    return folder / f"{scorer.name}.npz"
+
+
+def are_stored(scorer: Scorer, hypotheses: Sequence[str], folder: Path) -> bool:
+    return _read(_path(scorer, folder), _made_from(scorer, hypotheses)) is not None
+
+
+def stored_statistics(scorer: Scorer, hypotheses: Sequence[str], folder: Path) -> Statistics:
+    """Read the statistics from the folder, or else compute them and write them there."""
+    path = _path(scorer, folder)
+    made_from = _made_from(scorer, hypotheses)
     statistics = _read(path, made_from)
     if statistics is None:
         statistics = scorer.statistics(hypotheses)

@@ -40,8 +40,9 @@ MASKED_DECODER_WEIGHT = 0.3 / 0.7
 CBBGCA_FIRST_STAGE = 2 / 3
 """The share of its schedule that CBBGCA spends as Multi-300k."""
 
+CENTRAL = "PBD-MT beats the Transformer"
 PUBLISHED_CLAIMS = {  # the better row, and the worse
-    "PBD-MT beats the Transformer": (PBD_MT, TRANSFORMER),
+    CENTRAL: (PBD_MT, TRANSFORMER),
     "PBD-MT beats Multi-300k": (PBD_MT, MULTI_300K),
     "PBD-MT beats CBBGCA": (PBD_MT, CBBGCA),
     "The decoder loss alone beats the Transformer": (NO_ENCODER_LOSS, TRANSFORMER),
@@ -107,7 +108,9 @@ def build(specs: Specs, settings: BilingualTable, name: str) -> Table:
             row(NO_DECODER_LOSS, "pbd-mt-w-o-decoder-loss", model(encoder_pbd=encoder_loss)),
         ),
         claims=tuple(
-            Claim(text=text, better=better, worse=worse, source="published")
+            Claim(
+                text=text, better=better, worse=worse, source="published", central=text == CENTRAL
+            )
             for text, (better, worse) in PUBLISHED_CLAIMS.items()
         ),
     )

@@ -3,13 +3,13 @@
 from matplotlib.figure import Figure
 
 from pbdmt.evaluation.metrics import CLAIM_METRIC
-from pbdmt.reporting.figures.base import PaperFigure, legend_label
+from pbdmt.reporting.figures.base import PaperFigure, column_figure, legend_label
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.study.tables import pairs_of
 
 
 def draw(scored: ScoredTable) -> Figure:
-    figure = Figure(figsize=(6.5, 3.9), layout="constrained")
+    figure = column_figure(2.2 + 0.15 * len(scored.systems))
     axes = figure.subplots()
     sizes = [pairs_of(column) for column in scored.table.columns]
     cells = scored.cells([CLAIM_METRIC], scored.table.columns)
@@ -18,10 +18,10 @@ def draw(scored: ScoredTable) -> Figure:
         axes.plot(sizes, bleu, "o-", label=label)
     # The scale is logarithmic, but for a linear part that reaches zero pairs.
     axes.set_xscale("symlog", linthresh=min(size for size in sizes if size), linscale=0.5)
-    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes], rotation=45, ha="right")
     axes.set(xlabel="pairs of the child", ylabel="BLEU")
     axes.minorticks_off()
-    axes.legend()
+    figure.legend(loc="outside upper left")
     return figure
 
 

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from pbdmt.reporting.figures.base import PaperFigure, legend_label
+from pbdmt.reporting.figures.base import PaperFigure, column_figure, legend_label
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.study.tables import pairs_of
 
@@ -12,7 +12,7 @@ _MARGIN = 1.3
 
 
 def draw(scored: ScoredTable) -> Figure:
-    figure = Figure(figsize=(6.5, 3.9), layout="constrained")
+    figure = column_figure(2.2 + 0.15 * len(scored.systems))
     axes = figure.subplots()
     findings = scored.results.findings.set_index("claim")
     judged = [claim for claim in scored.table.claims if claim.text in findings.index]
@@ -35,7 +35,7 @@ def draw(scored: ScoredTable) -> Figure:
     )
     axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
     axes.minorticks_off()
-    axes.legend()
+    figure.legend(loc="outside upper left")
     return figure
 
 

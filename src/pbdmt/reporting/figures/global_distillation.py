@@ -5,7 +5,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pbdmt.evaluation.metrics import CLAIM_METRIC
-from pbdmt.reporting.figures.base import BLUE, ORANGE, PaperFigure, Probe, blank, legend_label
+from pbdmt.reporting.figures.base import (
+    BLUE,
+    ORANGE,
+    SMALL,
+    PaperFigure,
+    Probe,
+    blank,
+    column_figure,
+    legend_label,
+    wrapped,
+)
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.study.tables import GLOBAL, partial_system
 
@@ -16,16 +26,19 @@ _LEVELS = ((GLOBAL, "global", BLUE), ("Transformer", "no distillation", "grey"))
 def _draw_speed(axes: Axes, probe: Probe) -> None:
     masked = probe["masked"]
     one_pass_seconds = probe["one_pass_seconds"]
-    names = [f"{100 * timing['ratio']:g}% masked,\n{timing['passes']} passes" for timing in masked]
+    names = [f"{100 * timing['ratio']:g}%\nmasked,\n{timing['passes']} passes" for timing in masked]
     seconds = np.array([*(timing["seconds"] for timing in masked), one_pass_seconds])
     bars = axes.bar(
-        [*names, "self-distilled,\n1 pass"],
+        [*names, "self-\ndistilled,\n1 pass"],
         1e6 * seconds / probe["tokens"],
         color=[ORANGE] * len(masked) + [BLUE],
     )
     axes.bar_label(bars, [f"{factor:.1f}×" for factor in seconds / one_pass_seconds])
+    axes.margins(y=0.15)  # for the highest bar's label
     axes.set_ylabel("microseconds a token")
-    axes.set_title(f"{probe['hardware']}, {probe['precision']}", fontsize=9, color="grey")
+    axes.set_title(
+        wrapped(f"{probe['hardware']}, {probe['precision']}", 2.2), fontsize=SMALL, color="grey"
+    )
 
 
 def _draw_quality(axes: Axes, probe: Probe, scored: ScoredTable) -> None:
@@ -50,22 +63,22 @@ def _draw_quality(axes: Axes, probe: Probe, scored: ScoredTable) -> None:
     ]
     axes.set_xticks(percents, ticks)
     axes.set(xlabel="positions masked", ylabel="BLEU")
-    axes.legend(fontsize=9, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
 
 
 def draw(probe: Probe, scored: ScoredTable) -> Figure:
-    figure = Figure(figsize=(10, 3.9), layout="constrained")
-    left, right = figure.subplots(1, 2)
-    _draw_speed(left, probe)
-    _draw_quality(right, probe, scored)
+    figure = column_figure(4.2)
+    top, bottom = figure.subplots(2)
+    _draw_speed(top, probe)
+    _draw_quality(bottom, probe, scored)
     return figure
 
 
 GLOBAL_DISTILLATION = PaperFigure(
     name="global_distillation",
     title="Global against partial distillation (Figure 4)",
-    caption="Left: the teacher's time to give every token a distribution. Right: students that are "
-    "taught only at the masks of one pass, against one that is taught everywhere.",
+    caption="Above: the teacher's time to give every token a distribution. Below: students that "
+    "are taught only at the masks of one pass, against one that is taught everywhere.",
     draw=draw,
     needs_probe=True,
     needs_table=True,

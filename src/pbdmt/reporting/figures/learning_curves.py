@@ -1,7 +1,7 @@
 """Each model's development figures against its updates."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from pbdmt.evaluation.facts import Facts, unseeded, validations_of
-from pbdmt.reporting.figures.base import blank
+from pbdmt.reporting.figures.base import blank, blank_page, column_figure, wrapped
 
 _Curves = dict[str, list[dict[str, float]]]
 """Each model's validations, by its name."""
@@ -89,15 +89,22 @@ def _plot(axes: Axes, curves: _Curves, measure: str) -> dict[str, Line2D]:
     return lines
 
 
+def _quality_measure(title: str, curves: _Curves) -> str | None:
+    """What these models were validated by, besides their loss."""
+    measure = "one_pass_log_loss" if title.startswith(_TEACHERS) else "bleu"
+    is_measured = any(measure in validations[0] for validations in curves.values())
+    return measure if is_measured else None
+
+
 def _draw_group(panels: Sequence[Axes], title: str, curves: _Curves) -> None:
     left, right = panels
-    quality = "one_pass_log_loss" if title.startswith(_TEACHERS) else "bleu"
-    has_quality = any(quality in validations[0] for validations in curves.values())
-    _plot(left, curves, "loss")
-    lines = _plot(right, curves, quality)
-    right.set_visible(has_quality)
+    quality = _quality_measure(title, curves)
+    lines = _plot(left, curves, "loss")
+    if quality:
+        _plot(right, curves, quality)
+    right.set_visible(quality is not None)
     left.set_title(title, fontsize=10, loc="left")
-    last_panel = right if has_quality else left
+    last_panel = right if quality else left
     last_panel.legend(lines.values(), lines, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
 
 
@@ -114,3 +121,19 @@ def draw_learning_curves(facts: Facts) -> Figure:
     for panels, (title, curves) in zip(rows, groups.items(), strict=True):
         _draw_group(panels, title, curves)
     return figure
+
+
+def learning_curve_pages(facts: Facts) -> Iterator[Figure]:
+    """The same for a paper, with a page for each group: its quality, or else its loss."""
+    groups = _curves_by_title(facts)
+    if not groups:
+        yield blank_page("None yet.")
+    for title, curves in groups.items():
+        names = [wrapped(name, inches=2.4) for name in _legend_names(curves)]
+        legend_lines = sum(len(name.splitlines()) for name in names)
+        figure = column_figure(2.2 + 0.15 * legend_lines)
+        axes = figure.subplots()
+        lines = _plot(axes, curves, _quality_measure(title, curves) or "loss")
+        axes.set_title(wrapped(title, inches=2.1), loc="left")
+        figure.legend(lines.values(), names, loc="outside upper left")
+        yield figure

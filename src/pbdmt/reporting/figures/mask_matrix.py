@@ -5,16 +5,18 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from pbdmt.reporting.figures.base import PaperFigure, Probe
+from pbdmt.reporting.figures.base import COLUMN_INCHES, PaperFigure, Probe
 from pbdmt.reporting.fonts import fonts_for
 
 _COLOURS = {"hidden": "#e4e4e4", "context": "#8fb8e0", "target": "#7cc18a", "mask": "#f0a35e"}
+_INCHES_A_TOKEN = 0.1
 
 
 def draw(probe: Probe) -> Figure:
     tokens = probe["tokens"]
-    inches = 2.5 + 0.27 * len(tokens)
-    figure = Figure(figsize=(inches + 0.8, inches), layout="constrained")
+    # A long sentence needs more than a column, or its tokens would overlap.
+    inches = max(COLUMN_INCHES, 1 + _INCHES_A_TOKEN * len(tokens))
+    figure = Figure(figsize=(inches, inches + 0.2), layout="constrained")
     axes = figure.subplots()
 
     # A visible cell has the colour of its key's part of the input.
@@ -23,7 +25,7 @@ def draw(probe: Probe) -> Figure:
     cells = np.where(probe["visible"], colour_of_key, parts.index("hidden"))  # [queries, keys]
     colours = ListedColormap(list(_COLOURS.values()))
     axes.pcolormesh(
-        cells, cmap=colours, vmin=0, vmax=len(parts) - 1, edgecolors="white", linewidth=1
+        cells, cmap=colours, vmin=0, vmax=len(parts) - 1, edgecolors="white", linewidth=0.5
     )
 
     centres = np.arange(len(tokens)) + 0.5
@@ -34,7 +36,13 @@ def draw(probe: Probe) -> Figure:
     axes.spines[:].set_visible(False)
     in_legend = ("context", "target", "mask", "hidden")
     patches = [Patch(color=_COLOURS[part], label=part) for part in in_legend]
-    figure.legend(handles=patches, loc="outside upper center", ncols=len(patches))
+    figure.legend(
+        handles=patches,
+        loc="outside upper center",
+        ncols=len(patches),
+        handlelength=1,
+        columnspacing=1,
+    )
     return figure
 
 

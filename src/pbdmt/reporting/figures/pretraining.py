@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from itertools import cycle
 from statistics import fmean
-from textwrap import fill
 
 from matplotlib.figure import Figure
 
 from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.reporting.compute import hardware_warnings
-from pbdmt.reporting.figures.base import PaperFigure, blank, legend_label
+from pbdmt.reporting.figures.base import (
+    SMALL,
+    PaperFigure,
+    blank,
+    column_figure,
+    legend_label,
+    wrapped,
+)
 from pbdmt.reporting.scored_table import ScoredTable
 
 _MARKERS = "os^vD<>PX"
@@ -26,7 +32,7 @@ def _unit(runs: Sequence[RowRun]) -> str:
 
 
 def draw(scored: ScoredTable) -> Figure:
-    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
+    figure = column_figure(2.6 + 0.08 * len(scored.systems))
     axes = figure.subplots()
     if not scored.runs:
         blank(axes, "No row has results yet.")
@@ -40,12 +46,13 @@ def draw(scored: ScoredTable) -> Figure:
             minutes = [fmean(sum(run.minutes().values()) for run in scored.runs_of(cell.system))]
             bleu = [cell.mean]
         label = legend_label(cell.system, has_results=has_results)
-        axes.plot(minutes, bleu, marker, markersize=8, label=label)
+        axes.plot(minutes, bleu, marker, markersize=5, label=label)
     axes.set(xlabel=_unit(scored.runs), ylabel="BLEU")
     axes.set_xlim(left=0)
-    warning = fill(" ".join(hardware_warnings(scored.runs)), width=90)
-    axes.set_title(warning, loc="left", color="grey", size=7)
-    figure.legend(loc="outside right upper")
+    if hardware_warnings(scored.runs):  # the table's caption says which row ran on what
+        warning = wrapped("Times are from unlike hardware or precisions.", inches=2.6)
+        axes.set_title(warning, loc="right", color="grey", size=SMALL)
+    figure.legend(loc="outside upper center", ncols=2)
     return figure
 
 

@@ -15,26 +15,27 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Rectangle
 from matplotlib.textpath import TextToPath
 
-from pbdmt.reporting.figures.base import PaperFigure, Probe
+from pbdmt.reporting.figures.base import COLUMN_INCHES, SMALL, PaperFigure, Probe
 from pbdmt.reporting.fonts import fonts_for, runs_right_to_left
 
 _POINTS_AN_INCH = 72
-_LINE_WIDTH = 500
-_LINE_HEIGHT = 21
-_LEFT_MARGIN = 30
-_RIGHT_MARGIN = 70  # it holds the colour bar
-_TITLE_HEIGHT = 34
-_BOX_HEIGHT = 18
-_BOX_PADDING = 2
-_BASELINE = 13  # below the top of a box
-_WORD_GAP = 5
-_SUBWORD_GAP = 1
+_LEFT_MARGIN = 18
+_RIGHT_MARGIN = 2
+_LINE_WIDTH = COLUMN_INCHES * _POINTS_AN_INCH - _LEFT_MARGIN - _RIGHT_MARGIN
+_LINE_HEIGHT = 13
+_TITLE_HEIGHT = 20
+_FOOT_HEIGHT = 56  # it holds the colour bar and any notices
+_BOX_HEIGHT = 11.5
+_BOX_PADDING = 1
+_BASELINE = 8.5  # below the top of a box
+_WORD_GAP = 3
+_SUBWORD_GAP = 0.6
 
 _SHADES = colormaps["Blues"]
 _DARK = 0.55
 """Above this probability, a box is so dark that its text is white."""
 _TITLES = {
-    "sigmoid": "Sigmoid of the token's logit, as in the paper",
+    "sigmoid": "Sigmoid of the logit, as in the paper",
     "softmax": "Softmax probability",
 }
 
@@ -75,7 +76,7 @@ def _lay_out(sides: Sequence[Probe], font: FontProperties) -> list[list[_Box]]:
 def _draw_side(
     axes: Axes, side: Probe, boxes: Sequence[_Box], measure: str, font: FontProperties
 ) -> None:
-    axes.text(-6, boxes[0].top + _BASELINE, side["language"], ha="right", color="grey", size=8)
+    axes.text(-3, boxes[0].top + _BASELINE, side["language"], ha="right", color="grey", size=SMALL)
     for token, probability, box in zip(side["tokens"], side[measure], boxes, strict=True):
         shade = _SHADES(float(probability))
         ink = "white" if probability > _DARK else "black"
@@ -87,28 +88,28 @@ def _draw_side(
 def draw(probe: Probe) -> Figure:
     sides = probe["sides"]
     all_text = "".join("".join(side["tokens"]) for side in sides)
-    font = FontProperties(family=list(fonts_for(all_text)), size=10)
+    font = FontProperties(family=list(fonts_for(all_text)), size=8)
     layout = _lay_out(sides, font)
 
     text_height = layout[-1][-1].top + _LINE_HEIGHT
     panel_height = text_height + _TITLE_HEIGHT
     width = _LEFT_MARGIN + _LINE_WIDTH + _RIGHT_MARGIN
-    height = len(_TITLES) * panel_height + 16
+    height = len(_TITLES) * panel_height + _FOOT_HEIGHT
     figure = Figure(figsize=(width / _POINTS_AN_INCH, height / _POINTS_AN_INCH))
 
     for number, (measure, title) in enumerate(_TITLES.items(), 1):
         panels_below = len(_TITLES) - number
-        bottom = 22 + panels_below * panel_height
+        bottom = _FOOT_HEIGHT + panels_below * panel_height
         in_points = np.array([_LEFT_MARGIN, bottom, _LINE_WIDTH, text_height])
         axes = figure.add_axes(tuple(in_points / [width, height, width, height]))
         axes.set(xlim=(0, _LINE_WIDTH), ylim=(text_height, 0))
         axes.set_axis_off()
-        axes.set_title(title, loc="left", fontsize=10, weight="bold")
+        axes.set_title(title, loc="left", pad=3)
         for side, boxes in zip(sides, layout, strict=True):
             _draw_side(axes, side, boxes, measure, font)
 
-    colour_bar = figure.add_axes((1 - 50 / width, 0.2, 10 / width, 0.6))
-    figure.colorbar(ScalarMappable(cmap=_SHADES), cax=colour_bar)
+    colour_bar = figure.add_axes((0.25, (_FOOT_HEIGHT - 10) / height, 0.55, 5 / height))
+    figure.colorbar(ScalarMappable(cmap=_SHADES), cax=colour_bar, orientation="horizontal")
     return figure
 
 

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 from pydantic import NonNegativeInt, PositiveInt
 
 from pbdmt.errors import PbdmtError
-from pbdmt.study.base import Direction, Name, Ref, Settings
+from pbdmt.study.base import Direction, Language, Name, Ref, Settings, Source
 from pbdmt.study.costs import FlopsPerToken, flops_per_token
 from pbdmt.study.objectives.base import LEARNING_PASSES
 from pbdmt.study.recipes import Decoding
@@ -80,6 +80,26 @@ class MultiwayTranslationSpec(Spec):
     model: Ref
     test_sets: dict[Direction, dict[Name, Ref]]
     decoding: Decoding
+
+
+class OutsideTranslationSpec(Spec):
+    """One test set's translation by a system that ran elsewhere."""
+
+    stage = "import_translation"
+    runs = JobKind(
+        rule="import_translation",
+        about="Take an outside system's output into the store, and check its lines.",
+        function="pbdmt.evaluation.outside_outputs:import_translation",
+        priority=2,  # so that a wrong file is found before any training
+        follows_inputs=True,
+        translates_test_sets=True,
+    )
+
+    file: Source
+    test_set: Ref
+    language: Language
+    file_name: str
+    """What the copy is called."""
 
 
 class TranslatedCorpusSpec(Spec):

@@ -1,0 +1,76 @@
+"""A function from a user's own Python file: planning notes its content, and a job runs it."""
+
+import hashlib
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pbdmt.errors import PbdmtError, unknown
+from pbdmt.files.checksums import sha256
+from pbdmt.study.base import Source
+from pbdmt.study.python_files import functions_in, imported_files
+
+
+def _with_checksum(path: Path) -> Source:
+    """The file's content is then part of a key, and its place is not."""
+    return Source(location=str(path), sha256=sha256(path))
+
+
+def planned_code(written: str, function: str, folder: Path) -> tuple[Source, dict[str, Source]]:
+    """Find the file that defines a function, and the user's files that it imports. None is run."""
+    path = folder / Path(written).expanduser()
+    if not path.is_file():
+        raise PbdmtError(f"there is no file {path}. A study's paths are relative to its file.")
+    functions = functions_in(path)
+    if function not in functions:
+        raise unknown(f"function in {path.name}:", function, functions)
+    # Two files may be imported by one name, so each is numbered.
+    imports = {
+        f"{number}:{name}": _with_checksum(file)
+        for number, (name, file) in enumerate(imported_files(path, folder))
+    }
+    return _with_checksum(path), imports
+
+
+@contextmanager
+def blamed_on(file: Source) -> Iterator[None]:
+    """Any error in here is the user's, and is shown with its line in their file."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == file.location]
+        where = f"{file.location}, line {lines[-1]}" if lines else file.location
+        raise PbdmtError(f"{where}: {type(error).__name__}: {error}") from None
+
+
+def content_as_planned(file: Source) -> bytes:
+    """A key has the file's checksum, so no other content may serve."""
+    content = Path(file.location).read_bytes()
+    if hashlib.sha256(content).hexdigest() != file.sha256:
+        raise PbdmtError(
+            f"{file.location} changed after the run was planned. Run the same command again."
+        )
+    return content
+
+
+def run_code(file: Source, imports: Iterable[Source], function: str) -> Callable[..., Any]:
+    """Run the file, and return its function of this name."""
+    path = Path(file.location)
+    code = content_as_planned(file)
+    for imported in imports:
+        content_as_planned(imported)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # so that it can import its neighbours
+    sys.dont_write_bytecode = True  # Python tells that bytecode is stale only to the second
+    module = ModuleType(f"pbdmt_own_{file.sha256}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    with blamed_on(file):
+        exec(compile(code, path, "exec"), vars(module))
+        loaded: Callable[..., Any] = getattr(module, function)
+    return loaded

@@ -1,0 +1,161 @@
+"""The report and the comparison, as a real browser shows them on a laptop and on a phone."""
+
+import contextlib
+import shutil
+from pathlib import Path
+
+import pytest
+import tiny
+from reporting.browser import LAPTOP, PHONE, chromium, needs_chromium, open_everything, show
+from reporting.finished_run import RESULTS, plant
+from selenium.webdriver.common.by import By
+
+from pbdmt.cli.compare import compare
+from pbdmt.corpus.text import write_lines
+from pbdmt.reporting.pages import differing_parts
+from pbdmt.workflow.assemble import assemble
+
+MARKUP = '<img src=x onerror="document.title=1"> & <b>co'
+# Model-written Arabic. It starts with a Latin name, by which a browser would set it left to right.
+ARABIC = "Anna تقرأ كتابا في الحديقة."
+OTHER_ARABIC = "Anna تكتب رسالة في الحديقة."
+BOTH_SIZES = pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+BOTH_PAGES = pytest.mark.parametrize("page", ["report", "comparison"])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="module")
+def pages(built, tmp_path_factory):
+    """Each page has a system whose name and output hold markup, Arabic and a very long word."""
+    folder = tmp_path_factory.mktemp("pages")
+    with contextlib.chdir(folder):
+        shutil.copytree(built.folder / "results", "results")
+        write_lines(Path("odd"), [ARABIC] * 10 + [MARKUP, "w" * 300])
+        claims = [{"better": "PBD-MT", "worse": MARKUP}]
+        project = tiny.project(
+            rows={MARKUP: {"files": "odd"}}, tables={"ablation": {"claims": claims}}
+        )
+        tiny.build(project)
+        plant(project, "pbd-mt", seed=1, wrong_lines=0)
+        assemble(project)
+
+        write_lines(Path("reference"), [OTHER_ARABIC] * 12)
+        systems = [f"{MARKUP.replace('=', ':')}=odd"]
+        compare("الأول=reference", systems, [Path("reference")], "ar", html=Path("page.html"))
+    return {"report": folder / RESULTS / "report.html", "comparison": folder / "page.html"}
+
+
+def text_of(browser, selector):
+    return " ".join(browser.find_element(By.CSS_SELECTOR, selector).text.split())
+
+
+def lower_edge(browser, selector):
+    box = browser.find_element(By.CSS_SELECTOR, selector).rect
+    return box["y"] + box["height"]
+
+
+@needs_chromium
+@BOTH_SIZES
+def test_the_reports_first_screen_answers_for_the_central_claim(browser, pages, size):
+    show(browser, pages["report"], size)
+    assert "PBD-MT beats the Transformer" in text_of(browser, "#asked")
+    assert text_of(browser, "#found").startswith("reproduced PBD-MT scores 100.0 BLEU")
+    assert "95% interval" in text_of(browser, "#sure")
+    assert "core-min" in text_of(browser, "#cost")
+    assert lower_edge(browser, "#cost") <= size[1]
+    assert text_of(browser, "#yours + ul").startswith(f"PBD-MT beats {MARKUP} holds")
+
+
+@needs_chromium
+@BOTH_SIZES
+def test_the_comparisons_first_screen_answers_and_warns(browser, pages, size):
+    show(browser, pages["comparison"], size)
+    assert text_of(browser, "#found").startswith("worse")
+    assert "Training's luck is not covered" in text_of(browser, ".notice")
+    assert lower_edge(browser, ".notice") <= size[1]
+
+
+@needs_chromium
+def test_detail_opens_on_demand(browser, pages):
+    show(browser, pages["report"], PHONE)
+    example = browser.find_element(By.CSS_SELECTOR, ".differences .example")
+    assert not example.is_displayed()
+    browser.find_element(By.CSS_SELECTOR, ".differences summary").click()
+    assert example.is_displayed()
+
+
+@needs_chromium
+@BOTH_PAGES
+@BOTH_SIZES
+def test_a_page_fits_its_width_needs_nothing_else_and_keeps_text_as_text(
+    browser, pages, page, size
+):
+    show(browser, pages[page], size)
+    open_everything(browser)
+    run = browser.execute_script
+    assert run("return document.documentElement.scrollWidth") <= size[0]
+    assert run("return performance.getEntriesByType('resource').length") == 0
+    assert run("return [...document.images].every(image => image.naturalWidth > 0)")
+    assert browser.get_log("browser") == []
+    assert MARKUP in run("return document.body.innerText")
+    assert browser.find_elements(By.CSS_SELECTOR, "script, [onerror]") == []
+
+
+@needs_chromium
+@BOTH_PAGES
+def test_arabic_starts_at_the_right_edge_and_ends_on_the_left(browser, pages, page):
+    show(browser, pages[page], LAPTOP)
+    open_everything(browser)
+    edge, first_word, full_stop = browser.execute_script(
+        """
+        const line = [...document.querySelectorAll('.sentence')]
+            .find(sentence => sentence.textContent == arguments[0]);
+        const walker = document.createTreeWalker(line, NodeFilter.SHOW_TEXT);
+        const texts = [];
+        while (walker.nextNode()) texts.push(walker.currentNode);
+        const rightOf = (node, start, end) => {
+            const range = new Range();
+            range.setStart(node, start);
+            range.setEnd(node, end);
+            return range.getBoundingClientRect().right;
+        };
+        const last = texts.at(-1);
+        return [
+            line.getBoundingClientRect().right,
+            rightOf(texts[0], 0, 4),
+            rightOf(last, last.length - 1, last.length),
+        ];
+        """,
+        ARABIC,
+    )
+    assert first_word == pytest.approx(edge, abs=1)
+    assert full_stop < first_word - 50
+
+
+@needs_chromium
+def test_two_outputs_stand_side_by_side_only_where_there_is_room(browser, pages):
+    tops = {}
+    for size in (LAPTOP, PHONE):
+        show(browser, pages["comparison"], size)
+        pair = browser.find_element(By.CSS_SELECTOR, ".example .pair:last-child")
+        tops[size] = {side.rect["y"] for side in pair.find_elements(By.XPATH, "./div")}
+    assert (len(tops[LAPTOP]), len(tops[PHONE])) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "marked"),
+    [
+        ("The red house.", "The blue house.", ["red"]),
+        ("今天天气很好", "今天天气不好", ["很"]),
+        ("كَتَبَ الولد", "كُتِبَ الولد", ["كَتَبَ"]),  # marking part of a word would break its joining
+    ],
+)
+def test_whole_words_are_marked(text, other, marked):
+    parts = differing_parts(text, other)
+    assert "".join(part for part, _ in parts) == text
+    assert [part for part, differs in parts if differs] == marked
