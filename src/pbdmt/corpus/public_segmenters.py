@@ -86,6 +86,7 @@ class TokenizerFile:
             return " ".join(self._tokenizer.decoder.decode(list(pieces)).split())
         # WordPiece keeps no record of the spaces around punctuation, so Moses guesses them.
         words = " ".join(pieces).replace(f" {WORD_CONTINUES}", "").removeprefix(WORD_CONTINUES)
+        words = words.replace(" - ", " @-@ ")  # most hyphens join words, which Moses marks so
         return detokenize(words.split(), language)
 
     def opens_word(self, piece: str) -> bool:
