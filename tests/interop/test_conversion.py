@@ -99,7 +99,7 @@ def test_pickled_code_never_runs(exported, call):
         ),
         (lambda c: c["model"].pop("decoder.layer_norm.bias"), "it has no decoder.layer_norm.bias"),
         (lambda c: setattr(c["args"], "decoder_attention_heads", 1), "differ in attention_heads"),
-        (lambda c: setattr(c["args"], "activation_fn", "swish"), "activation: Input should be"),
+        (lambda c: setattr(c["args"], "activation_fn", "tanh"), "activation: Input should be"),
         (
             lambda c: c.update(args=argparse.Namespace(cross_self_attention=True)),
             "cross_self_attention",
