@@ -71,6 +71,7 @@ def test_a_quoted_row_is_marked_everywhere_and_is_not_trained(own):
     assert set(lines["seeds"]) == {0}
     assert lines["notes"].str.startswith("Quoted").all()
     assert "mRASP2 (quoted)" in Path("supervised.tex").read_text()
+    assert "dagger" not in Path("supervised.tex").read_text()
 
 
 def test_a_published_average_does_not_stand_beside_one_over_fewer_directions():

@@ -254,10 +254,15 @@ class ScoredTable:
     @property
     def meaning_of_marks(self) -> str:
         """For the formats that show the best scores, and those that differ significantly."""
-        return (
-            f"Bold is the best in its column. † marks a difference from {self.systems[0]} at "
-            f"p < {LEVEL}, allowing for the luck of the test set and of training."
-        )
+        sentences = ["Bold is the best in its column."]
+        if len(self.systems) > 1:
+            sentences.append(
+                f"† marks a difference from {self.systems[0]} at p < {LEVEL}, allowing for the "
+                "luck of the test set and of training."
+            )
+        if self.quoted:
+            sentences.append("Quoted scores cannot be tested for significance.")
+        return " ".join(sentences)
 
     def signatures(self, metric: str) -> list[str]:
         """The distinct signatures of a metric's scores, without those of means."""

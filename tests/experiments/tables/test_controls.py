@@ -14,15 +14,19 @@ import yaml
 from equations import assert_same, load
 
 from pbdmt import PbdmtError
+from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward
+from pbdmt.reporting.figures.gain_by_size import GAIN_BY_SIZE
 from pbdmt.reporting.tables import markdown
 from pbdmt.study import costs
 from pbdmt.study.base import merged
+from pbdmt.study.tables import Claim
 from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.record import record
+from pbdmt.workflow.scoring import score
 
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", (tiny.ROOT / "docs/controls.md").read_text(), re.DOTALL)
 TUNED, CONTROLS = (next(iter(yaml.safe_load(text)["tables"].values())) for text in EXAMPLES)
@@ -237,3 +241,15 @@ def test_the_report_shows_all_trials_and_a_claim_for_each_control(trained):
     ]
     assert controls.minutes("Transformer") == {"cpu": seconds / 60}
     assert "figure-gain_by_size" in page
+
+
+def test_a_users_claim_over_all_sizes_stays_out_of_the_figure(trained):
+    shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
+    project = load_study()
+    table = project.plan.tables["gain_by_size"]
+    overall = Claim(text="Overall", better="PBD-MT", worse="Transformer", stated_by_user=True)
+    table = table.with_changes(claims=(*table.claims, overall))
+    scored = score(project, table, finished_runs(project.plan, project.store, table))
+    assert "Overall" in set(scored.results.findings["claim"])
+    first_line, *_ = GAIN_BY_SIZE.draw(scored).axes[0].lines
+    assert len(first_line.get_xdata()) == len(table.columns)

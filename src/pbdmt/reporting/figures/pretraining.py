@@ -38,6 +38,8 @@ def draw(scored: ScoredTable) -> Figure:
         blank(axes, "No row has results yet.")
         return figure
     cells = scored.cells([CLAIM_METRIC], [scored.table.summary])
+    outside = [row.system for row in scored.table.rows if row.files]
+    cells = cells[~cells["system"].isin(outside)]  # their compute is not known
     for cell, marker in zip(cells.itertuples(), cycle(_MARKERS)):
         has_results = cell.seeds > 0
         minutes = []
