@@ -13,6 +13,7 @@ from torch import Tensor
 
 from pbdmt.batching.noise import noised
 from pbdmt.batching.side import Editor, Flags, Side
+from pbdmt.batching.subword_dropout import SubwordDropout
 from pbdmt.batching.switching import Switcher
 from pbdmt.corpus.lexicon import Lexicon
 from pbdmt.corpus.token_store import Integers, Sentences, spans
@@ -102,7 +103,9 @@ def pack(
 
 
 class Examples:
-    def __init__(self, datasets: Sequence[Dataset], inputs: Inputs, model: Model) -> None:
+    def __init__(
+        self, datasets: Sequence[Dataset], inputs: Inputs, model: Model, subword_dropout: float = 0
+    ) -> None:
         self.datasets = datasets
         self.inputs = inputs
         self.model = model
@@ -119,6 +122,12 @@ class Examples:
         self.editor = cache(self._editor)
         self.switchers = self._switchers()
         self.noisy = any(data.noise for data in datasets)
+        self.subword_dropout = subword_dropout
+        self._dropouts = []  # the source's and the target's
+        if subword_dropout:
+            room = model.config.network.max_positions - self.tag_tokens
+            for vocabulary in (model.source, model.target):
+                self._dropouts.append(SubwordDropout(vocabulary, subword_dropout, room))
 
     def _editor(self, lexicon_name: str | None) -> Editor:
         vocabulary = self.model.source
@@ -233,6 +242,16 @@ class Examples:
             targets.append(target)
         return Side.joined(sources), Side.joined(targets)
 
+    def _with_sampled_subwords(
+        self, x: Side, y: Side, owners: Integers, random: np.random.Generator
+    ) -> tuple[Side, Side]:
+        """A sentence that is its own target stays as it is, since its two copies must agree."""
+        is_allowed = np.array([data.parallel or len(data.languages) == 1 for data in self.datasets])
+        source_dropout, target_dropout = self._dropouts
+        x = source_dropout(x, is_allowed[owners], random)
+        y = target_dropout(y, is_allowed[owners], random)
+        return x, y
+
     def batch(self, numbers: Integers, seed: Sequence[int] = (0,)) -> Batch:
         """These examples, in ascending order. `seed` decides their noise."""
         random = np.random.default_rng(seed)
@@ -243,6 +262,8 @@ class Examples:
         lines = dict(zip(present.tolist(), lines_of_each, strict=True))
         x, source_places = self._read(SOURCE, lines)
         y, target_places = self._read(TARGET, lines)
+        if self.subword_dropout:
+            x, y = self._with_sampled_subwords(x, y, owners, random)
         for switch in self.switchers:
             x = switch(x, owners, random)
         if self.noisy:
@@ -257,6 +278,7 @@ class Examples:
         count = max(1, math.ceil(tokens / length))
         if self.switchers or self.noisy:
             count += count // 4  # substitution lengthens sources
+        count += math.ceil(2 * self.subword_dropout * count)  # a part may be cut again
         # A real pair is the heaviest example, since a teacher reads both its sides.
         heaviest = max(self.datasets, key=lambda data: (data.parallel, len(data.languages)))
         sentence = np.append(np.full(length - 1, UNK), EOS)

@@ -145,7 +145,7 @@ class Trainer:
         self.execution = execution or Execution()
         self.model = initial_model(spec, inputs)
         self.model.network.to(group.device)
-        self.examples = Examples(spec.data, inputs, self.model)
+        self.examples = Examples(spec.data, inputs, self.model, spec.training.subword_dropout)
         self.product_type = matmul_type(spec.training.precision, group.device)
         prepare = partial(self.execution.prepare, product_type=self.product_type)
         self._weight_cache = prepare(self.model.network)

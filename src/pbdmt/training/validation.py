@@ -1,4 +1,4 @@
-"""Figures on the development set: the loss, and BLEU or a language model's probe."""
+"""Figures on the development set: the loss, and BLEU and chrF or a language model's probe."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -104,17 +104,20 @@ class Validator:
         tokens = sum(loss.tokens for loss in losses)
         return total / max(1, tokens)
 
-    def _bleu(self) -> dict[str, float]:
-        """Return the mean BLEU of greedy decoding and, with several sets, each direction's."""
+    def _translation_scores(self) -> dict[str, float]:
+        """Return the mean scores of greedy decoding and, with several sets, each direction's."""
         translator = Translator(self.model)
-        scores = []
+        scores: dict[str, dict[str, float]] = {"bleu": {}, "chrf": {}}  # by metric and direction
         for source, target, lines, references in self._texts:
             translations = translator.translate_segments(lines, source, target, Decoding(beam=1))
-            scores.append(Metric("bleu", target, [references]).score(translations))
-        figures = {"bleu": fmean(scores)}
-        if len(scores) > 1:
-            for text, score in zip(self._texts, scores, strict=True):
-                figures[f"bleu.{text.source}-{text.target}"] = score
+            for name, by_direction in scores.items():
+                metric = Metric(name, target, [references])
+                by_direction[f"{source}-{target}"] = metric.score(translations)
+        figures = {}
+        for name, by_direction in scores.items():
+            figures[name] = fmean(by_direction.values())
+            if len(by_direction) > 1:
+                figures |= {f"{name}.{each}": score for each, score in by_direction.items()}
         return figures
 
     @torch.no_grad()
@@ -126,5 +129,5 @@ class Validator:
         if isinstance(self.model.network, MaskedLM):
             figures |= probe_language_model(self.model, self._examples)
         elif self._texts:
-            figures |= self._bleu()
+            figures |= self._translation_scores()
         return figures
