@@ -10,6 +10,7 @@
 #   teachers.py         cache_teacher, probe_teacher
 #   translations.py     translate_corpus for another model; translate or
 #                       import_translation for a table
+#   winners.py          choose_model, the best of a table's rows
 #   scores.py           score_translation, whose work score_table does for a whole table at once
 #
 # `snakemake --list-rules` describes them all.
@@ -29,7 +30,7 @@ for kind in job_kinds():
             benchmark_of(kind.rule)
         wildcard_constraints:
             entry=project.entries(kind.rule),
-        priority: kind.priority
+        priority: lambda wildcards: project.priority(wildcards.entry)
         retries: RETRIES if kind.device == "many" else None
         localrule: kind.network
         conda:

@@ -30,6 +30,8 @@ def parts_of_subwords(vocabulary: Vocabulary) -> Integers:
     for subword, number in ids.items():
         cuts = [(subword[:place], subword[place:]) for place in range(1, len(subword))]
         cuts = [(left, right) for left, right in cuts if left in ids and right in ids]
+        # In subword-nmt's BPE, a piece without a mark would end the word.
+        cuts = [cut for cut in cuts if not vocabulary.segmenter.closes_word(cut[0])]
         if cuts:
             left, right = min(cuts, key=lambda cut: max(map(rank, cut)))
             parts[number] = ids[left], ids[right]

@@ -1,5 +1,6 @@
 """The specs that a study's tables have asked for so far, by name."""
 
+from copy import copy
 from pathlib import Path
 
 from pbdmt.errors import PbdmtError
@@ -19,6 +20,12 @@ class Specs:
         self.named: dict[str, Spec] = {}
         self.sentences: dict[str, int] = {}
         """About how many lines each corpus's spec has; 0 if that is not known."""
+
+    def under(self, study: Study) -> "Specs":
+        """Return the same specs, for a part of a table that changes the study's settings."""
+        view = copy(self)
+        view.study = study
+        return view
 
     def add(self, name: str, spec: Spec) -> Ref:
         """Add a spec under a name, which must be new or already stand for an equal spec."""

@@ -76,7 +76,8 @@ def _check_fairseq_can_train(model: ModelSpec) -> None:
         "no part of Marian, mBART or BART": not network.has_public_conventions,
         "no update_tokens or batch_sentences": not has_other_batches,
         "the whole schedule as its stage": training.stage == (0, 1),
-        "no training.patience": training.patience is None,
+        "no training.patience or subword_dropout": not training.patience
+        and not training.subword_dropout,
         "no `initialise` or `freeze`": not model.initialise and not model.freeze,
     }
     if unmet := [need for need, is_met in needs.items() if not is_met]:

@@ -15,7 +15,7 @@ from pbdmt.study.rows import RowPlanner
 from pbdmt.study.settings import Run, Study
 from pbdmt.study.specs.base import Planning, Spec
 from pbdmt.study.specs.teachers import ProbeSpec
-from pbdmt.study.table_jobs import add_translations, score_specs
+from pbdmt.study.table_jobs import add_translations, add_winners, score_specs
 from pbdmt.study.tables import Table
 
 
@@ -84,7 +84,7 @@ def table_inputs(table: Table) -> list[str]:
     for row in table.rows:
         for chain_key in row.chains:
             translations += [row.translation(table.name, chain_key, seed) for seed in row.seeds]
-    return [*dict.fromkeys(translations), *table.corpora, table.overlap]
+    return [*dict.fromkeys(translations), *table.corpora, table.overlap, *table.winners.values()]
 
 
 def _reachable(inputs: Callable[[str], Iterable[str]], roots: Iterable[str]) -> set[str]:
@@ -177,6 +177,7 @@ def make_plan(
     _check_and_complete(specs, run.budget, folder)
     for table in tables:
         add_translations(study, specs, table)
+        add_winners(study, specs, table)
 
     graph = _needed_graph(specs, tables)
     ordered = {spec_name: specs[spec_name] for spec_name in _inputs_first(graph)}

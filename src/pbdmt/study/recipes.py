@@ -116,7 +116,7 @@ class Training(Settings):
     """The most sentences in a micro-batch."""
     subword_dropout: float = Field(default=0.0, ge=0, le=0.5)
     """The chance that a subword of a training example is cut in two, and so each of its parts. It
-    needs a SentencePiece vocabulary of our own, and a teacher without a cache."""
+    does nothing to subword-nmt's BPE, and a teacher's cache cannot follow it."""
     optimiser: Literal["adamw", "muon"] = "adamw"
     """`muon` takes the hidden matrices and leaves embeddings and vectors to AdamW."""
     learning_rate: PositiveFloat

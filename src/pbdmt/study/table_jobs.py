@@ -18,6 +18,7 @@ from pbdmt.study.specs.translations import (
     OutsideTranslationSpec,
     TranslationSpec,
 )
+from pbdmt.study.specs.winners import WinnerSpec
 from pbdmt.study.tables import Row, Table
 
 
@@ -85,6 +86,31 @@ def add_translations(study: Study, specs: dict[str, Spec], table: Table) -> None
                     timed=table.timed,
                     toolkit=toolkit,
                 )
+
+
+def add_winners(study: Study, specs: dict[str, Spec], table: Table) -> None:
+    """Add the choice among the rows' models, each at its first seed."""
+    for direction, name in table.winners.items():
+        models = {}
+        for row in table.rows:
+            if len(row.chains.get(direction, ())) != 1:
+                continue  # it lacks the direction, or needs two translations
+            (hop,) = row.chains[direction]
+            if not uses_outside_model(specs, row):
+                hop = _with_seed(study, specs, hop, row.seeds[0])
+            models[row.system] = hop.model
+        if not models:
+            raise PbdmtError(f"tables.{table.name}.rows leaves no model of {direction} to choose.")
+        if name in specs:
+            raise PbdmtError(f"a row's model is called {name}, as the winner is. Rename the row.")
+        specs[name] = WinnerSpec(
+            labels=tuple(models),
+            models=tuple(models.values()),
+            direction=direction,
+            dev=table.chooses_on[direction],
+            decoding=study.decoding_of(table.name),
+            seed_spread=table.seed_spread,
+        )
 
 
 def score_specs(table: Table) -> dict[str, ScoreSpec]:

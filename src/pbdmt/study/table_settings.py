@@ -172,6 +172,20 @@ class Slice(Settings):
     """How its teachers differ from the study's."""
 
 
+class Adaptation(Settings):
+    """A stored or public model to finetune. Either language may be new to it."""
+
+    model: str
+    """Its folder, from the study file: one of ours, or one that `pbdmt import` made. Or a public
+    model, as `hf:NAME@REVISION` or `hf:FOLDER`."""
+    new_languages: Annotated[tuple[Language, ...], one_or_many] = ()
+    """The direction's languages that a public model lacks, and for which it gets new subwords."""
+    trim: bool | None = None
+    """Drop the pieces that the corpus does not need. By default, only from a public model."""
+    finetuning: Changes = Changes()
+    """How finetuning differs from the parent's network and the study's `translator.training`."""
+
+
 class MultilingualTable(TableSettings):
     """A table of the multilingual models."""
 

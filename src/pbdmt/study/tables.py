@@ -185,6 +185,8 @@ class Table(Settings):
     claims: tuple[Claim, ...] = ()
     overlap: Ref
     """The count of test lines in the training text."""
+    chooses_on: dict[str, Ref] = {}
+    """For each direction whose best model is wanted, the development set that decides."""
     groups: dict[Column, tuple[Column, ...]] = {}
     """Means that are shown in place of the columns."""
     compound_split: bool = False
@@ -216,6 +218,13 @@ class Table(Settings):
         if len(self.columns) > 1:
             means[AVERAGE] = tuple(self.columns)
         return means
+
+    @property
+    def winners(self) -> dict[str, str]:
+        """For each direction whose best model is wanted, that model's name."""
+        if len(self.chooses_on) == 1:
+            return dict.fromkeys(self.chooses_on, "best")
+        return {direction: f"best-{direction}" for direction in self.chooses_on}
 
     @property
     def corpora(self) -> list[Ref]:

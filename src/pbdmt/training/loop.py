@@ -1,6 +1,7 @@
 """The training loop: updates in every process, and validation and checkpoints in the main one."""
 
 import logging
+import os
 import time
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
@@ -29,7 +30,7 @@ from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.scratch import staged
 from pbdmt.training.selection import has_stopped_improving, selected_steps, validation_steps
 from pbdmt.training.trainer import Trainer, Update
-from pbdmt.training.tuning import adopt_trial, best_trial, note_trials
+from pbdmt.training.tuning import Choice
 from pbdmt.training.validation import Validator
 
 log = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ def _monolingual_share(spec: ModelSpec, inputs: Inputs) -> float:
 def _settled(spec: ModelSpec, inputs: Inputs) -> ModelSpec:
     """Fill in what planning could not know: which trial won, and how many steps the data needs."""
     if spec.trials:
-        spec = best_trial(spec, inputs).settings.with_changes({"seed": spec.seed})
+        spec = Choice(spec, inputs).settings
     if spec.lengthen_for_monolingual:
         lengthened = spec.training.lengthened(_monolingual_share(spec, inputs))
         spec = spec.with_changes(training=lengthened)
@@ -198,7 +199,7 @@ def _train(
     with atomic(out, folder=True) as folder:
         store_final_model(trainer, progress, validate, state, folder)
         if planned.trials:
-            note_trials(planned, inputs, folder)
+            Choice(planned, inputs).note(folder)
     remove(state.folder)
     return Ending.FINISHED
 
@@ -216,8 +217,11 @@ def train(
     If time runs out first, there is no `out`, and the same call goes on later. Only the main
     process knows how training ended, and the others return None.
     """
-    if spec.adopts_trial:
-        adopt_trial(spec, inputs, out)
+    choice = Choice(spec, inputs) if spec.trials else None
+    if choice and choice.equal_model:
+        is_main_process = os.environ.get("RANK", "0") == "0"
+        if is_main_process:
+            choice.adopt(choice.equal_model, out)
         return Ending.FINISHED
     execution = how or Execution()
     state = ResumeState(resume)

@@ -1,4 +1,7 @@
-"""A tuned model: the settings of the trial with the best development BLEU, at its own seed."""
+"""A model whose settings follow from other models' development scores.
+
+It takes the settings of its best trial, with any of that trial's additions that helped.
+"""
 
 import shutil
 from pathlib import Path
@@ -7,35 +10,77 @@ from typing import Any
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.files.writing import atomic, link_or_copy
-from pbdmt.study.specs.models import ModelSpec, Trial
+from pbdmt.study.specs.models import Addition, ModelSpec, Trial
+from pbdmt.study.specs.winners import deciding_metric
 
 
-def _trial_record(trial: Trial, inputs: Inputs) -> dict[str, Any]:
-    dev = read_json(inputs[trial.model] / "metrics.json")["dev"]
-    return {"model": trial.model, "label": trial.label, "bleu": dev["bleu"], "loss": dev["loss"]}
+def _dev_scores(model: Path) -> dict[str, float]:
+    dev = read_json(model / "metrics.json")["dev"]
+    return {name: dev[name] for name in ("bleu", "chrf", "loss") if name in dev}
 
 
-def best_trial(spec: ModelSpec, inputs: Inputs) -> Trial:
-    """Return the trial with the highest development BLEU. A tie goes to the earlier one."""
-    return max(spec.trials, key=lambda trial: _trial_record(trial, inputs)["bleu"])
+class Choice:
+    """What the development scores of a model's trials and additions decide."""
 
+    def __init__(self, spec: ModelSpec, inputs: Inputs) -> None:
+        self.spec = spec
+        self.inputs = inputs
+        tried = [trial.model for trial in spec.trials]
+        tried += [addition.model for trial in spec.trials for addition in trial.additions]
+        self.scores = {model: _dev_scores(inputs[model]) for model in tried}
+        self.metric = "bleu"
+        if any(trial.additions for trial in spec.trials):
+            self.metric = deciding_metric(scores["bleu"] for scores in self.scores.values())
 
-def note_trials(spec: ModelSpec, inputs: Inputs, folder: Path) -> None:
-    """Write how each trial did, and which was chosen, beside the tuned model."""
-    best = best_trial(spec, inputs)
-    trials = [{**_trial_record(trial, inputs), "chosen": trial == best} for trial in spec.trials]
-    write_json(folder / "tuning.json", {"trials": trials})
+    def _score(self, tried: Trial | Addition) -> float:
+        return self.scores[tried.model][self.metric]
 
+    @property
+    def trial(self) -> Trial:
+        """A tie goes to the earlier trial."""
+        return max(self.spec.trials, key=self._score)
 
-def adopt_trial(spec: ModelSpec, inputs: Inputs, out: Path) -> None:
-    """Store the best trial as the model, which is right if they have the same seed."""
-    with atomic(out, folder=True) as folder:
-        winner = inputs[best_trial(spec, inputs).model]
-        shutil.copytree(
-            winner,
-            folder,
-            copy_function=link_or_copy,
-            dirs_exist_ok=True,
-            ignore=shutil.ignore_patterns(".*"),
-        )
-        note_trials(spec, inputs, folder)
+    @property
+    def additions(self) -> list[Addition]:
+        baseline = self._score(self.spec.trials[0])
+        return [addition for addition in self.trial.additions if self._score(addition) > baseline]
+
+    @property
+    def settings(self) -> ModelSpec:
+        settings = self.trial.settings
+        for addition in self.additions:
+            settings = addition.applied_to(settings)
+        return settings.with_changes({"seed": self.spec.seed})
+
+    @property
+    def equal_model(self) -> str | None:
+        """The finished model that has these very settings, if there is one."""
+        if self.spec.seed != self.trial.settings.seed:
+            return None
+        if not self.additions:
+            return self.trial.model
+        if len(self.additions) == 1 and self.trial == self.spec.trials[0]:
+            return self.additions[0].model
+        return None
+
+    def _record(self, tried: Trial | Addition, is_chosen: bool) -> dict[str, Any]:
+        scores = self.scores[tried.model]
+        return {"model": tried.model, "label": tried.label, **scores, "chosen": is_chosen}
+
+    def note(self, folder: Path) -> None:
+        """Write how each candidate did, and which were chosen, beside the model."""
+        records = [self._record(trial, trial == self.trial) for trial in self.spec.trials]
+        records += [self._record(each, each in self.additions) for each in self.trial.additions]
+        write_json(folder / "tuning.json", {"trials": records})
+
+    def adopt(self, model: str, out: Path) -> None:
+        """Store a finished model as this one."""
+        with atomic(out, folder=True) as folder:
+            shutil.copytree(
+                self.inputs[model],
+                folder,
+                copy_function=link_or_copy,
+                dirs_exist_ok=True,
+                ignore=shutil.ignore_patterns(".*"),
+            )
+            self.note(folder)

@@ -107,17 +107,17 @@ class Validator:
     def _translation_scores(self) -> dict[str, float]:
         """Return the mean scores of greedy decoding and, with several sets, each direction's."""
         translator = Translator(self.model)
-        scores: dict[str, dict[str, float]] = {"bleu": {}, "chrf": {}}  # by metric and direction
+        scores: dict[str, list[float]] = {"bleu": [], "chrf": []}
         for source, target, lines, references in self._texts:
             translations = translator.translate_segments(lines, source, target, Decoding(beam=1))
-            for name, by_direction in scores.items():
-                metric = Metric(name, target, [references])
-                by_direction[f"{source}-{target}"] = metric.score(translations)
+            for metric, of_sets in scores.items():
+                of_sets.append(Metric(metric, target, [references]).score(translations))
         figures = {}
-        for name, by_direction in scores.items():
-            figures[name] = fmean(by_direction.values())
-            if len(by_direction) > 1:
-                figures |= {f"{name}.{each}": score for each, score in by_direction.items()}
+        for metric, of_sets in scores.items():
+            figures[metric] = fmean(of_sets)
+            if len(of_sets) > 1:
+                for text, score in zip(self._texts, of_sets, strict=True):
+                    figures[f"{metric}.{text.source}-{text.target}"] = score
         return figures
 
     @torch.no_grad()

@@ -11,6 +11,7 @@ from pbdmt.study.base import sides
 from pbdmt.study.tables import Column, Table
 from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.project import Project
+from pbdmt.workflow.winners import describe_winners
 
 
 def _say(*lines: str) -> None:
@@ -58,6 +59,10 @@ def finish_run(project: Project) -> None:
             grid = markdown_grid(scored.grid(scored.leading_metric))
             _say("", scored.table.title, "", grid, "", *scored.notices)
     _say(f"Report: {project.public / 'report.html'}")
+    winners = describe_winners(project)
+    if winners:
+        _say("", *winners)
+        return
     for scored in tables:
         command = _translate_command(project, scored.table)
         if command:

@@ -15,6 +15,7 @@ from pbdmt.study.costs import is_small
 from pbdmt.study.placement import Placement, place
 from pbdmt.study.settings import Run
 from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.urgency import urgencies
 from pbdmt.workflow.lineage import Lineage
 from pbdmt.workflow.targets import Targets
 
@@ -55,6 +56,14 @@ class Project(Targets):
     @cached_property
     def lineage(self) -> Lineage:
         return Lineage(self.plan, self.store)
+
+    @cached_property
+    def _urgencies(self) -> dict[str, float]:
+        return urgencies(self.plan)
+
+    def priority(self, entry: str) -> float:
+        name = self.name_of(entry)
+        return self.plan.specs[name].job_kind.priority + self._urgencies.get(name, 0)
 
     def placement(self, micro_batches: int | None) -> Placement:
         """A job's nodes and processes. Without `micro_batches`, the most that any job may get."""

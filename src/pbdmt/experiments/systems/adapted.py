@@ -6,20 +6,27 @@ from pathlib import Path
 from typing import Literal
 
 from pbdmt.corpus.hub import described
-from pbdmt.errors import at
+from pbdmt.errors import PbdmtError, at
+from pbdmt.experiments.data.bilingual import Bitext
 from pbdmt.experiments.data.training_text import token_store
 from pbdmt.experiments.named_specs import Specs
+from pbdmt.experiments.systems.bilingual import transformer
 from pbdmt.experiments.systems.public import TRIMMED_TO_OWN_SIZE, public_files
 from pbdmt.experiments.systems.stored import outside_model, stored_vocabulary_size
 from pbdmt.study.base import Ref, sides
-from pbdmt.study.public_names import locate
+from pbdmt.study.public_names import is_public, locate
 from pbdmt.study.public_networks import public_network
 from pbdmt.study.recipes import Network
 from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
 from pbdmt.study.specs.public_models import ImportedModelSpec
 from pbdmt.study.specs.vocabularies import GrownVocabularySpec
+from pbdmt.study.table_settings import Adaptation
 
 Side = Literal["source", "target"]
+
+PARENT = "Parent"
+FINETUNED = "Finetuned"
+PARENT_NAME = "parent"
 
 
 @dataclass(frozen=True)
@@ -166,3 +173,26 @@ def adapted_child(
         dev=(encoded(dev.text).with_changes(text=dev.text),),
         initialise=(Transfer(model=parent.name, parts=tuple(parts), rows=rows),),
     )
+
+
+def _outside_parent(specs: Specs, settings: Adaptation, direction: str) -> OutsideParent:
+    if not is_public(settings.model):
+        folder = specs.folder / Path(settings.model).expanduser()
+        return stored_parent(specs, PARENT_NAME, folder, direction)
+    foreign = set(settings.new_languages) - set(sides(direction))
+    if foreign:
+        raise PbdmtError(f"new_languages has {min(foreign)}, which is not in {direction}.")
+    return public_parent(specs, PARENT_NAME, settings.model, [direction], settings.new_languages)
+
+
+def parent_and_finetuned(
+    specs: Specs, settings: Adaptation, data: Bitext
+) -> tuple[OutsideParent, ModelSpec]:
+    """Add the model that a table names, and return it with its child on the table's pairs."""
+    parent = _outside_parent(specs, settings, data.direction)
+    trim = parent.is_public if settings.trim is None else settings.trim
+    child = adapted_child(
+        specs, parent, transformer(specs.study, data), data.text, label=PARENT_NAME, trim=trim
+    )
+    with at("finetuning"):
+        return parent, child.with_changes(settings.finetuning)

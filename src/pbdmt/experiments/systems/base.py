@@ -52,3 +52,9 @@ def self_distilled_lm(
         objectives={"masking": masking},
         training=settings.training,
     )
+
+
+def with_language_tags(model: ModelSpec) -> ModelSpec:
+    """Give a model tags, and a position for them, so that it can read any untagged token store."""
+    network = model.network.with_changes(max_positions=model.network.max_positions + 1)
+    return model.with_changes(network=network, language_tags=True)

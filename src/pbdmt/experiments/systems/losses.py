@@ -4,8 +4,11 @@ from typing import Literal
 
 from pbdmt.study.base import Ref
 from pbdmt.study.objectives.pbd import BidirectionalDistillation
+from pbdmt.study.objectives.translation import RDrop
 from pbdmt.study.settings import Study
 from pbdmt.study.specs.models import ModelSpec
+
+R_DROP = "R-Drop"
 
 
 def pbd_loss(
@@ -32,3 +35,8 @@ def label_smoothing_of(model: ModelSpec) -> float:
     It need not be the study's, since a table or a section may have changed it.
     """
     return getattr(model.objectives.get("translation"), "label_smoothing", 0.0)
+
+
+def with_r_drop(model: ModelSpec) -> ModelSpec:
+    loss = RDrop(label_smoothing=label_smoothing_of(model))
+    return model.with_changes(objectives=model.objectives | {"translation": loss})

@@ -17,14 +17,13 @@ from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
-from pbdmt.experiments.systems.losses import label_smoothing_of
+from pbdmt.experiments.systems.losses import R_DROP, with_r_drop
 from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.experiments.systems.slices import MORE_DATA, SliceSystems
 from pbdmt.study import costs
 from pbdmt.study.base import Candidates, Language, Names
 from pbdmt.study.objectives.language_models import Masking
 from pbdmt.study.objectives.pbd import RealTokens
-from pbdmt.study.objectives.translation import RDrop
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import BilingualTable, Slice
 from pbdmt.study.tables import Claim, Table
@@ -33,7 +32,6 @@ EQUAL_COMPUTE = "Transformer, equal compute"
 REAL_TOKENS = "Real-token losses"
 ORDINARY = "Ordinary MLM teacher"
 ORDINARY_PARTIAL = "Ordinary MLM teacher, partial"
-R_DROP = "R-Drop"
 
 
 class ControlsTable(BilingualTable, Slice):
@@ -85,11 +83,6 @@ def _ordinary_mlm(teacher: ModelSpec, mask_ratio: float) -> ModelSpec:
     )
 
 
-def _with_r_drop(baseline: ModelSpec) -> ModelSpec:
-    loss = RDrop(label_smoothing=label_smoothing_of(baseline))
-    return baseline.with_changes(objectives=baseline.objectives | {"translation": loss})
-
-
 def build(specs: Specs, settings: ControlsTable, name: str) -> Table:
     data = bitext(specs, settings, name)
     systems = SliceSystems(specs, data, settings, label=name)
@@ -107,7 +100,7 @@ def build(specs: Specs, settings: ControlsTable, name: str) -> Table:
         REAL_TOKENS: _with_real_token_losses(specs, baseline),
         ORDINARY: systems.student_of("ordinary-lm", ordinary_mlm),
         ORDINARY_PARTIAL: systems.student_of("ordinary-lm", ordinary_mlm, mask_ratio),
-        R_DROP: _with_r_drop(baseline),
+        R_DROP: with_r_drop(baseline),
     }
     models = controls | {PBD_MT: pbd_mt}
     claims = [

@@ -9,28 +9,19 @@ XLM-R as the teacher    that, and PBD's two losses with XLM-R's predictions
 Each of the last three rows differs in one thing from the one before, which is its control.
 """
 
-from dataclasses import replace
-
 from pydantic import Field, PositiveFloat
 
-from pbdmt.experiments.data.bilingual import Bitext, bitext
-from pbdmt.experiments.data.training_text import token_store
+from pbdmt.experiments.data.bilingual import bitext
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
-from pbdmt.experiments.systems.losses import pbd_losses
 from pbdmt.experiments.systems.multilingual import PBD_MT
-from pbdmt.experiments.systems.public import TRIMMED_TO_OWN_SIZE, public_files
+from pbdmt.experiments.systems.public_teaching import public_students
 from pbdmt.experiments.systems.slices import SliceSystems
-from pbdmt.study.base import Ref
 from pbdmt.study.public_names import PublicName, short_name
-from pbdmt.study.specs.models import ModelSpec, Transfer
 from pbdmt.study.specs.public_models import (
-    PublicEmbeddingsSpec,
-    PublicTeacherSpec,
     PublicTeaching,
-    TrimmedVocabularySpec,
 )
 from pbdmt.study.table_settings import BilingualTable, Slice
 from pbdmt.study.tables import Claim, Table
@@ -51,49 +42,6 @@ class PublicTeacherTable(BilingualTable, Slice):
     """The teacher's temperatures to try. The one with the best development BLEU is taken."""
 
 
-def _in_public_pieces(specs: Specs, data: Bitext, files: Ref) -> Bitext:
-    """Return the same text, cut into those of the public model's pieces that it needs."""
-    languages = data.train.languages
-    spec = TrimmedVocabularySpec(
-        files=files,
-        text=data.text,
-        languages=tuple(sorted(languages)),
-        size=TRIMMED_TO_OWN_SIZE * specs.study.vocabulary.size,
-    )
-    vocabulary = specs.add(f"{files.removesuffix('.files')}.vocabulary", spec)
-    vocabularies = dict.fromkeys(languages, vocabulary)
-    assert data.dev.text
-    return replace(
-        data,
-        vocabulary=vocabulary,
-        train=data.train.with_changes(tokens=token_store(specs, data.text, vocabularies)),
-        dev=data.dev.with_changes(tokens=token_store(specs, data.dev.text, vocabularies)),
-    )
-
-
-def _public_models(
-    specs: Specs, settings: PublicTeacherTable, data: Bitext, name: str
-) -> tuple[ModelSpec, ModelSpec, ModelSpec]:
-    """Return the models with the public pieces, with the embeddings too, and with all three."""
-    files = public_files(specs, settings.model)
-    stem = files.removesuffix(".files")
-    data = _in_public_pieces(specs, data, files)
-    with_pieces = SliceSystems(specs, data, settings, label=name).transformer()
-
-    width = with_pieces.network.width
-    embeddings = PublicEmbeddingsSpec(files=files, vocabulary=data.vocabulary, width=width)
-    start = Transfer(model=specs.add(f"{stem}.embeddings", embeddings), parts=("embeddings.*",))
-    with_embeddings = with_pieces.with_changes(initialise=(start,))
-
-    cache = PublicTeacherSpec(
-        files=files, vocabulary=data.vocabulary, data=(data.train,), teaching=settings.teaching
-    )
-    objectives = dict(with_embeddings.objectives)
-    for loss_name, loss in pbd_losses(specs.study, specs.add(f"{stem}.cache", cache)).items():
-        objectives[loss_name] = loss.with_changes(temperature=settings.temperatures[0])
-    return with_pieces, with_embeddings, with_embeddings.with_changes(objectives=objectives)
-
-
 def build(specs: Specs, settings: PublicTeacherTable, name: str) -> Table:
     data = bitext(specs, settings, name)
     systems = SliceSystems(specs, data, settings, label=name)
@@ -102,7 +50,14 @@ def build(specs: Specs, settings: PublicTeacherTable, name: str) -> Table:
     embeddings = f"{label}'s embeddings"
     teacher = f"{label} as the teacher"
 
-    with_pieces, with_embeddings, with_teacher = _public_models(specs, settings, data, name)
+    with_pieces, with_embeddings, with_teacher = public_students(
+        specs,
+        data,
+        systems.transformer(),
+        settings.model,
+        settings.teaching,
+        settings.temperatures[0],
+    )
     monolingual = specs.study.language_model.monolingual if specs.study.language_model else {}
     own_student = systems.student_of("lm", systems.language_model(monolingual))
     models = {

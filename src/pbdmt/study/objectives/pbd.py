@@ -68,6 +68,8 @@ class BidirectionalDistillation(Objective):
             raise PbdmtError(f"the cache {self.teacher} is of other data.{remedy}")
         if self.mask_ratio or model.language_tags or student.switches_words:
             raise PbdmtError(f"a cache cannot follow masks, tags or substitution.{remedy}")
+        if model.training.subword_dropout:
+            raise PbdmtError(f"a cache cannot follow training.subword_dropout.{remedy}")
         if self.temperature != 1 and not cache.keeps_probabilities:
             raise PbdmtError(
                 "a temperature needs the teacher's probabilities, and this cache has only a "

@@ -59,6 +59,28 @@ class Transfer(Settings):
     the parent's pieces that spell it."""
 
 
+class Addition(Settings):
+    """A method that a model takes up if it helped on its own."""
+
+    model: Ref
+    """The model that tried it on its own. It must have beaten the first trial."""
+    label: str
+    objectives: dict[Name, AnyObjective] = {}
+    data: tuple[Dataset, ...] = ()
+    sampling: Sampling | None = None
+    longer: float = 1.0
+    """The factor on the updates, which more data needs."""
+
+    def applied_to(self, model: "ModelSpec") -> "ModelSpec":
+        steps = round(self.longer * model.training.steps)
+        return model.with_changes(
+            objectives=model.objectives | self.objectives,
+            data=model.data + self.data,
+            sampling=self.sampling or model.sampling,
+            training=model.training.with_changes(steps=steps),
+        )
+
+
 class Trial(Settings):
     """One candidate of a tuned model."""
 
@@ -66,6 +88,8 @@ class Trial(Settings):
     label: str
     settings: "ModelSpec"
     """That model's spec, since its inputs must be at hand to train it at another seed."""
+    additions: tuple[Addition, ...] = ()
+    """If this trial is the best, those of these that helped are added to it."""
 
 
 class ModelSpec(Spec):
@@ -136,7 +160,9 @@ class ModelSpec(Spec):
     @property
     def adopts_trial(self) -> bool:
         """At its trials' own seed, a tuned model is the best trial, and needs no training."""
-        return bool(self.trials) and self.seed == self.trials[0].settings.seed
+        if not self.trials or any(trial.additions for trial in self.trials):
+            return False
+        return self.seed == self.trials[0].settings.seed
 
     @property
     def processes(self) -> int:

@@ -1,0 +1,70 @@
+"""Choosing a table's best model on the development set, and saying how sure that choice is."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pbdmt.corpus.text import read_lines, text_file
+from pbdmt.decoding.translator import Translator
+from pbdmt.evaluation.intervals import Seeds, Uncertain
+from pbdmt.evaluation.metrics import Metric, scorer_named
+from pbdmt.evaluation.significance import estimate, resamples
+from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
+from pbdmt.networks.stored import Model
+from pbdmt.study.base import sides
+from pbdmt.study.specs.winners import CHOICE, WinnerSpec, deciding_metric
+
+
+def judge(
+    outputs: Mapping[str, Sequence[str]], reference: Sequence[str], language: str, spread: float
+) -> dict[str, Any]:
+    """Rank the rows' translations, and give the winner's lead over the runner-up and the first row.
+
+    `spread` is the standard deviation of BLEU between seeds, which the intervals allow for.
+    """
+    bleu = Metric("bleu", language, [reference])
+    name = deciding_metric(map(bleu.score, outputs.values()))
+    metric = Metric(name, language, [reference])
+    draws = resamples(len(reference), seed=0)
+    luck_of_training = (spread * scorer_named(name).spread_per_bleu) ** 2
+    scores = {}
+    for label, lines in outputs.items():
+        one_seed = Seeds([estimate(metric, metric.statistics(lines), draws)])
+        scores[label] = Uncertain.over(one_seed, luck_of_training)
+
+    winner, *others = sorted(scores, key=lambda label: -scores[label].value)
+    # A row that only copies the winner is no rival.
+    rivals = [label for label in others if outputs[label] != outputs[winner]]
+    baseline = next(iter(outputs))
+    leads = []
+    for rival in rivals:
+        if rival in (rivals[0], baseline):
+            lead = scores[winner] - scores[rival]
+            low, high = lead.interval
+            leads.append({"over": rival, "value": lead.value, "ci_low": low, "ci_high": high})
+    values = {label: score.value for label, score in scores.items()}
+    return {"winner": winner, "metric": name, "scores": values, "leads": leads}
+
+
+def _copy_for_direction(folder: Path, direction: str, out: Path) -> None:
+    """The copy has one direction, so that it translates without being told the languages."""
+    shutil.copytree(folder, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    model = Model.load(folder)
+    replace(model, config=model.config.with_changes(directions=(direction,))).save(out)
+
+
+def choose_model(spec: WinnerSpec, inputs: Inputs, out: Path) -> None:
+    source, target = sides(spec.direction)
+    lines = list(read_lines(text_file(inputs[spec.dev], source)))
+    reference = list(read_lines(text_file(inputs[spec.dev], target)))
+    folders = {label: inputs[model] for label, model in zip(spec.labels, spec.models, strict=True)}
+    outputs = {
+        label: Translator.load(folder).translate_segments(lines, source, target, spec.decoding)
+        for label, folder in folders.items()
+    }
+    choice = judge(outputs, reference, target, spec.seed_spread)
+    _copy_for_direction(folders[choice["winner"]], spec.direction, out)
+    write_json(out / CHOICE, choice)

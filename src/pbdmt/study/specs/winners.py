@@ -1,0 +1,38 @@
+"""The job that picks the best of a table's models, on development data."""
+
+from collections.abc import Iterable
+
+from pbdmt.study.base import Direction, Ref
+from pbdmt.study.recipes import Decoding
+from pbdmt.study.specs.base import JobKind, Spec
+
+LEAST_TELLING_BLEU = 5
+"""Below this, BLEU rests on a few matches of four words, and ranks models mostly by luck."""
+CHOICE = "choice.json"
+"""A file in the winner's folder, which says how it was chosen."""
+
+
+def deciding_metric(bleu_scores: Iterable[float]) -> str:
+    return "bleu" if max(bleu_scores) >= LEAST_TELLING_BLEU else "chrf"
+
+
+class WinnerSpec(Spec):
+    """A copy of the model that translates the development set best."""
+
+    stage = "choose_model"
+    is_model = True
+    runs = JobKind(
+        rule="choose_model",
+        about="Translate the development set with each row's model, and keep the best.",
+        function="pbdmt.jobs.winner:choose_model",
+        device="one",
+        follows_inputs=True,
+    )
+
+    labels: tuple[str, ...]
+    """The rows' names. The first is the baseline, and a tie goes to the earlier."""
+    models: tuple[Ref, ...]
+    direction: Direction
+    dev: Ref
+    decoding: Decoding
+    seed_spread: float

@@ -1,0 +1,165 @@
+"""The table `methods`: its rows, the row that combines them, and its best model."""
+
+import contextlib
+from types import SimpleNamespace
+
+import pytest
+import tiny
+
+from pbdmt import Translator
+from pbdmt.corpus.text import read_lines
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.networks.stored import Model
+from pbdmt.study.urgency import urgencies
+from pbdmt.training.loop import train
+from pbdmt.training.tuning import Choice
+
+ON_PAIRS_ALONE = ["Transformer", "R-Drop", "PBD-MT", "Both directions"]
+MORE = {"qab-en": {"train": "more", "dev": "dev"}, "qaa-qab": {"train": "third", "dev": "dev"}}
+EVERYTHING = {"more": MORE, "monolingual": {"qaa": "text"}, "back_translated": 40}
+
+
+def project(task=(), directions=("en-qaa",), **table):
+    corpora = {
+        name: {"generated": {"lines": 100, "seed": seed}}
+        for seed, name in enumerate(["more", "third", "text"], 4)
+    }
+    tasks = {direction: tiny.SPLITS | dict(task) for direction in directions}
+    return tiny.project(
+        corpora=corpora,
+        vocabulary={"size": 200},
+        translator={"training": {"subword_dropout": 0.1, "validations": 1}},
+        tables={"ablation": None, "methods": {"directions": tasks, **table}},
+    )
+
+
+def systems(project):
+    return [row.system for row in project.plan.tables["methods"].rows]
+
+
+@pytest.fixture(scope="module")
+def everything(tmp_path_factory):
+    with contextlib.chdir(tmp_path_factory.mktemp("methods")):
+        whole = project(EVERYTHING)
+        return SimpleNamespace(plan=whole.plan, store=tiny.build(whole))
+
+
+@pytest.mark.parametrize(
+    ("task", "further_rows"),
+    [
+        ({}, []),
+        ({"monolingual": {"en": "text"}}, []),
+        ({"monolingual": {"qaa": "text"}}, ["Back-translation"]),
+        ({"more": {"qab-en": MORE["qab-en"]}}, ["Multilingual parent", "Dual transfer"]),
+        ({"more": MORE}, ["Multilingual parent", "Dual transfer", "Pivoting"]),
+    ],
+)
+def test_the_rows_are_those_that_the_data_allows(task, further_rows):
+    assert systems(project(task)) == [*ON_PAIRS_ALONE, *further_rows, "Combined"]
+
+
+def test_a_row_that_is_left_out_is_not_trained_for_the_combination():
+    specs = project(rows={"PBD-MT": None}).plan.specs
+    assert "combined-en-qaa" in specs
+    assert "lm-en-qaa" not in specs
+    only_one = project(rows={"PBD-MT": None, "Both directions": None})
+    assert systems(only_one) == ["Transformer", "R-Drop"]
+
+
+def test_the_parent_learns_each_pair_in_the_direction_that_helps(everything):
+    assert everything.plan.specs["all-pairs-en-qaa"].directions == ("en-qaa", "en-qab", "qab-qaa")
+
+
+def test_back_translations_have_the_real_text_as_their_targets(everything):
+    synthetic = everything.plan.specs["back-translation-en-qaa"].data[1]
+    folder = everything.store[everything.plan.specs[synthetic.tokens].text]
+    real = list(read_lines(everything.store["text.qaa.clean"] / "qaa.txt"))
+    assert synthetic.languages == ("en", "qaa")
+    assert list(read_lines(folder / "qaa.txt")) == real[:40]
+
+
+def test_directions_with_the_same_pairs_share_one_parent():
+    pairs = {"en-qaa": "train", "en-qab": "more"}
+    tasks = {
+        direction: tiny.SPLITS
+        | {"train": pairs[direction], "more": {other: {"train": pairs[other], "dev": "dev"}}}
+        for direction, other in zip(pairs, reversed(pairs), strict=True)
+    }
+    plan = tiny.project(
+        corpora={"more": {"generated": {"lines": 100, "seed": 4}}},
+        tables={"ablation": None, "methods": {"directions": tasks}},
+    ).plan
+    parents = {plan.specs[f"multilingual-parent-{each}"].initialise[0].model for each in pairs}
+    assert len(parents) == 1
+    assert {"best-en-qaa", "best-en-qab"} <= set(plan.specs)
+
+
+def with_scores(everything, tmp_path, bleu=(), chrf=()):
+    """The store, in which the rows have these development scores, and the others have 10."""
+    store = dict(everything.store)
+    for row in everything.plan.tables["methods"].rows:
+        (*_, hop) = row.chains["en-qaa"]
+        if row.system != "Pivoting":
+            store[hop.model] = tmp_path / hop.model
+            scores = {"bleu": dict(bleu).get(row.system, 1), "chrf": dict(chrf).get(row.system, 10)}
+            write_json(store[hop.model] / "metrics.json", {"dev": {"loss": 1, **scores}})
+    return store
+
+
+def test_the_combination_takes_the_best_start_and_what_beat_the_transformer(everything, tmp_path):
+    spec = everything.plan.specs["combined-en-qaa"]
+
+    def choice(**scores):
+        return Choice(spec, with_scores(everything, tmp_path, **scores))
+
+    nothing = choice(bleu={"Transformer": 20})
+    assert nothing.equal_model == "transformer-en-qaa"
+    assert choice(bleu={"Transformer": 20, "PBD-MT": 21}).equal_model == "pbd-mt-en-qaa"
+
+    bleu = {"Transformer": 20, "Dual transfer": 25, "R-Drop": 21, "Back-translation": 19}
+    mixed = choice(bleu=bleu)
+    assert mixed.equal_model is None
+    assert mixed.settings.initialise == everything.plan.specs["dual-transfer-en-qaa"].initialise
+    assert [each.kind for each in mixed.settings.objectives.values()] == ["r_drop"]
+    assert len(mixed.settings.data) == 1
+
+    near_zero = choice(bleu={"R-Drop": 2}, chrf={"Both directions": 15})
+    assert near_zero.equal_model == "both-directions-en-qaa"
+
+
+@pytest.mark.parametrize(
+    "start", ["Transformer", "Both directions", "Multilingual parent", "Dual transfer"]
+)
+def test_every_start_trains_with_all_its_additions(everything, tmp_path, start):
+    helped = dict.fromkeys(["R-Drop", "PBD-MT", "Back-translation"], 30)
+    store = with_scores(everything, tmp_path, bleu={start: 20, **helped})
+    out = tmp_path / "out"
+    train(
+        everything.plan.specs["combined-en-qaa"], store, out, out.with_name("r"), out.with_name("c")
+    )
+    chosen = [
+        trial["label"] for trial in read_json(out / "tuning.json")["trials"] if trial["chosen"]
+    ]
+    taught = ["PBD-MT"] if start == "Transformer" else []
+    assert chosen == [start, "R-Drop", "Back-translation", *taught]
+    settings = read_json(out / "provenance.json")["settings"]
+    assert ("decoder_pbd" in settings["objectives"]) == bool(taught)
+    assert settings["data"][-1]["tokens"].startswith("back-translated")
+
+
+def test_the_best_model_is_the_winners_and_needs_no_languages_named(everything):
+    best = everything.store["best"]
+    choice = read_json(best / "choice.json")
+    assert choice["scores"][choice["winner"]] == max(choice["scores"].values())
+    assert "Pivoting" not in choice["scores"]
+    spec = everything.plan.specs["best"]
+    winner = everything.store[spec.models[spec.labels.index(choice["winner"])]]
+    assert (best / "model.safetensors").read_bytes() == (winner / "model.safetensors").read_bytes()
+    assert Model.load(best).config.directions == ("en-qaa",)
+    assert len(Translator.load(best).translate(["A dog."])) == 1
+
+
+def test_the_cheapest_row_runs_first(everything):
+    urgency = urgencies(everything.plan)
+    order = ["transformer-en-qaa", "r-drop-en-qaa", "combined-en-qaa"]
+    assert urgency[order[0]] == max(urgency.values()) > urgency[order[1]] > urgency[order[2]] > 0
