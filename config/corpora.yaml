@@ -159,6 +159,137 @@ multi30k_descriptions_5:
       url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task2/raw/train.5.de.gz
       sha256: dccb0ca6ff25e0b1f0d385f59fb809184e0db89622d88371725e3ec46d43bfc0
 
+# AmericasNLP 2021, from Spanish. The development and test sets are translated XNLI.
+
+americasnlp_aym_train:
+  sentences: 6531
+  credit: >-
+    AmericasNLP 2021 (Mager et al. 2021), with text from Global Voices, through OPUS (Tiedemann 2012). For research use.
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/aymara-spanish/train.es
+      sha256: 6063e43a36c93afa7f703a33318f1476c68554fbac56dc07f2e4bc805eaac678
+    aym:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/aymara-spanish/train.aym
+      sha256: 42235fe66489bb6314bd1019e02d9b8d382e6c7f651298f0a1c8e4011a6714b9
+
+americasnlp_aym_dev:
+  credit: &americasnlp AmericasNLP 2021, by its organisers (Mager et al. 2021). For research use.
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/aymara-spanish/dev.es
+      sha256: 4b5a11e297c59831859b0675740b3130f7db1af7c148d30bebd0101ae9abe1f2
+    aym:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/aymara-spanish/dev.aym
+      sha256: e1afd18536fb1a66612f4dbf5acea4fc71d527a0621c0e339734cafcce46ae0c
+
+americasnlp_aym_test:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es
+      sha256: a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    aym:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.aym
+      sha256: 33cc5bd82230eb40d3fd30bbcf58c3f1cc4689e61f4cff0df0c22f8b439db5a3
+
+americasnlp_bzd_train:
+  sentences: 7508
+  credit: >-
+    AmericasNLP 2021 (Mager et al. 2021), with text from Feldman and Coto-Solano (2020). For research use.
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/bribri-spanish/train.es
+      sha256: 65210214c8bfca708e1d037491b6fd9b4babbf0df54752ba47e4aaac9f2908c5
+    bzd:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/bribri-spanish/train.bzd
+      sha256: 22f1a52e3300d1565d455e6fd8c2f0a381709009123695117b16946cfbe7e783
+
+americasnlp_bzd_dev:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/bribri-spanish/dev.es
+      sha256: 4a93dac5d011718aae4b8dd5c17db8b1f17366d829a7d9590ca9ac953794b378
+    bzd:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/bribri-spanish/dev.bzd
+      sha256: 14b36cbe80e4ef61a8939496675c08cc7ae22c73392fea765cf4bbe4f6de9b14
+
+americasnlp_bzd_test:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es
+      sha256: a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    bzd:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.bzd
+      sha256: 92c5124ecbe68be653e51aa91c5375c9baa1ea4e026a37396e07b87cbe6fdea2
+
+americasnlp_cni_train:
+  sentences: 3883
+  credit: >-
+    AmericasNLP 2021 (Mager et al. 2021), with text from Ortega et al. (2020),
+    Cushimariano Romano and Sebastián (2008), and Mihas (2011). For research use.
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/ashaninka-spanish/train.es
+      sha256: d86a5aecc2b9ea0e1ac684cb1984d8fb6420482c8d750d3ed58d04739348002e
+    cni:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/ashaninka-spanish/train.cni
+      sha256: dd528a5b61284dde62d1c957a8e7bdbad296f40cb9ed128b592e5aaa9bdf6d84
+
+americasnlp_cni_dev:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/ashaninka-spanish/dev.es
+      sha256: 5ea9455bee5e67f56db261a7969cf410a8f833305afc669cc6d5ee39ef7b10d3
+    cni:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/ashaninka-spanish/dev.cni
+      sha256: 90c85ba9bee92e3ff871e3128a6d2f376387978d108538f552d87874b9f35161
+
+americasnlp_cni_test:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es
+      sha256: a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    cni:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.cni
+      sha256: 9927b2daa5a4d607945cfed06bfd83a83517fa455af31d0753e911d9a0a1e004
+
+americasnlp_hch_train:
+  sentences: 8966
+  credit: >-
+    AmericasNLP 2021 (Mager et al. 2021), with text from Mager et al. (2018). For research use.
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/wixarika-spanish/train.es
+      sha256: ae9912c61984e6cd6552e15d68b47adcec4c3643c47ed74afd6c50a4135136a6
+    hch:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/wixarika-spanish/train.hch
+      sha256: f5cd835f25e11bb9f23a628c2b40e739cd36395d34054c16bf2c76b42585dc03
+
+americasnlp_hch_dev:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/wixarika-spanish/dev.es
+      sha256: bfdf73ecc6893f53c183a88a704e8d6652a98d2c57c57f739c0015a0815d3931
+    hch:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/wixarika-spanish/dev.hch
+      sha256: 3fcb208d682c0d8aefd590ff53c8fd72f4de3aee6917003fc829ad6aaf8b749c
+
+americasnlp_hch_test:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.es
+      sha256: a30e58fe429dcaeaf17699e38e2e23ffc13722ae530c4c724f9855d26c73aa8f
+    hch:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.hch
+      sha256: d03556a5cc49db184a619e4ae1e53e85360c0323fe0bc9310913bc5cd991b430
+
 # Test and development sets. Their addresses, members and checksums are those that sacreBLEU uses.
 
 wmt11:

@@ -12,3 +12,7 @@ def demo_tsv(name, *languages, lines=300, seed=1):
     sides = [generate(Generated(lines=lines, seed=seed), code) for code in languages]
     Path(name).write_text("".join("\t".join(row) + "\n" for row in zip(*sides, strict=True)))
     return name
+
+
+def rows_of(project):
+    return [row.system for row in project.plan.tables["methods"].rows]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import tiny
-from starter.helpers import demo_tsv
+from starter.helpers import demo_tsv, rows_of
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.corpus.segmenters import MosesBpe
@@ -66,6 +66,7 @@ def test_a_parent_that_knows_the_direction_is_a_row_and_keeps_its_subwords(init,
         "Parent",
         "Finetuned",
     ]
+    assert {"Parent", "Finetuned"} <= set(rows_of(project))
     store = tiny.build(project, "adaptation.parent.en-qaa.seed1", "parent.joint.vocabulary")
     assert (
         Vocabulary.load(store["parent.joint.vocabulary"]).hash
@@ -111,16 +112,15 @@ def test_a_public_model_that_knows_the_direction_is_a_row(init, public):
     assert list(read_lines(tiny.build(project, name)[name] / "test.txt"))
 
 
-def test_a_public_teacher_gets_its_table(init, public):
+def test_a_public_teacher_gets_its_row(init, public):
     corpus = demo_tsv("a", "en", "qaa")
     project, _ = init("--train", corpus, "--teacher", f"hf:{public('xlm_roberta')}")
-    rows = [row.system for row in project.plan.tables["public_teacher"].rows]
-    assert rows == ["Transformer", "PBD-MT", "Public LM as the teacher"]
+    assert "PBD-MT, public teacher" in rows_of(project)
+    tiny.build(project, "pbd-mt-public-teacher-en-qaa")
     assert project.plan.study.cleaning.max_tokens == 254
     for options, message in [
         (["--teacher", f"hf:{public('marian')}"], "not a masked language model"),
         (["--teacher", "xlm-roberta-base"], "named as hf:NAME"),
-        (["--teacher", "hf:a", "--finetune", "b"], "neither --finetune nor --more"),
     ]:
         with pytest.raises(PbdmtError, match=message):
             init("--train", corpus, *options, folder="other")

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 import tiny
-from starter.helpers import demo_tsv
+from starter.helpers import demo_tsv, rows_of
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.networks.stored import Model
+from pbdmt.study.specs.models import ModelSpec
 
 
 def test_init_takes_given_sets_more_files_and_monolingual_text(init):
@@ -44,39 +45,42 @@ def test_more_pairs_make_a_multilingual_parent(init):
         "qac",
         demo_tsv("m", "qac"),
     )
-    project, _ = init("--train", demo_tsv("a", "en", "qaa"), *more)
-    assert [row.system for row in project.plan.tables["finetune"].rows] == ["Direct", "PBD-MT"]
-    assert Model.load(tiny.build(project, "pbd-mt")["pbd-mt"]).config.languages == (
-        "en",
-        "qaa",
-        "qab",
-        "qac",
-    )
+    project, _ = init("--train", demo_tsv("a", "en", "qaa"), *more, "--hours", 9)
+    assert {"Multilingual parent", "Dual transfer"} <= set(rows_of(project))
+    store = tiny.build(project, "multilingual-parent-en-qaa", "dual-transfer-en-qaa")
+    assert Model.load(store["all-pairs-en-qaa"]).config.directions == ("en-qaa", "en-qab")
 
 
-def test_the_schedule_grows_with_the_corpus_and_fits_the_hours(init):
-    def recipe(lines, *options):
-        name = f"{lines}-{len(options)}"
-        project, output = init(
-            "--train",
-            demo_tsv(f"{name}.tsv", "en", "qaa", lines=lines),
-            *options,
-            folder=name,
-            budget=1,
-        )
-        return (
-            project.plan.specs[tiny.PBD].training.steps,
-            project.plan.study.vocabulary.size,
-            output,
-        )
+def test_the_schedule_grows_with_the_corpus_and_short_time_drops_only_rows(init):
+    def study(lines, hours):
+        name = f"{lines}-{hours}"
+        corpus = demo_tsv(f"{name}.tsv", "en", "qaa", lines=lines)
+        project, output = init("--train", corpus, "--hours", hours, folder=name, budget=1)
+        return project.plan.specs[tiny.TRANSFORMER].training.steps, rows_of(project), output
 
-    few, small, _ = recipe(100)
-    many, large, _ = recipe(5000)
-    cut, _, output = recipe(5000, "--hours", 0.1)
-    assert few < many > cut
-    assert small < large
-    assert "about 6 minutes" in output
-    assert "of the full schedule" in output
+    few_steps, _, _ = study(100, hours=9)
+    steps, rows, output = study(3000, hours=9)
+    assert few_steps < steps
+    assert rows == ["Transformer", "R-Drop", "PBD-MT", "Both directions", "Combined"]
+    assert "leaves out" not in output
+
+    minutes_for_all = int(re.search(r"about (\d+) minutes", output)[1])
+    hours = round(0.7 * minutes_for_all / 60, 2)
+    same_steps, fewer_rows, output = study(3000, hours)
+    assert same_steps == steps
+    assert {"Transformer", "PBD-MT"} <= set(fewer_rows) < set(rows)
+    assert int(re.search(r"about (\d+) minutes", output)[1]) <= round(60 * hours)
+    assert f"With all, it takes about {minutes_for_all} minutes" in output
+
+    same_steps, only_row, output = study(3000, hours=0.01)
+    assert (same_steps, only_row) == (steps, ["Transformer"])
+    assert "still takes longer" in output
+
+
+def test_the_table_ablation_trains_nothing_of_its_own(init):
+    project, _ = init("--train", demo_tsv("a", "en", "qaa"))
+    models = set(project.plan.names(ModelSpec))
+    assert {tiny.PBD, tiny.TRANSFORMER} <= models <= set(project.plan.needed_by(["methods"]))
 
 
 def test_init_shows_sample_pairs_and_joins_shards(init):

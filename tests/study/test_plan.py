@@ -179,7 +179,7 @@ def test_a_job_whose_key_left_the_plan_fails():
             "do not suit a network without a decoder",
         ),
         ({"language_model": None}, "add `language_model`"),
-        ({"language_model": {"training": {"select": "bleu"}}}, "has no BLEU"),
+        ({"language_model": {"training": {"select": "bleu"}}}, "has no such score"),
         ({"tables": {"ablation": {"direction": "en-qax"}}}, "corpus train: unknown language 'qax'"),
         ({"tables": {"ablation": {"direction": "english"}}}, "not a direction such as en-de"),
         ({"tables": {"ablation": {"dev": "devv"}}}, "unknown corpus 'devv'. Did you mean 'dev'?"),

@@ -30,7 +30,9 @@ def translate(
     source: Annotated[str | None, Option("--from", help="The input's language.")] = None,
     target: Annotated[str | None, Option("--to", help="The output's language.")] = None,
     beam: Annotated[int, Option(help="Hypotheses kept; 1 is greedy search.")] = 5,
-    length_penalty: Annotated[float, Option(help="Higher values favour longer output.")] = 1.0,
+    length_penalty: Annotated[
+        float | None, Option(help="Higher values favour longer output. By default, the model's.")
+    ] = None,
     iterations: Annotated[int, Option(help="The passes of a Mask-Predict model.")] = 10,
     split: Annotated[bool, Option(help="Translate a line's sentences one by one.")] = True,
 ) -> None:

@@ -84,7 +84,7 @@ class Translator:
         source: str | None = None,
         target: str | None = None,
         beam: int = 5,
-        length_penalty: float = 1.0,
+        length_penalty: float | None = None,
         iterations: int = 10,
         split: bool = True,
     ) -> list[str]:
@@ -96,6 +96,8 @@ class Translator:
         """
         if isinstance(lines, str):
             raise PbdmtError("translate takes a list of lines, not one string: pass [text].")
+        if length_penalty is None:
+            length_penalty = self._model.config.length_penalty
         settings = Decoding.parse(
             {"beam": beam, "length_penalty": length_penalty, "iterations": iterations}
         )

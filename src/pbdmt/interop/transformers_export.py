@@ -167,7 +167,7 @@ class _Export:
         settings = {
             **self.special_ids(),
             "num_beams": defaults.beam,
-            "length_penalty": defaults.length_penalty,
+            "length_penalty": self.model.config.length_penalty,
             "early_stopping": True,
             "bad_words_ids": [[self.target_ids[token]] for token in self.model.target.reserved],
             "min_length": 2,  # these lengths count the decoder's first input

@@ -9,7 +9,7 @@ from typing import Any
 from pbdmt.corpus.text import read_lines, text_file
 from pbdmt.decoding.translator import Translator
 from pbdmt.evaluation.intervals import Seeds, Uncertain
-from pbdmt.evaluation.metrics import Metric, scorer_named
+from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.significance import estimate, resamples
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
@@ -29,7 +29,7 @@ def judge(
     name = deciding_metric(map(bleu.score, outputs.values()))
     metric = Metric(name, language, [reference])
     draws = resamples(len(reference), seed=0)
-    luck_of_training = (spread * scorer_named(name).spread_per_bleu) ** 2
+    luck_of_training = spread**2  # chrF varies between seeds about as much as BLEU does
     scores = {}
     for label, lines in outputs.items():
         one_seed = Seeds([estimate(metric, metric.statistics(lines), draws)])
@@ -49,11 +49,14 @@ def judge(
     return {"winner": winner, "metric": name, "scores": values, "leads": leads}
 
 
-def _copy_for_direction(folder: Path, direction: str, out: Path) -> None:
-    """The copy has one direction, so that it translates without being told the languages."""
+def _copy_model(folder: Path, spec: WinnerSpec, out: Path) -> None:
+    """The copy translates as it did when it was chosen, without being told how."""
     shutil.copytree(folder, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
     model = Model.load(folder)
-    replace(model, config=model.config.with_changes(directions=(direction,))).save(out)
+    config = model.config.with_changes(
+        directions=(spec.direction,), length_penalty=spec.decoding.length_penalty
+    )
+    replace(model, config=config).save(out)
 
 
 def choose_model(spec: WinnerSpec, inputs: Inputs, out: Path) -> None:
@@ -66,5 +69,5 @@ def choose_model(spec: WinnerSpec, inputs: Inputs, out: Path) -> None:
         for label, folder in folders.items()
     }
     choice = judge(outputs, reference, target, spec.seed_spread)
-    _copy_for_direction(folders[choice["winner"]], spec.direction, out)
+    _copy_model(folders[choice["winner"]], spec, out)
     write_json(out / CHOICE, choice)

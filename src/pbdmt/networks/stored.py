@@ -41,6 +41,8 @@ class ModelConfig(Settings):
     """A language model does not decode."""
     language_tags: bool = False
     """Every sentence has its language's tag, and decoding forces the target's."""
+    length_penalty: float = 1.0
+    """What it decodes with, unless it is told otherwise."""
 
 
 def save_tensors(

@@ -1,4 +1,4 @@
-"""The text of a first study, for any size of network and any share of the full schedules."""
+"""The text of a first study, for any size of network and any choice of rows."""
 
 import json
 import math
@@ -17,21 +17,18 @@ from pbdmt.experiments.study_files import parse_study
 from pbdmt.files.locations import OWN_STUDY
 from pbdmt.starter import held_out
 from pbdmt.starter.given_models import GivenModel
-from pbdmt.starter.sizing import Size, learning_rate_for, schedule
+from pbdmt.starter.recipe import Recipe
+from pbdmt.starter.sizing import Size, TextSize
 from pbdmt.starter.survey import EVALUATION_ROLES, Survey
-from pbdmt.study.base import reverse
+from pbdmt.study.base import reverse, sides
 from pbdmt.study.plan import Plan
 from pbdmt.study.public_names import PREFIX
 from pbdmt.study.settings import Run
 from pbdmt.study.yaml_files import load_yaml
 
-MOST_CACHED_PAIRS = 1_000_000
-"""The teacher's predictions are cached up to this many pairs. They take 256 bytes a token."""
-CACHED_ENTRIES = 64
-DEEPEST_DISTILLED_LAYER = 4
 USUAL_MAX_TOKENS = 256
-PUBLIC_FINETUNING = {"optimiser": "adamw", "learning_rate": 1e-4, "weight_decay": 0.01}
-"""Public models were trained with Adam, and a rate like ours would undo that training."""
+WATCHED_LINES = 100
+"""So many first lines of another pair show how its parent's training goes."""
 
 
 def _flow(value: object) -> str:
@@ -76,16 +73,8 @@ class Draft:
     def _surveys_of(self, *roles: str) -> list[Survey]:
         return [survey for survey in self.surveys.values() if survey.corpus.role in roles]
 
-    def _text_bytes(self, *roles: str) -> int:
-        return sum(survey.text_bytes for survey in self._surveys_of(*roles))
-
-    @property
-    def usable_pairs(self) -> int:
-        return sum(survey.usable_lines for survey in self._surveys_of("train", "more"))
-
-    @property
-    def _is_multilingual(self) -> bool:
-        return bool(self._surveys_of("more"))
+    def usable_pairs(self, *roles: str) -> int:
+        return sum(survey.usable_lines for survey in self._surveys_of(*roles))
 
     def _names_by_languages(self, *roles: str) -> dict[str, list[str]]:
         """Group corpora under their pair or language. A pair's first direction names its group."""
@@ -110,6 +99,9 @@ class Draft:
             corpora[name] = {"read": read, "sentences": survey.lines}
             if survey.reading.trusted:
                 corpora[name]["trust"] = True
+        for first, *_ in self._names_by_languages("more").values():
+            last_line = min(WATCHED_LINES, self.surveys[first].lines)
+            corpora[f"{first}_start"] = {"part_of": first, "lines": [1, last_line]}
         for role in EVALUATION_ROLES:
             if role not in corpora:
                 files = {language: f"{held_out.FOLDER}/{role}.{language}" for language in pair}
@@ -117,33 +109,9 @@ class Draft:
                 corpora[role] = {"files": files, "trust": True}
         return corpora
 
-    def _vocabulary_size(self, size: Size) -> int:
-        alphabet = set[str]()
-        for survey in self._surveys_of("train", "more", "monolingual"):
-            alphabet |= survey.alphabet
-        return size.vocabulary_size(self._text_bytes("train", "more"), len(alphabet))
-
-    def _training(self, size: Size, share: float) -> dict[str, object]:
-        directions = 2 if self._is_multilingual else 1  # such a model learns each pair both ways
-        steps = share * size.full_steps(directions * self._text_bytes("train", "more"))
-        return {
-            **schedule(steps),
-            "batch_tokens": size.batch_tokens,
-            "optimiser": "muon",
-            "learning_rate": size.learning_rate,
-            "weight_decay": 0.05,
-            "validations": 5,
-        }
-
-    def _distillation(self, size: Size) -> dict[str, object]:
-        settings: dict[str, object] = {
-            "layer": min(size.layers - 1, DEEPEST_DISTILLED_LAYER),
-            "normalise": True,
-        }
-        pairs = sum(survey.lines for survey in self._surveys_of("train"))
-        if not self._is_multilingual and pairs <= MOST_CACHED_PAIRS:
-            settings["cache"] = {"entries": CACHED_ENTRIES}
-        return settings
+    def _size_of(self, names: Sequence[str]) -> TextSize:
+        sizes = [self.surveys[name].size for name in names]
+        return sum(sizes[1:], sizes[0])
 
     def _as_written(self, model: GivenModel | None) -> str | None:
         """Name a model as the study does."""
@@ -154,47 +122,60 @@ class Draft:
         path = _path_from(self.folder, model.place)
         return PREFIX + path if model.is_public else path
 
-    def text(self, size: Size, share: float) -> str:
-        """Return the study's YAML, with `share` of the full schedules."""
-        ((direction, train),) = self._names_by_languages("train").items()
-        given = self.parent or self.teacher
-        max_tokens = None
-        if given and given.max_tokens < USUAL_MAX_TOKENS:
-            max_tokens = given.max_tokens
-        finetuned_width = self.parent.width if self.parent else size.width
+    def _task(self, recipe: Recipe, direction: str, train: list[str]) -> dict[str, Any]:
+        """Return the direction's entry in the table `methods`."""
+        monolingual = self._names_by_languages("monolingual")
+        more = self._names_by_languages("more")
+        task: dict[str, Any] = {"train": train, "dev": "dev", "test": "test"}
+        if monolingual:
+            task["monolingual"] = monolingual
+        if more:
+            task["more"] = {
+                pair: {"train": names, "dev": f"{names[0]}_start"} for pair, names in more.items()
+            }
+        if self.teacher:
+            task["teacher"] = self._as_written(self.teacher)
+        if self.parent:
+            task["finetune"] = {"model": self._as_written(self.parent)}
+            if self.parent.new_languages:
+                task["finetune"]["new_languages"] = self.parent.new_languages
+            finetuning = recipe.finetuning(self.parent.width, is_public=self.parent.is_public)
+            task["finetune"]["finetuning"] = finetuning
 
-        # Finetuning takes half the steps and half the learning rate of training on the pair alone.
-        bilingual_steps = share * size.full_steps(self._text_bytes("train"))
-        finetuning = {
-            **schedule(bilingual_steps / 2),
-            "learning_rate": learning_rate_for(finetuned_width) / 2,
-            "select": "bleu",
+        _, target = sides(direction)
+        target_text = self._size_of(monolingual[target]) if target in monolingual else None
+        other_pairs = {pair: self._size_of(names) for pair, names in more.items()}
+        return task | recipe.task(target_text, other_pairs)
+
+    def text(self, size: Size, dropped: Sequence[str] = ()) -> str:
+        """Return the study's YAML, without the `dropped` rows."""
+        ((direction, train),) = self._names_by_languages("train").items()
+        recipe = Recipe(size, self._size_of(train))
+        limits = [model.max_tokens for model in (self.parent, self.teacher) if model]
+        max_tokens = min([USUAL_MAX_TOKENS, *limits])
+        language_model = recipe.language_model()
+        in_the_pair = {
+            language: names
+            for language, names in self._names_by_languages("monolingual").items()
+            if language in sides(direction)
         }
-        if self.parent and self.parent.is_public:
-            finetuning |= PUBLIC_FINETUNING
-        training = self._training(size, share)
+        if in_the_pair:  # here too, so that the table `ablation` has the same teacher
+            language_model["monolingual"] = in_the_pair
         return _template().render(
-            corpora=self._corpora(direction.split("-")),
+            corpora=self._corpora(sides(direction)),
             direction=direction,
-            train=train,
-            parallel=self._names_by_languages("train", "more") if self._is_multilingual else {},
-            monolingual=self._names_by_languages("monolingual"),
-            parent=self._as_written(self.parent),
-            new_languages=self.parent.new_languages if self.parent else (),
-            teacher=self._as_written(self.teacher),
-            max_tokens=max_tokens,
-            entries=self._vocabulary_size(size),
-            network=size.translator(),
-            training=training,
-            teacher_network=size.teacher(),
-            teacher_training=training | {"learning_rate": size.learning_rate / 2},
-            bilingual_training=schedule(bilingual_steps),
-            finetuning=finetuning,
-            distillation=self._distillation(size),
+            max_tokens=max_tokens if max_tokens < USUAL_MAX_TOKENS else None,
+            vocabulary=recipe.vocabulary(recipe.pairs),
+            translator=recipe.translator(),
+            language_model=language_model,
+            distillation=recipe.distillation(),
+            decoding=recipe.decoding(),
+            task=self._task(recipe, direction, train),
+            dropped=dropped,
         )
 
-    def plan(self, size: Size, share: float) -> Plan:
+    def plan(self, size: Size, dropped: Sequence[str] = ()) -> Plan:
         path = (self.folder / OWN_STUDY).absolute()
-        study = parse_study(load_yaml(self.text(size, share).encode()), path)
+        study = parse_study(load_yaml(self.text(size, dropped).encode()), path)
         with chdir(self.folder):  # where large files' hashes are remembered
             return plan_study(study, Run(), path)

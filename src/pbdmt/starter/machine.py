@@ -1,5 +1,6 @@
 """How fast this machine trains, and so how long a plan takes on it."""
 
+import math
 import os
 
 import torch
@@ -12,9 +13,11 @@ from pbdmt.objectives.output_loss import cross_entropy
 from pbdmt.provenance import Stopwatch
 from pbdmt.study import costs
 from pbdmt.study.plan import Plan
-from pbdmt.study.specs.base import Spec
+from pbdmt.study.specs.base import Spec, lookup
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.translations import TranslationSpec
+from pbdmt.study.specs.winners import WinnerSpec
+from pbdmt.study.urgency import urgencies
 from pbdmt.training.optimiser import Optimiser
 
 JOBS_ON_A_CPU = 4
@@ -27,11 +30,10 @@ TIMED_CPU_BATCH_TOKENS = 1024
 """A CPU is as fast on a batch of this size as on a larger one, and it takes less memory."""
 
 
-def _first_translator(plan: Plan) -> ModelSpec:
-    """Return the plan's first translation model, with no objective but translation."""
-    models = (spec for spec in plan.specs.values() if isinstance(spec, ModelSpec))
-    model = next(model for model in models if model.translates and model.data)
-    return model.with_changes(objectives={"translation": model.objectives["translation"]})
+def _transformer(plan: Plan) -> ModelSpec:
+    """Return the model of the first row of the table `methods`."""
+    (hop,) = plan.tables["methods"].rows[0].hops
+    return lookup(plan.specs, hop.model, ModelSpec, "model")
 
 
 def _sets_decoded(spec: Spec) -> int:
@@ -39,6 +41,8 @@ def _sets_decoded(spec: Spec) -> int:
         return spec.training.validations
     if isinstance(spec, TranslationSpec):
         return 1
+    if isinstance(spec, WinnerSpec):
+        return len(spec.models)
     return 0
 
 
@@ -55,8 +59,8 @@ class Machine:
         return torch.cuda.get_device_name(self.device) if self.on_gpu else f"{self.cores} cores"
 
     def flops_per_second(self, plan: Plan) -> float:
-        """Measure what one job sustains, by training the plan's first translator on random ids."""
-        spec = _first_translator(plan)
+        """Measure what one job sustains, by training the plan's Transformer on random ids."""
+        spec = _transformer(plan)
         entries = costs.entries(plan, spec.vocabularies["target"])
         network = EncoderDecoder(spec.network, entries).to(self.device)
         dtype = matmul_type(spec.training.precision, self.device)
@@ -90,13 +94,21 @@ class Machine:
         return tokens * costs.flops_per_token(plan, spec) / seconds
 
     def seconds(self, plan: Plan, flops_per_second: float) -> float:
-        """Estimate a plan's time: its longest chain of jobs, or all its work if that is longer."""
-        all_work = 0.0
+        """Estimate a plan's time, by giving each job that is ready to the next free worker."""
+        urgency = urgencies(plan)
+        waiting = sorted(plan.specs, key=lambda name: -urgency.get(name, 0))
         finishes_at: dict[str, float] = {}
-        for name, spec in plan.specs.items():  # each comes after its inputs
-            overhead = SECONDS_TO_START + SECONDS_TO_DECODE * _sets_decoded(spec)
+        free_at = [0.0] * self.parallel_jobs
+
+        def start_of(name: str) -> float:
+            inputs_at = [finishes_at.get(needed, math.inf) for needed in plan.inputs(name)]
+            return max([min(free_at), *inputs_at])
+
+        while waiting:
+            name = min(waiting, key=start_of)  # a tie goes to the more urgent
+            waiting.remove(name)
+            overhead = SECONDS_TO_START + SECONDS_TO_DECODE * _sets_decoded(plan.specs[name])
             duration = overhead + costs.cost(plan, name).flops / flops_per_second
-            starts_at = max((finishes_at[needed] for needed in plan.inputs(name)), default=0)
-            finishes_at[name] = starts_at + duration
-            all_work += duration
-        return max(*finishes_at.values(), all_work / self.parallel_jobs)
+            finishes_at[name] = start_of(name) + duration
+            free_at[free_at.index(min(free_at))] = finishes_at[name]
+        return max(finishes_at.values())

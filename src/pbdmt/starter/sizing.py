@@ -4,16 +4,47 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-EPOCHS = 25
 BYTES_A_TOKEN = 3.5
-FEWEST_STEPS = 300
+FEWEST_EPOCHS = 25
+TOKENS_SEEN_PER_ROOT = 10_000
+"""A small text converges after about this times the root of its tokens, which is more epochs."""
+FEWEST_STEPS = 600
 MOST_STEPS = 300_000
 MOST_WARMUP_STEPS = 4000
-FEWEST_ENTRIES = 300
+FEWEST_ENTRIES = 2000
+"""Even 3,000 pairs do better with this many than with a few hundred."""
 TOKENS_AN_ENTRY = 50
 """This counts one side. With both, each entry is seen about a hundred times."""
 WIDE_LEARNING_RATE = 5e-4
 """This is for a parent that is wider than every size here."""
+
+
+SMALL_TEXT_TOKENS = 250_000
+SMALL_TEXT_BATCH_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class TextSize:
+    lines: int
+    bytes: int
+    """Of each line's longer side."""
+    alphabet: frozenset[str]
+
+    @property
+    def tokens(self) -> float:
+        return self.bytes / BYTES_A_TOKEN
+
+    @property
+    def is_small(self) -> bool:
+        return self.tokens < SMALL_TEXT_TOKENS
+
+    def __add__(self, other: "TextSize") -> "TextSize":
+        alphabet = self.alphabet | other.alphabet
+        return TextSize(self.lines + other.lines, self.bytes + other.bytes, alphabet)
+
+    def first(self, lines: int) -> "TextSize":
+        lines = min(lines, self.lines)
+        return TextSize(lines, self.bytes * lines // self.lines, self.alphabet)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,15 +75,18 @@ class Size:
         """Return the settings of the language model's network, which has only an encoder."""
         return self.translator() | {"layers": {"encoder": self.layers + 1}, "dropout": 0.05}
 
-    def vocabulary_size(self, text_bytes: int, alphabet_size: int) -> int:
-        for_the_text = max(FEWEST_ENTRIES, text_bytes / BYTES_A_TOKEN / TOKENS_AN_ENTRY)
-        for_the_alphabet = 1.5 * alphabet_size + 150  # every character, and some merges
+    def vocabulary_size(self, text: TextSize) -> int:
+        for_the_text = max(FEWEST_ENTRIES, text.tokens / TOKENS_AN_ENTRY)
+        for_the_alphabet = 1.5 * len(text.alphabet) + 150  # every character, and some merges
         entries = max(min(for_the_text, self.most_entries), for_the_alphabet)
         return int(round(entries, -2))
 
-    def full_steps(self, text_bytes: int) -> int:
-        steps = round(EPOCHS * text_bytes / BYTES_A_TOKEN / self.batch_tokens)
-        return min(MOST_STEPS, max(FEWEST_STEPS, steps))
+    def batch_tokens_for(self, text: TextSize) -> int:
+        return SMALL_TEXT_BATCH_TOKENS if text.is_small else self.batch_tokens
+
+    def steps_to_converge(self, text: TextSize) -> int:
+        seen = max(TOKENS_SEEN_PER_ROOT * math.sqrt(text.tokens), FEWEST_EPOCHS * text.tokens)
+        return round(min(MOST_STEPS, max(FEWEST_STEPS, seen / self.batch_tokens_for(text))))
 
 
 SIZES = (
@@ -91,7 +125,7 @@ SIZES = (
         most_entries=6000,
     ),
 )
-"""The largest comes first. The smallest is the one that was tuned on Multi30k."""
+"""The largest comes first. The smallest is the only one that was tuned."""
 
 
 def learning_rate_for(width: int) -> float:

@@ -13,6 +13,7 @@ from pbdmt.corpus.matching import hash64, matching_form
 from pbdmt.corpus.text import Row, normalise
 from pbdmt.corpus.user_files import read_rows
 from pbdmt.errors import PbdmtError
+from pbdmt.starter.sizing import TextSize
 from pbdmt.study.reading import Hints
 from pbdmt.study.recipes import Cleaning
 
@@ -40,6 +41,10 @@ class Survey:
     alphabet: set[str] = field(default_factory=set)
     sample: dict[int, Row] = field(default_factory=dict)
     """The rows whose sources have the lowest hashes, by hash: a fair sample, without repeats."""
+
+    @property
+    def size(self) -> TextSize:
+        return TextSize(self.usable_lines, self.text_bytes, frozenset(self.alphabet))
 
 
 def _rows(corpus: UserCorpus, reading: Reading) -> Iterator[Row]:

@@ -1,11 +1,10 @@
-"""Writing a first study: its corpora, and the largest recipe that fits the time."""
+"""Writing a first study: its corpora, and the rows that fit the time."""
 
 import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 from pbdmt.corpus.text import normalise
 from pbdmt.errors import PbdmtError
@@ -13,45 +12,29 @@ from pbdmt.files.locations import OWN_STUDY
 from pbdmt.files.writing import remove, write_text
 from pbdmt.starter import held_out
 from pbdmt.starter.draft import Draft
+from pbdmt.starter.fitting import fit_to_time
 from pbdmt.starter.given_models import open_parent, open_teacher
 from pbdmt.starter.machine import Machine
-from pbdmt.starter.sizing import EPOCHS, SIZES, Size
 from pbdmt.starter.survey import Survey, UserCorpus, survey_with_shared_hints
 from pbdmt.study.reading import Hints
 
 EXAMPLE_ROWS = 2
 EXAMPLE_CHARACTERS = 100
-FEWEST_EPOCHS = 5
-"""If the time allows a network fewer epochs than this, the next smaller one is tried."""
-SMALL_CORPUS_PAIRS = 50_000
-NEARLY_FULL_SHARE = 0.95
+PAIRS_AN_HOUR = 12_500
+"""Without a GPU, a corpus gets an hour for so many pairs by default, within these limits."""
+FEWEST_HOURS = 0.8
+MOST_HOURS = 8
+GPU_HOURS = 24
 HOUR = 3600
 
 
-class _Recipe(NamedTuple):
-    size: Size
-    share: float
-    """The share of the full schedules."""
-    seconds: float
-
-
-def _refuse_unused(corpora: Sequence[UserCorpus], parent: str | None, teacher: str | None) -> None:
+def _refuse_unused(corpora: Sequence[UserCorpus]) -> None:
     pair = corpora[0].languages
-    extras = [corpus for corpus in corpora if corpus.role in ("more", "monolingual")]
-    if parent and extras:
-        raise PbdmtError(
-            f"--finetune trains on the one pair, so it has no use for --{extras[0].role}."
-        )
-    is_multilingual = any(corpus.role == "more" for corpus in extras)
-    if teacher and (parent or is_multilingual):
-        raise PbdmtError(
-            "--teacher gives a bilingual model its own vocabulary, so it goes with neither "
-            "--finetune nor --more."
-        )
-    for corpus in extras:
-        if set(corpus.languages) == set(pair):
+    is_multilingual = any(corpus.role == "more" for corpus in corpora)
+    for corpus in corpora:
+        if corpus.role == "more" and set(corpus.languages) == set(pair):
             raise PbdmtError("--more is for other pairs. For more of the same, repeat --train.")
-        if not is_multilingual and corpus.languages[0] not in pair:
+        if corpus.role == "monolingual" and not is_multilingual and corpus.languages[0] not in pair:
             raise PbdmtError(
                 f"--monolingual {corpus.languages[0]} is in neither language of the pair."
             )
@@ -84,28 +67,9 @@ def _survey_all(corpora: Sequence[UserCorpus], hints: Hints, trusted: bool) -> d
 
 def _default_hours(draft: Draft, machine: Machine) -> float:
     if machine.on_gpu:
-        return 24
-    if draft.usable_pairs < SMALL_CORPUS_PAIRS:
-        return 0.5
-    return 8
-
-
-def _largest_recipe(draft: Draft, machine: Machine, seconds_allowed: float) -> _Recipe:
-    """Choose the largest size that gets enough epochs in the time, or else the smallest."""
-    sizes = [size for size in SIZES if draft.usable_pairs >= size.fewest_pairs]
-    if not machine.on_gpu:
-        sizes = [size for size in sizes if not size.needs_gpu]
-    for size in sizes:
-        full_plan = draft.plan(size, share=1)
-        speed = machine.flops_per_second(full_plan)
-        # The time is about a fixed part, plus a part in proportion to the share.
-        fixed_seconds = machine.seconds(draft.plan(size, share=0), speed)
-        training_seconds = max(1, machine.seconds(full_plan, speed) - fixed_seconds)
-        seconds_left = max(0, seconds_allowed - fixed_seconds)
-        share = min(1, seconds_left / training_seconds)
-        if share * EPOCHS >= FEWEST_EPOCHS:
-            break
-    return _Recipe(size, share, machine.seconds(draft.plan(size, share), speed))
+        return GPU_HOURS
+    hours = draft.usable_pairs("train", "more") / PAIRS_AN_HOUR
+    return round(min(MOST_HOURS, max(FEWEST_HOURS, hours)), 1)
 
 
 def _duration(seconds: float) -> str:
@@ -129,7 +93,7 @@ def write_study(
     for path in (study_file, held_out_folder):
         if os.path.lexists(path):
             raise PbdmtError(f"{path} exists. Choose another folder, or delete it.")
-    _refuse_unused(corpora, parent, teacher)
+    _refuse_unused(corpora)
     parent_start = open_parent(parent, corpora[0].languages) if parent else None
     teacher_start = open_teacher(teacher) if teacher else None
     draft = Draft(folder, _survey_all(corpora, hints, trusted), parent_start, teacher_start)
@@ -141,13 +105,18 @@ def write_study(
         folder.mkdir(parents=True, exist_ok=True)
         for role, pairs in held_out.draw_sets(folder, draft.surveys).items():
             print(f"{role}: {pairs:,} pairs held out of train")
-        recipe = _largest_recipe(draft, machine, hours * HOUR)
-        write_text(study_file, draft.text(recipe.size, recipe.share))
+        fit = fit_to_time(draft, machine, hours * HOUR)
+        write_text(study_file, draft.text(fit.size, fit.dropped))
         on_failure.pop_all()
 
-    print(f"\nWrote {study_file}. Expected time: about {_duration(recipe.seconds)} on {machine}.")
-    if recipe.share < NEARLY_FULL_SHARE:
+    print(f"\nWrote {study_file}. Expected time: about {_duration(fit.seconds)} on {machine}.")
+    if fit.dropped:
         print(
-            f"To fit {hours:g} hours, it has {recipe.share:.0%} of the full schedule. "
-            "--hours allows more."
+            f"To fit {hours:g} hours, it leaves out these rows: {', '.join(fit.dropped)}. With "
+            f"all, it takes about {_duration(fit.seconds_for_all)}, which --hours allows."
+        )
+    if fit.seconds > hours * HOUR:
+        print(
+            "It still takes longer, since no model is stopped before it has converged. For a "
+            "quick trial, run it with `--config budget=0.1`."
         )

@@ -45,8 +45,11 @@ def _check_data_and_schedule(model: ModelSpec) -> None:
             raise PbdmtError("a model with several target languages needs language_tags.")
         if any(len(data.languages) != 2 for data in model.data + model.dev):
             raise PbdmtError("a translation model needs data in two languages.")
-    if model.training.select == "bleu" and not any(data.text for data in model.dev):
-        raise PbdmtError("training.select is bleu, but this model has no BLEU. Use loss or last.")
+    select = model.training.select
+    if select in ("bleu", "chrf") and not any(data.text for data in model.dev):
+        raise PbdmtError(
+            f"training.select is {select}, but this model has no such score. Use loss or last."
+        )
     if not model.data and not model.initialise:
         raise PbdmtError("a model needs data, or parts to be put together from.")
     if model.training.average > model.training.validations:

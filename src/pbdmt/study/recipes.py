@@ -138,14 +138,14 @@ class Training(Settings):
     scaling on older GPUs. Weights stay fp32."""
     validations: PositiveInt = 10
     """Evenly spaced passes over the development set. The last follows the last update."""
-    select: Literal["last", "loss", "bleu"] = "last"
+    select: Literal["last", "loss", "bleu", "chrf"] = "last"
     """Which validated weights rank first: the latest, or the best on the development set."""
     average: PositiveInt = 1
     """The stored model is the mean of this many of the first-ranked weights."""
     patience: PositiveInt | None = None
     """Stop early after so many validations in a row, past the warm-up, in which neither the
     development loss nor BLEU reached a new best. `steps` is then only a limit, and `select`
-    should be `loss` or `bleu`."""
+    should not be `last`."""
     stage: tuple[Share, Annotated[float, Field(gt=0, le=1)]] = (0.0, 1.0)
     """The shares of the schedule at which this model starts and stops, for training in stages."""
 

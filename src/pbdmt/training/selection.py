@@ -18,8 +18,8 @@ def selected_steps(validations: Sequence[Mapping[str, float]], settings: Trainin
     ranked = sorted(validations, key=lambda figures: -figures["step"])
     if settings.select == "loss":
         ranked.sort(key=lambda figures: figures["loss"])
-    elif settings.select == "bleu":
-        ranked.sort(key=lambda figures: -figures["bleu"])
+    elif settings.select != "last":
+        ranked.sort(key=lambda figures: -figures[settings.select])
     return [int(figures["step"]) for figures in ranked[: settings.average]]
 
 

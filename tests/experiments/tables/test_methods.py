@@ -28,6 +28,7 @@ def project(task=(), directions=("en-qaa",), **table):
     return tiny.project(
         corpora=corpora,
         vocabulary={"size": 200},
+        decoding={"length_penalty": 3},
         translator={"training": {"subword_dropout": 0.1, "validations": 1}},
         tables={"ablation": None, "methods": {"directions": tasks, **table}},
     )
@@ -156,7 +157,12 @@ def test_the_best_model_is_the_winners_and_needs_no_languages_named(everything):
     winner = everything.store[spec.models[spec.labels.index(choice["winner"])]]
     assert (best / "model.safetensors").read_bytes() == (winner / "model.safetensors").read_bytes()
     assert Model.load(best).config.directions == ("en-qaa",)
-    assert len(Translator.load(best).translate(["A dog."])) == 1
+    lines = list(read_lines(everything.store["dev.en-qaa"] / "en.txt"))
+    as_chosen = Translator.load(winner).translate(
+        lines, source="en", target="qaa", length_penalty=3
+    )
+    assert Translator.load(best).translate(lines) == as_chosen
+    assert Model.load(best).config.length_penalty == 3
 
 
 def test_the_cheapest_row_runs_first(everything):

@@ -1,0 +1,51 @@
+"""The study `americasnlp` has the settings that `pbdmt init` writes for its corpora."""
+
+from functools import cache
+from urllib.parse import urlsplit
+
+import pytest
+import tiny
+
+from pbdmt.starter.recipe import Recipe
+from pbdmt.starter.sizing import SIZES
+from pbdmt.starter.survey import UserCorpus, survey_corpus
+from pbdmt.study.base import merged
+from pbdmt.study.reading import Hints
+from pbdmt.study.yaml_files import read_yaml
+from pbdmt.workflow.project import Project
+
+LANGUAGES = ["aym", "bzd", "cni", "hch"]
+
+
+@pytest.fixture(scope="module")
+def plan():
+    return Project.load({"study": "americasnlp"}).plan
+
+
+def test_all_directions_share_one_parent_and_have_a_best_model(plan):
+    parents = {plan.specs[f"multilingual-parent-es-{code}"].initialise for code in LANGUAGES}
+    assert len(parents) == 1
+    assert {f"best-es-{code}" for code in LANGUAGES} <= set(plan.specs)
+
+
+@tiny.needs_shared
+def test_its_settings_are_inits(plan):
+    @cache
+    def size_of(code):
+        files = plan.study.corpora[f"americasnlp_{code}_train"].files
+        urls = [urlsplit(files[language].url) for language in ("es", code)]
+        paths = tuple(tiny.SHARED / "mirror" / (url.netloc + url.path) for url in urls)
+        corpus = UserCorpus("train", ("es", code), paths)
+        return survey_corpus(corpus, Hints(), trusted=True, on_command_line=False).size
+
+    study = read_yaml(tiny.ROOT / "config/studies/americasnlp.yaml")
+    for code in LANGUAGES:
+        recipe = Recipe(SIZES[-1], size_of(code))
+        task = study["tables"]["methods"]["directions"][f"es-{code}"]
+        others = {other: size_of(other) for other in LANGUAGES if other != code}
+        assert recipe.task(None, others).items() <= task.items()
+        assert task["vocabulary"] == recipe.vocabulary(recipe.pairs)
+        assert merged(study["translator"], task["translator"]) == recipe.translator()
+        assert merged(study["language_model"], task["language_model"]) == recipe.language_model()
+        assert study["distillation"] == recipe.distillation()
+        assert study["decoding"] == recipe.decoding()
