@@ -1,6 +1,11 @@
 # Every setting is what `pbdmt init` writes for these corpora, which a test checks.
 description: AmericasNLP 2021, from Spanish into Aymara, Bribri, Asháninka and Wixarika.
 
+held_out: [
+  americasnlp_aym_dev, americasnlp_bzd_dev, americasnlp_cni_dev, americasnlp_hch_dev,
+  americasnlp_aym_test, americasnlp_bzd_test, americasnlp_cni_test, americasnlp_hch_test
+]
+
 translator:
   network: {layers: {encoder: 3, decoder: 3}, width: 128, feed_forward: 384, heads: 4, dropout: 0.2}
   training: {steps: 2900, warmup: 194, batch_tokens: 1024, optimiser: muon, learning_rate: 0.008, weight_decay: 0.05, validations: 4, subword_dropout: 0.1}
