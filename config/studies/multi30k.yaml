@@ -204,6 +204,7 @@ tables:
     rows:
       Transformer: *thrice
       PBD-MT: *thrice
+      XLM-R's pieces: *thrice
       XLM-R's embeddings: *thrice
       XLM-R as the teacher: *thrice
 
