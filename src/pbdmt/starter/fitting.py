@@ -15,6 +15,7 @@ from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.starter.draft import Draft
 from pbdmt.starter.machine import Machine
 from pbdmt.starter.sizing import SIZES, Size
+from pbdmt.study.plan import Plan
 
 BY_PROMISE = (
     MULTILINGUAL,
@@ -38,16 +39,21 @@ class Fit(NamedTuple):
     """What the study would take with no row dropped."""
 
 
+def _systems(plan: Plan) -> list[str]:
+    return [row.system for row in plan.tables["methods"].rows]
+
+
 def _fit_rows(draft: Draft, size: Size, machine: Machine, seconds_allowed: float) -> Fit:
     whole = draft.plan(size)
     speed = machine.flops_per_second(whole)
-    planned = [row.system for row in whole.tables["methods"].rows]
-    dropped = [system for system in BY_PROMISE if system in planned]
+    dropped = [system for system in BY_PROMISE if system in _systems(whole)]
     seconds = machine.seconds(draft.plan(size, dropped), speed)
     for system in dropped.copy():
         without_it = [other for other in dropped if other != system]
-        seconds_with_it = machine.seconds(draft.plan(size, without_it), speed)
-        if seconds_with_it <= seconds_allowed:
+        plan = draft.plan(size, without_it)
+        seconds_with_it = machine.seconds(plan, speed)
+        # Combined is no row if too few others are left to combine.
+        if system in _systems(plan) and seconds_with_it <= seconds_allowed:
             dropped = without_it
             seconds = seconds_with_it
     return Fit(size, dropped, seconds, machine.seconds(whole, speed))

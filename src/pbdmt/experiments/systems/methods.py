@@ -35,6 +35,9 @@ PIVOTING = "Pivoting"
 PUBLIC_TEACHER = "PBD-MT, public teacher"
 COMBINED = "Combined"
 
+PUBLIC_TEMPERATURE = 2.0
+"""On Multi30k's development set, XLM-R taught better at 2 than at 1."""
+
 STARTS = (TRANSFORMER, BOTH_DIRECTIONS, MULTILINGUAL, DUAL_TRANSFER, FINETUNED)
 """The rows that exclude each other. Combined takes the best of them."""
 
@@ -92,7 +95,12 @@ class Methods:
             self._add_row(FINETUNED, finetuned)
         if task.teacher:
             *_, student = public_students(
-                self.specs, self.data, self.baseline, task.teacher, PublicTeaching(), temperature=1
+                self.specs,
+                self.data,
+                self.baseline,
+                task.teacher,
+                PublicTeaching(),
+                PUBLIC_TEMPERATURE,
             )
             self._add_row(PUBLIC_TEACHER, student)
 
