@@ -119,22 +119,21 @@ class Examples:
         # The number of each dataset's first example, and then the count of all.
         self.starts = np.cumsum([0, *(len(sides[SOURCE]) for sides in self.stores)])
         self.tag_tokens = 1 if model.config.language_tags else 0
+        self.room = model.config.network.max_positions - self.tag_tokens
         self.editor = cache(self._editor)
         self.switchers = self._switchers()
         self.noisy = any(data.noise for data in datasets)
         self.subword_dropout = subword_dropout
         self._dropouts = []  # the source's and the target's
         if subword_dropout:
-            room = model.config.network.max_positions - self.tag_tokens
             for vocabulary in (model.source, model.target):
-                self._dropouts.append(SubwordDropout(vocabulary, subword_dropout, room))
+                self._dropouts.append(SubwordDropout(vocabulary, subword_dropout, self.room))
 
     def _editor(self, lexicon_name: str | None) -> Editor:
         vocabulary = self.model.source
-        room = self.model.config.network.max_positions - self.tag_tokens
         if lexicon_name is None:
-            return Editor(vocabulary, room)
-        return Editor(vocabulary, room, Lexicon.load(self.inputs[lexicon_name], vocabulary))
+            return Editor(vocabulary, self.room)
+        return Editor(vocabulary, self.room, Lexicon.load(self.inputs[lexicon_name], vocabulary))
 
     def _switchers(self) -> list[Switcher]:
         """One for each lexicon, which switches all the datasets that use it."""

@@ -3,17 +3,9 @@
 from pathlib import Path
 
 from pbdmt.errors import PbdmtError, listed
-from pbdmt.files.checksums import remembered_sha256
-from pbdmt.study.base import Source
+from pbdmt.study.local_files import local_source
 from pbdmt.study.table_settings import RowFiles
 from pbdmt.study.tables import Column, Row, Table
-
-
-def _source(written: str, folder: Path) -> Source:
-    path = folder / Path(written).expanduser()
-    if not path.is_file():
-        raise PbdmtError(f"there is no file {path}. Paths are relative to the study file.")
-    return Source(location=str(path), sha256=remembered_sha256(path))
 
 
 def _files_by_column(table: Table, files: RowFiles) -> dict[Column, tuple[str, ...]]:
@@ -41,7 +33,7 @@ def outside_row(system: str, slug: str, table: Table, files: RowFiles, folder: P
         raise PbdmtError("give every column as many files, one for each seed.")
     outputs = {}
     for column, paths in by_column.items():
-        outputs[column.key] = tuple(_source(path, folder) for path in paths)
+        outputs[column.key] = tuple(local_source(folder, path) for path in paths)
     return Row(
         system=system,
         chains=dict.fromkeys(outputs, ()),

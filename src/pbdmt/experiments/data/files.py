@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 from pbdmt.corpus.formats.names import any_backwards
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.files.checksums import remembered_sha256
 from pbdmt.study.base import Ref, Source
 from pbdmt.study.keys import fingerprint
+from pbdmt.study.local_files import local_source
 from pbdmt.study.sources import File, Read, Release
 from pbdmt.study.specs.text import Binarised, DownloadSpec, Extract, Released, ReleaseSpec, Saved
 
@@ -24,14 +24,14 @@ def _name_from_address(url: str) -> str:
 
 
 def local_file(specs: Specs, written: str | Path, expected_sha256: str | None = None) -> Source:
-    """Find a file whose path is written from the study file's folder, and take its checksum."""
-    path = specs.folder / Path(written).expanduser()
-    if not path.is_file():
-        raise PbdmtError(f"there is no file {path}. Paths are relative to the study file.")
-    sha256 = remembered_sha256(path)
-    if expected_sha256 is not None and sha256 != expected_sha256:
-        raise PbdmtError(f"the sha256 of {path} is {sha256}. Replace the file, or correct sha256.")
-    return Source(location=str(path), sha256=sha256)
+    """Return a study's file, which must have any checksum that the study gives."""
+    source = local_source(specs.folder, written)
+    if expected_sha256 is not None and source.sha256 != expected_sha256:
+        raise PbdmtError(
+            f"the sha256 of {source.location} is {source.sha256}. "
+            "Replace the file, or correct sha256."
+        )
+    return source
 
 
 def whole_file(specs: Specs, file: File, name: str | None = None) -> Source | Ref:

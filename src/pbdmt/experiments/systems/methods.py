@@ -66,10 +66,9 @@ class Methods:
         """Each row's models."""
         self._add_rows()
 
-    def _add_row(self, system: str, model: ModelSpec) -> Ref:
+    def _add_row(self, system: str, model: ModelSpec) -> None:
         name = self.specs.add_or_reuse(f"{slug(system)}-{self.direction}", model)
         self.chains[system] = (Hop(model=name, direction=self.direction),)
-        return name
 
     def _add_rows(self) -> None:
         task = self.task
