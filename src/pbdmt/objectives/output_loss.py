@@ -27,6 +27,10 @@ from pbdmt.objectives.loss_kernels import (
     subtract_sparse_product,
 )
 
+Penalty = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+"""A further loss on the same logits. From a chunk's z and p = softmax(z), both [n, V], it gives
+each row's loss [n] and the gradient of their sum [n, V]. A chunk starts at an even row."""
+
 
 @dataclass(frozen=True)
 class Sparse:
@@ -61,7 +65,12 @@ class _Chunked(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, embedding: Tensor, q: Sparse | Softmax, is_learning: bool
+        ctx: Any,
+        states: Tensor,
+        embedding: Tensor,
+        q: Sparse | Softmax,
+        penalty: Penalty | None,
+        is_learning: bool,
     ) -> Tensor:
         dtype = product_type(embedding)
         pads_rows = takes_onednn(states, len(embedding), dtype)
@@ -79,7 +88,13 @@ class _Chunked(torch.autograd.Function):
         with without_autocast(states.device):
             for start in range(0, len(z.h), size):
                 rows = slice(start, start + size)
-                losses[rows], d_z = softmax_loss(z[rows], teacher_z[rows] if teacher_z else None)
+                logits = z[rows]
+                losses[rows], d_z = softmax_loss(logits, teacher_z[rows] if teacher_z else None)
+                if penalty:  # q is sparse, so d_z is still p alone
+                    penalties, d_penalty = penalty(logits, d_z)
+                    losses[rows] += penalties
+                    d_z += d_penalty
+                del logits
                 if d_states is not None:
                     d_states[rows] = product(d_z, z.e)  # dH = dZ E
                 if d_embedding is not None:
@@ -106,7 +121,7 @@ class _Chunked(torch.autograd.Function):
         for gradient in (d_states, d_embedding):
             if gradient is not None:
                 gradient.mul_(scale)
-        return d_states, d_embedding, None, None
+        return d_states, d_embedding, None, None, None
 
 
 _chunked: Callable[..., Tensor] = _Chunked.apply
@@ -114,7 +129,7 @@ _chunked: Callable[..., Tensor] = _Chunked.apply
 
 def soft_cross_entropy(states: Tensor, embedding: Tensor, q: Sparse | Softmax) -> Tensor:
     """-sum_t sum_w q_t(w) log softmax(H E')_t(w), for H [N, D] and E [V, D]."""
-    return _chunked(states, embedding, q, torch.is_grad_enabled())
+    return _chunked(states, embedding, q, None, torch.is_grad_enabled())
 
 
 def logit_chunks(states: Tensor, embedding: Tensor) -> Iterator[Tensor]:
@@ -124,11 +139,16 @@ def logit_chunks(states: Tensor, embedding: Tensor) -> Iterator[Tensor]:
 
 
 def cross_entropy(
-    states: Tensor, embedding: Tensor, tokens: Tensor, smoothing: float = 0.0
+    states: Tensor,
+    embedding: Tensor,
+    tokens: Tensor,
+    smoothing: float = 0.0,
+    penalty: Penalty | None = None,
 ) -> Tensor:
     """The cross-entropy for q = (1 - smoothing) on the real token + smoothing / V on each token."""
     weights = embedding.new_full((len(tokens), 1), 1 - smoothing)
-    total = soft_cross_entropy(states, embedding, Sparse(tokens[:, None], weights))
+    q = Sparse(tokens[:, None], weights)
+    total = _chunked(states, embedding, q, penalty, torch.is_grad_enabled())
     return total - smoothing * mean_logits(states, embedding) if smoothing else total
 
 

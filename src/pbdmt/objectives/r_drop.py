@@ -1,26 +1,31 @@
 """R-Drop (Liang et al. 2021): two passes with different dropout must agree."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
-from torch.utils.checkpoint import checkpoint
 
 from pbdmt.objectives.base import Forward, Loss
-from pbdmt.objectives.loss_kernels import chunk_rows
+from pbdmt.objectives.output_loss import cross_entropy
 from pbdmt.objectives.translation import plain_loss
 from pbdmt.study.objectives.translation import RDrop
 
 
-def _logits(h: Tensor, e: Tensor) -> Tensor:
-    """H E', in at least fp32. [N, V]"""
-    z = h @ e.T
-    return z.to(torch.promote_types(z.dtype, torch.float32))
+def _divergences(weight: float, z: Tensor, p: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's part of the two divergences, and their gradient, times `weight`.
 
+    Rows 2t and 2t + 1 are the two passes at token t. With d = z - z', the normalisers cancel:
 
-def _both_divergences(h_1: Tensor, h_2: Tensor, e: Tensor) -> Tensor:
-    """KL(p || q) + KL(q || p) = sum_w (p - q)(log p - log q). The normalisers cancel."""
-    z_1 = _logits(h_1, e)
-    z_2 = _logits(h_2, e)
-    return ((z_1.softmax(1) - z_2.softmax(1)) * (z_1 - z_2)).sum()
+        KL(p || p') + KL(p' || p) = p . d + p' . d'
+        its gradient by z         = p (d - p . d) + p - p'
+    """
+    z = z.unflatten(0, (-1, 2))  # [n / 2, 2, V]
+    p = p.unflatten(0, (-1, 2))
+    d = z - z.flip(1)
+    weighted = d.mul_(p)  # p d
+    mean_d = weighted.sum(2, keepdim=True)  # p . d, [n / 2, 2, 1]
+    gradient = weighted.addcmul_(p, mean_d, value=-1).add_(p - p.flip(1))
+    return weight * mean_d.flatten(), gradient.mul_(weight).flatten(0, 1)
 
 
 def r_drop_loss(settings: RDrop, forward: Forward) -> Loss:
@@ -28,15 +33,9 @@ def r_drop_loss(settings: RDrop, forward: Forward) -> Loss:
     if not forward.translator.training:
         return plain_loss(forward)
     again = Forward(forward.model, forward.batch)
-    nll_1 = plain_loss(forward, settings.label_smoothing)
-    nll_2 = plain_loss(again, settings.label_smoothing)
-
-    # The logits are made a chunk of rows at a time, and made again in the backward pass.
-    e = forward.translator.embedding("output")
-    rows = chunk_rows(e)
-    chunks = zip(forward.decoder.output.split(rows), again.decoder.output.split(rows), strict=True)
-    divergences = sum(
-        checkpoint(_both_divergences, h_1, h_2, e, use_reentrant=False) for h_1, h_2 in chunks
-    )
-    total = nll_1.total + nll_2.total + settings.alpha / 2 * divergences
-    return Loss(total / 2, nll_1.tokens)
+    y = forward.batch.target.tokens  # [N]
+    h = torch.stack([forward.decoder.output, again.decoder.output], dim=1).flatten(0, 1)  # [2N, D]
+    e = forward.translator.embedding("output")  # [V, D]
+    divergences = partial(_divergences, settings.alpha / 2)
+    total = cross_entropy(h, e, y.repeat_interleave(2), settings.label_smoothing, divergences)
+    return Loss(total / 2, len(y))

@@ -38,7 +38,5 @@ class RDrop(Objective):
 
     def flops(self, per_token: FlopsPerToken) -> float:
         second_pass = LEARNING_PASSES * (per_token.encoder + per_token.decoder)
-        losses = 2 * LEARNING_PASSES * per_token.output
-        # The divergence keeps no logits, and so makes both passes' again in the backward pass.
-        divergence = 2 * (LEARNING_PASSES + 1) * per_token.output
-        return second_pass + losses + divergence
+        both_losses = 2 * LEARNING_PASSES * per_token.output  # the divergence uses their logits
+        return second_pass + both_losses
