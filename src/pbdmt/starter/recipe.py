@@ -34,15 +34,18 @@ class Recipe:
 
     def _on(self, text: TextSize) -> _Settings:
         """Return the changes that train a model to convergence on this much text."""
-        steps = self.size.steps_to_converge(text)
-        return {"training": {**schedule(steps), "batch_tokens": self.size.batch_tokens_for(text)}}
+        training = {
+            **schedule(self.size.steps_to_converge(text)),
+            "batch_tokens": self.size.batch_tokens_for(text),
+            "weight_decay": self.size.weight_decay_for(text),
+        }
+        return {"training": training}
 
     def translator(self) -> _Settings:
         training = {
             **self._on(self.pairs)["training"],
             "optimiser": "muon",
             "learning_rate": self.size.learning_rate,
-            "weight_decay": 0.05,
             "validations": 4,
         }
         if self.pairs.is_small:

@@ -5,20 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 BYTES_A_TOKEN = 3.5
-FEWEST_EPOCHS = 25
-TOKENS_SEEN_PER_ROOT = 10_000
+FEWEST_EPOCHS = 20
+TOKENS_SEEN_PER_ROOT = 8_000
 """A small text converges after about this times the root of its tokens, which is more epochs."""
 FEWEST_STEPS = 600
 MOST_STEPS = 300_000
 MOST_WARMUP_STEPS = 4000
-FEWEST_ENTRIES = 2000
-"""Even 3,000 pairs do better with this many than with a few hundred."""
+FEWEST_ENTRIES = 4000
+"""With sampled subwords, even 3,000 pairs do better with this many than with fewer."""
 TOKENS_AN_ENTRY = 50
 """This counts one side. With both, each entry is seen about a hundred times."""
 WIDE_LEARNING_RATE = 5e-4
 """This is for a parent that is wider than every size here."""
-
-
+EPOCHS_REMEMBERED = 3
+"""Weight decay shrinks an update's trace to 1/e in so many epochs, if the limits below allow."""
+LEAST_WEIGHT_DECAY = 0.05
+MOST_WEIGHT_DECAY = 0.5
 SMALL_TEXT_TOKENS = 250_000
 SMALL_TEXT_BATCH_TOKENS = 1024
 
@@ -84,6 +86,12 @@ class Size:
     def batch_tokens_for(self, text: TextSize) -> int:
         return SMALL_TEXT_BATCH_TOKENS if text.is_small else self.batch_tokens
 
+    def weight_decay_for(self, text: TextSize) -> float:
+        """Weights forget in 1 / (rate * decay) updates, so a short epoch needs a strong decay."""
+        updates_an_epoch = text.tokens / self.batch_tokens_for(text)
+        decay = 1 / (self.learning_rate * EPOCHS_REMEMBERED * updates_an_epoch)
+        return round(min(MOST_WEIGHT_DECAY, max(LEAST_WEIGHT_DECAY, decay)), 2)
+
     def steps_to_converge(self, text: TextSize) -> int:
         seen = max(TOKENS_SEEN_PER_ROOT * math.sqrt(text.tokens), FEWEST_EPOCHS * text.tokens)
         return round(min(MOST_STEPS, max(FEWEST_STEPS, seen / self.batch_tokens_for(text))))
@@ -114,7 +122,7 @@ SIZES = (
         most_entries=16000,
     ),
     Size(
-        fewest_pairs=0,
+        fewest_pairs=30_000,
         layers=3,
         width=128,
         feed_forward=384,
@@ -124,8 +132,19 @@ SIZES = (
         learning_rate=8e-3,
         most_entries=6000,
     ),
+    Size(
+        fewest_pairs=0,
+        layers=2,
+        width=128,
+        feed_forward=384,
+        heads=4,
+        dropout=0.1,
+        batch_tokens=2048,
+        learning_rate=8e-3,
+        most_entries=6000,
+    ),
 )
-"""The largest comes first. The smallest is the only one that was tuned."""
+"""The largest comes first. Only the two smallest were tuned."""
 
 
 def learning_rate_for(width: int) -> float:
