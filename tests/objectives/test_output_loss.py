@@ -1,5 +1,7 @@
 """The chunked output loss and its gradient, against the softmax written plainly."""
 
+from functools import partial
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -7,6 +9,7 @@ from equations import assert_same
 
 from pbdmt.objectives import loss_kernels
 from pbdmt.objectives.output_loss import Softmax, Sparse, cross_entropy, soft_cross_entropy
+from pbdmt.objectives.r_drop import divergences
 from pbdmt.study.recipes import TeacherCache
 from pbdmt.training.teacher_cache import sparsify
 
@@ -47,6 +50,35 @@ def test_full_targets_from_a_teacher_of_another_width(h_and_e):
     q = Softmax(torch.randn(11, 5).double(), torch.randn(20, 5).double())
     plain = -((q.states @ q.embedding.T).softmax(1) * (h @ e.T).log_softmax(1)).sum()
     assert_same(soft_cross_entropy(h, e, q), plain, h_and_e)
+
+
+def r_drop_both_ways(h, e, tokens, dtype=None):
+    """Our loss and the plain one, where rows 2t and 2t + 1 of H are the two passes."""
+    with torch.autocast("cpu", dtype, enabled=dtype is not None):
+        ours = cross_entropy(h, e, tokens, 0.1, partial(divergences, 2.5))
+    log_p = (h @ e.T).log_softmax(1)
+    first, second = log_p[::2], log_p[1::2]
+    both = sum(
+        F.kl_div(a, b, reduction="sum", log_target=True)
+        for a, b in ((first, second), (second, first))
+    )
+    return ours, F.cross_entropy(log_p, tokens, label_smoothing=0.1, reduction="sum") + 2.5 * both
+
+
+def test_r_drops_penalty(h_and_e):
+    h, e = h_and_e
+    assert_same(*r_drop_both_ways(h[:10], e, torch.randint(20, (10,))), h_and_e)
+
+
+def test_r_drop_in_bf16_stays_close_to_fp32():
+    twins = torch.randn(300, 32).repeat_interleave(2, 0)
+    h = (twins + 0.2 * torch.randn(600, 32)).requires_grad_()
+    e = (0.3 * torch.randn(500, 32)).requires_grad_()
+    ours, plain = r_drop_both_ways(h, e, torch.randint(500, (600,)), torch.bfloat16)
+    assert ours.item() == pytest.approx(plain.item(), rel=1e-3)
+    gradients = [torch.autograd.grad(loss, (h, e)) for loss in (ours, plain)]
+    for got, wanted in zip(*gradients, strict=True):
+        assert (got - wanted).norm() < 0.01 * wanted.norm()
 
 
 def test_bf16_stays_close_to_fp32():

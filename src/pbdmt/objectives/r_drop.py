@@ -11,7 +11,7 @@ from pbdmt.objectives.translation import plain_loss
 from pbdmt.study.objectives.translation import RDrop
 
 
-def _divergences(weight: float, z: Tensor, p: Tensor) -> tuple[Tensor, Tensor]:
+def divergences(weight: float, z: Tensor, p: Tensor) -> tuple[Tensor, Tensor]:
     """Each row's part of the two divergences, and their gradient, times `weight`.
 
     Rows 2t and 2t + 1 are the two passes at token t. With d = z - z', the normalisers cancel:
@@ -36,6 +36,6 @@ def r_drop_loss(settings: RDrop, forward: Forward) -> Loss:
     y = forward.batch.target.tokens  # [N]
     h = torch.stack([forward.decoder.output, again.decoder.output], dim=1).flatten(0, 1)  # [2N, D]
     e = forward.translator.embedding("output")  # [V, D]
-    divergences = partial(_divergences, settings.alpha / 2)
-    total = cross_entropy(h, e, y.repeat_interleave(2), settings.label_smoothing, divergences)
+    penalty = partial(divergences, settings.alpha / 2)
+    total = cross_entropy(h, e, y.repeat_interleave(2), settings.label_smoothing, penalty)
     return Loss(total / 2, len(y))
