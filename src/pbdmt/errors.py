@@ -22,6 +22,13 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> PbdmtError:
     return PbdmtError(f"unknown {what} {name!r}.{hint} Valid: {', '.join(names) or 'none'}.")
 
 
+def missing_extra(extra: str) -> PbdmtError:
+    """Return the error for an optional dependency that is not installed."""
+    return PbdmtError(
+        f"this needs the extra `{extra}`. In pbdmt's folder, run: pip install '.[{extra}]'"
+    )
+
+
 def _shortened(text: str) -> str:
     """Keep the end of a long text, since that is where paths differ."""
     return text if len(text) < 80 else f"...{text[-60:]}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pbdmt.corpus.segmenters import WORD_START, SentencePiece, detokenize
-from pbdmt.errors import PbdmtError
+from pbdmt.errors import missing_extra
 from pbdmt.files.versioned import read_json, write_json
 
 WORD_CONTINUES = "##"
@@ -70,10 +70,7 @@ class TokenizerFile:
         try:
             from tokenizers import Tokenizer
         except ImportError:
-            raise PbdmtError(
-                "this model's tokenizer needs the extra `transformers`. In pbdmt's folder, run: "
-                "pip install '.[transformers]'"
-            ) from None
+            raise missing_extra("transformers") from None
         self.description = description
         self.is_wordpiece = description["model"]["type"] == "WordPiece"
         self._tokenizer = Tokenizer.from_str(json.dumps(description))

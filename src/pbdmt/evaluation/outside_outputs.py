@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pbdmt.corpus.text import aligned, read_lines, text_file, write_lines
 from pbdmt.errors import PbdmtError
+from pbdmt.evaluation.system_files import lines_to_score
 from pbdmt.files.checksums import sha256
 from pbdmt.files.locations import Inputs
 from pbdmt.study.specs.translations import OutsideTranslationSpec
@@ -14,9 +15,7 @@ def import_translation(spec: OutsideTranslationSpec, inputs: Inputs, out: Path) 
     path = Path(spec.file.location)
     if sha256(path) != spec.file.sha256:
         raise PbdmtError(f"{path} changed after the run was planned. Run the same command again.")
-    lines = list(read_lines(path))
-    if not any(line.strip() for line in lines):
-        raise PbdmtError(f"{path} is empty, so there is nothing to score.")
+    lines = lines_to_score(path)
     reference = list(read_lines(text_file(inputs[spec.test_set], spec.language)))
     sides = [(path, iter(lines)), (f"the test set {spec.test_set}", iter(reference))]
     translations = [translation for translation, _ in aligned(sides)]

@@ -35,7 +35,7 @@ def parse_system(written: str) -> SystemFiles:
     return SystemFiles(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", name), paths)
 
 
-def _lines_of(path: Path, most_lines: int | None) -> list[str]:
+def lines_to_score(path: Path, most_lines: int | None = None) -> list[str]:
     lines = list(islice(read_lines(path), most_lines and most_lines + 1))
     if most_lines and len(lines) > most_lines:
         raise PbdmtError(f"{path} has over {most_lines:,} lines. Compare on a sample of them.")
@@ -53,7 +53,7 @@ def read_parallel(paths: Iterable[Path], most_lines: int | None = None) -> dict[
 
     Give a reference first, so that an error compares the file at fault with that.
     """
-    files = {path: _lines_of(path, most_lines) for path in dict.fromkeys(paths)}
+    files = {path: lines_to_score(path, most_lines) for path in dict.fromkeys(paths)}
     sizes = {path: _last_line_with_text(lines) for path, lines in files.items()}
     fullest = max(sizes, key=sizes.__getitem__)
     size = sizes[fullest]

@@ -1,6 +1,5 @@
 """The model card of an export: its languages, data, scores and licence."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +9,12 @@ import yaml
 from pbdmt.corpus.public_segmenters import SentencePiecePair
 from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
+from pbdmt.reporting.tables import markdown_text
 from pbdmt.study.base import sides
-
-_MARKUP = re.compile(r"[\\`*_<>\[\]|&#]")
 
 
 def _as_text(value: object) -> str:
-    """Keep a name from being read as Markdown or HTML."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+    return markdown_text(str(value))
 
 
 def _record(folder: Path, name: str) -> dict[str, Any]:

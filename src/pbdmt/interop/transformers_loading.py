@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pbdmt.errors import PbdmtError
+from pbdmt.errors import PbdmtError, missing_extra
 from pbdmt.files.public_files import CONFIG, read_config
 
 _ONLY_DATA = {"trust_remote_code": False, "local_files_only": True}
@@ -17,10 +17,7 @@ def transformers() -> Any:
     try:
         import transformers as library
     except ImportError:
-        raise PbdmtError(
-            "public models need the extra `transformers`. In pbdmt's folder, run: "
-            "pip install '.[transformers]'"
-        ) from None
+        raise missing_extra("transformers") from None
     library.logging.set_verbosity_error()
     library.logging.disable_progress_bar()
     return library

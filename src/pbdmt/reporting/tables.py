@@ -62,13 +62,14 @@ def on_one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
+    """Keep text from being read as Markdown or HTML."""
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", on_one_line(text))
 
 
 def markdown_grid(grid: Grid, *, escaped: bool = True) -> str:
     """The names are aligned to the left, and all other columns to the right."""
-    as_text = _markdown_text if escaped else on_one_line
+    as_text = markdown_text if escaped else on_one_line
     header = [as_text(cell) for cell in grid.header]
     rows = [list(map(as_text, row)) for row in grid.rows]
     columns = zip(header, *rows, strict=True)
@@ -85,6 +86,6 @@ def markdown(scored: "ScoredTable") -> str:
     blocks = [
         f"# {scored.table.title}",
         *map(markdown_grid, scored.grids),
-        _markdown_text(scored.caption),
+        markdown_text(scored.caption),
     ]
     return "\n\n".join(blocks) + "\n"
