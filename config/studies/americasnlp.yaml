@@ -33,7 +33,7 @@ tables:
         multilingual_vocabulary: {size: 6000}
         multilingual: {training: {steps: 5200, warmup: 347, batch_tokens: 2048, weight_decay: 0.16}}
         transfer_parent: {training: {steps: 2700, warmup: 180, batch_tokens: 1024, weight_decay: 0.37}}
-        child: {training: {steps: 2400, warmup: 160, learning_rate: 0.004, select: chrf}}
+        child: {training: {steps: 2400, warmup: 160, learning_rate: 0.004, weight_decay: 0.05, select: chrf}}
       es-bzd:
         train: americasnlp_bzd_train
         dev: americasnlp_bzd_dev
@@ -49,7 +49,7 @@ tables:
         multilingual_vocabulary: {size: 6000}
         multilingual: {training: {steps: 5200, warmup: 347, batch_tokens: 2048, weight_decay: 0.16}}
         transfer_parent: {training: {steps: 2700, warmup: 180, batch_tokens: 1024, weight_decay: 0.37}}
-        child: {training: {steps: 1100, warmup: 74, learning_rate: 0.004, select: chrf}}
+        child: {training: {steps: 1100, warmup: 74, learning_rate: 0.004, weight_decay: 0.05, select: chrf}}
       es-cni:
         train: americasnlp_cni_train
         dev: americasnlp_cni_dev
@@ -65,7 +65,7 @@ tables:
         multilingual_vocabulary: {size: 6000}
         multilingual: {training: {steps: 5200, warmup: 347, batch_tokens: 2048, weight_decay: 0.16}}
         transfer_parent: {training: {steps: 2700, warmup: 180, batch_tokens: 1024, weight_decay: 0.37}}
-        child: {training: {steps: 1200, warmup: 80, learning_rate: 0.004, select: chrf}}
+        child: {training: {steps: 1200, warmup: 80, learning_rate: 0.004, weight_decay: 0.05, select: chrf}}
       es-hch:
         train: americasnlp_hch_train
         dev: americasnlp_hch_dev
@@ -81,4 +81,4 @@ tables:
         multilingual_vocabulary: {size: 6000}
         multilingual: {training: {steps: 5200, warmup: 347, batch_tokens: 2048, weight_decay: 0.16}}
         transfer_parent: {training: {steps: 2200, warmup: 147, batch_tokens: 1024, weight_decay: 0.5}}
-        child: {training: {steps: 1300, warmup: 87, learning_rate: 0.004, select: chrf}}
+        child: {training: {steps: 1300, warmup: 87, learning_rate: 0.004, weight_decay: 0.05, select: chrf}}

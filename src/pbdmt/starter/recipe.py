@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pbdmt.starter.sizing import Size, TextSize, learning_rate_for, schedule
+from pbdmt.starter.sizing import LEAST_WEIGHT_DECAY, Size, TextSize, learning_rate_for, schedule
 
 MOST_CACHED_PAIRS = 1_000_000
 """The teacher's predictions are cached up to this many pairs. They take 256 bytes a token."""
@@ -71,10 +71,14 @@ class Recipe:
         return {"length_penalty": SMALL_TEXT_LENGTH_PENALTY if self.pairs.is_small else 1.0}
 
     def finetuning(self, width: int, *, is_public: bool = False) -> _Settings:
-        """Finetuning takes half the steps and half the learning rate of the pairs alone."""
+        """Finetuning takes half the steps and half the learning rate of the pairs alone.
+
+        Its weight decay is the least, since the weights hold what the parent knew.
+        """
         training = {
             **schedule(self.size.steps_to_converge(self.pairs) / 2),
             "learning_rate": learning_rate_for(width) / 2,
+            "weight_decay": LEAST_WEIGHT_DECAY,
             "select": "chrf",
         }
         return {"training": training | PUBLIC_FINETUNING if is_public else training}
