@@ -11,6 +11,7 @@ from pbdmt.evaluation.metrics import Metric, scorers_of
 from pbdmt.evaluation.results import Results, evaluate
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.files.versioned import read_json, write_json
+from pbdmt.study.recipes import Training
 from pbdmt.study.tables import Column
 
 WMT14 = (Column("wmt14", "en-de"),)
@@ -56,12 +57,21 @@ def test_verdicts(shares, verdict):
 def test_neither_a_trial_nor_a_row_that_stopped_early_decides_a_claim():
     outputs = {"Transformer": [noisy(0.2)], "PBD-MT": [noisy(0.1)]}
     curve = [{"step": 1, "loss": 6.0, "bleu": 5.0}, {"step": 2, "loss": 3.0, "bleu": 20.0}]
-    steep = {"stage": "train_model", "key": "k", "metrics": {"validations": curve}}
+
+    def job(weight_decay):
+        training = Training(steps=2000, batch_tokens=1, learning_rate=0.01)
+        settings = {"training": training.model_dump() | {"weight_decay": weight_decay}}
+        noted = {"metrics": {"validations": curve}, "provenance": {"settings": settings}}
+        return {"stage": "train_model", "key": "k", **noted}
+
+    steep = job(weight_decay=0.05)
+    annealed = job(weight_decay=0.5)
     verdicts = [
         results(outputs, **how).findings["verdict"][0]
         for how in ({"facts": {tiny.LM: steep}}, {"trial": True}, {"facts": {tiny.PBD: steep}})
     ]
     assert verdicts == ["reproduced", "inconclusive", "inconclusive"]
+    assert results(outputs, facts={tiny.PBD: annealed}).findings["verdict"][0] == "reproduced"
 
 
 def test_a_scores_interval_and_p_value_cover_trainings_luck():

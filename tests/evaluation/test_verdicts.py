@@ -1,8 +1,12 @@
 """What an interval says of a claim, and which rows may say anything."""
 
+import math
+
 import pytest
 
-from pbdmt.evaluation.verdicts import improves_fast, verdict
+from pbdmt.evaluation.verdicts import improves_fast, outlasts_memory, verdict
+from pbdmt.study.recipes import Training
+from pbdmt.training.optimiser import learning_rate
 
 
 @pytest.mark.parametrize(
@@ -28,3 +32,13 @@ def test_a_model_improves_fast_if_both_loss_and_bleu_do(loss, bleu, fast):
         {"step": 400, "loss": 3.0, "bleu": 10.0},
     ]
     assert improves_fast(validations) == fast
+
+
+@pytest.mark.parametrize("weight_decay", [0, 0.05, 0.22, 0.26, 0.44])
+def test_a_schedule_outlasts_its_memory_if_decay_leaves_under_a_tenth(weight_decay):
+    training = Training(
+        steps=2400, warmup=160, batch_tokens=1024, learning_rate=8e-3, weight_decay=weight_decay
+    )
+    left = math.prod(1 - weight_decay * learning_rate(training, step) for step in range(1, 2401))
+    assert outlasts_memory(training.model_dump()) == (left < 0.1)
+    assert not outlasts_memory(training.with_changes(decay="constant").model_dump())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pbdmt.evaluation.facts import unseeded, validations_of
 from pbdmt.evaluation.runs import RowRun
@@ -11,6 +11,8 @@ from pbdmt.study.tables import Table
 FAST = 0.2
 """A model improves fast if its development loss and BLEU would both gain this share of their
 values from twice the updates, at the pace of its last quarter."""
+FORGOTTEN = 0.1
+"""A model has outlasted its memory if weight decay leaves less than this share of its start."""
 
 
 class Words(NamedTuple):
@@ -48,6 +50,24 @@ def improves_fast(validations: Sequence[Mapping[str, float]]) -> bool:
     return loss_falls and bleu_rises
 
 
+def outlasts_memory(training: Mapping[str, Any]) -> bool:
+    """Whether a linear schedule is so long that its first updates leave almost no trace.
+
+    Such a model's late gains come from the falling rate, and not from the count of updates. Twice
+    the updates end with the same rush, at about the same score.
+    """
+    if training["decay"] != "linear":
+        return False
+    summed_rate = training["learning_rate"] * training["steps"] / 2
+    return math.exp(-training["weight_decay"] * summed_rate) < FORGOTTEN
+
+
+def _stopped_early(job: dict[str, Any]) -> bool:
+    if not improves_fast(validations_of(job)):
+        return False
+    return not outlasts_memory(job["provenance"]["settings"]["training"])
+
+
 def stopped_early(table: Table, runs: Sequence[RowRun]) -> list[str]:
     """The rows whose last model was still improving fast, at any seed."""
     last_models = {}
@@ -57,6 +77,6 @@ def stopped_early(table: Table, runs: Sequence[RowRun]) -> list[str]:
     for run in runs:
         for name, job in run.made_from.items():
             is_last_model = unseeded(name) in last_models.get(run.system, ())
-            if is_last_model and improves_fast(validations_of(job)):
+            if is_last_model and _stopped_early(job):
                 systems.append(run.system)
     return list(dict.fromkeys(systems))
