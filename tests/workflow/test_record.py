@@ -114,3 +114,12 @@ def test_a_recorded_run_is_refused_against_another_test_set():
     with pytest.raises(PbdmtError, match="recorded for another text of test en-qaa"):
         record(changed)
     assert (RECORDED / "scores.csv").read_text() == scores
+
+
+def test_the_record_keeps_the_scores_that_chose_the_best_model():
+    rows_left_out = dict.fromkeys(["R-Drop", "Both directions", "Combined"])
+    table = {"directions": {"en-qaa": tiny.SPLITS}, "rows": rows_left_out}
+    project = tiny.project(tables={"methods": table})
+    store = tiny.build(project)
+    record(project)
+    assert read_json(RECORDED / "choices/best.json") == read_json(store["best"] / "choice.json")

@@ -15,6 +15,7 @@ from pbdmt.study.plan import Plan
 from pbdmt.study.specs.base import lookup
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.teachers import ProbeSpec
+from pbdmt.study.specs.winners import CHOICE
 from pbdmt.study.tables import Table
 from pbdmt.workflow.assemble import report_of
 from pbdmt.workflow.drawing import finished_probes
@@ -135,6 +136,15 @@ def _record_probes(project: Project) -> dict[str, Probe]:
     return probes
 
 
+def _record_choices(project: Project) -> None:
+    """Keep the development scores by which each finished best model was chosen."""
+    for table in project.plan.tables.values():
+        for name in table.winners.values():
+            if project.store[name].exists():
+                choice = read_json(project.store[name] / CHOICE)
+                write_json(project.recorded / "choices" / f"{name}.json", choice)
+
+
 def record(project: Project) -> None:
     """Merge the finished runs into the record, by table, row and seed, and rebuild the rest."""
     plan = project.plan
@@ -146,6 +156,7 @@ def record(project: Project) -> None:
         for run in new_runs[name]:
             write_run(project, table, run)
     _lend_between_tables(project)
+    _record_choices(project)
 
     tables = _rebuilt_tables(project)
     if not tables:
