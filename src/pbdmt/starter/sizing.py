@@ -144,7 +144,7 @@ SIZES = (
         most_entries=6000,
     ),
 )
-"""The largest comes first. Only the two smallest were tuned."""
+"""The largest comes first. The smallest is the only one that was tuned."""
 
 
 def learning_rate_for(width: int) -> float:
