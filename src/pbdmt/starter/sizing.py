@@ -1,7 +1,7 @@
 """A first network, vocabulary and schedule for a corpus of a given size."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 BYTES_A_TOKEN = 3.5
@@ -97,6 +97,17 @@ class Size:
         return round(min(MOST_STEPS, max(FEWEST_STEPS, seen / self.batch_tokens_for(text))))
 
 
+_SMALLEST = Size(
+    fewest_pairs=0,
+    layers=2,
+    width=128,
+    feed_forward=384,
+    heads=4,
+    dropout=0.1,
+    batch_tokens=2048,
+    learning_rate=8e-3,
+    most_entries=6000,
+)
 SIZES = (
     Size(
         fewest_pairs=1_000_000,
@@ -121,28 +132,8 @@ SIZES = (
         learning_rate=3e-3,
         most_entries=16000,
     ),
-    Size(
-        fewest_pairs=30_000,
-        layers=3,
-        width=128,
-        feed_forward=384,
-        heads=4,
-        dropout=0.2,
-        batch_tokens=2048,
-        learning_rate=8e-3,
-        most_entries=6000,
-    ),
-    Size(
-        fewest_pairs=0,
-        layers=2,
-        width=128,
-        feed_forward=384,
-        heads=4,
-        dropout=0.1,
-        batch_tokens=2048,
-        learning_rate=8e-3,
-        most_entries=6000,
-    ),
+    replace(_SMALLEST, fewest_pairs=30_000, layers=3, dropout=0.2),
+    _SMALLEST,
 )
 """The largest comes first. The smallest is the only one that was tuned."""
 
