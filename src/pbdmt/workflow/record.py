@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.facts import merged_facts
-from pbdmt.evaluation.recipes import row_recipe, translation_recipe
+from pbdmt.evaluation.recipes import recipes_served_by, row_recipe
 from pbdmt.evaluation.runs import Lent, RowRun, Translation, TranslationId, finished_runs
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.reporting.figures.base import Probe
@@ -65,14 +65,15 @@ def _translations_of(plan: Plan, table: Table, run: RowRun) -> Lent:
     for column, lines in run.translations.items():
         if column not in table.columns:
             continue
-        recipe = run.recipe
+        recipes = [run.recipe]
         facts = run.made_from
         if column in names:
-            recipe = translation_recipe(plan, names[column])
+            recipes = recipes_served_by(plan, names[column])
             unrelated = set(plan.ancestry(names.values())) - set(plan.ancestry([names[column]]))
             facts = {name: job for name, job in facts.items() if name not in unrelated}
-        identity = TranslationId(recipe, run.seed, table.columns[column], column.direction)
-        translations[identity] = Translation(lines, facts)
+        for recipe in recipes:
+            identity = TranslationId(recipe, run.seed, table.columns[column], column.direction)
+            translations[identity] = Translation(lines, facts)
     return translations
 
 

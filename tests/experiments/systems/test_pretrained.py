@@ -256,6 +256,22 @@ def test_a_recorded_row_lends_each_of_its_directions(trained):
     assert recorded("finetune") == ({one: files[one]}, {"direct-en-qac"})
 
 
+def test_a_timed_row_is_lent_to_a_table_that_is_not_timed(trained):
+    shutil.copytree(trained.folder / "results", "results")
+    project = load_study(tables={"cemat_nat": {"tasks": {"other": None}}})
+    for name, spec in project.plan.specs.items():
+        if spec.stage == "translate":
+            shutil.rmtree(project.store[name], ignore_errors=True)
+    tiny.build(project, *(n for n in project.plan.specs if n.startswith("nat.cemat.")))
+    record(project)
+    timed, untimed = (
+        (project.recorded / "translations" / table / "cemat/test.en-qaa.seed1.txt.gz").read_bytes()
+        for table in ("nat", "cemat_nat")
+    )
+    assert timed == untimed
+    assert "ms alone" not in (project.recorded / "tables/cemat_nat.md").read_text()
+
+
 def test_the_tables_are_scored_and_drawn(trained):
     shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
     project = load_study()
