@@ -6,15 +6,7 @@ import lzma
 from pathlib import Path
 
 import pytest
-from corpus.helpers import (
-    ENGLISH,
-    GERMAN,
-    PAIRS,
-    lines_file,
-    pairs,
-    read,
-    saved_file,
-)
+from corpus.helpers import ENGLISH, GERMAN, PAIRS, lines_file, pairs, read, saved_file
 
 from pbdmt import PbdmtError
 from pbdmt.corpus.text import read_aligned, read_lines

@@ -12,12 +12,7 @@ from torch import Tensor
 
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.errors import PbdmtError
-from pbdmt.interop.fairseq_names import (
-    EMBEDDINGS,
-    POSITION_OFFSET,
-    STACKS,
-    fairseq_names,
-)
+from pbdmt.interop.fairseq_names import EMBEDDINGS, POSITION_OFFSET, STACKS, fairseq_names
 from pbdmt.networks.stored import Model, ModelConfig
 from pbdmt.study.base import sides
 from pbdmt.study.recipes import Network

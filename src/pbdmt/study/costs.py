@@ -7,14 +7,7 @@ from typing import NamedTuple, Self
 from pbdmt.study.objectives.base import LEARNING_PASSES
 from pbdmt.study.parts import parameter_shapes
 from pbdmt.study.recipes import Network
-from pbdmt.study.specs.base import (
-    SENTENCE_TOKENS,
-    Cost,
-    Outline,
-    Spec,
-    lines_of,
-    lookup,
-)
+from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, Outline, Spec, lines_of, lookup
 from pbdmt.study.specs.models import Dataset, ModelSpec
 from pbdmt.study.specs.vocabularies import AnyVocabularySpec
 

@@ -12,16 +12,7 @@ from pydantic import (
     Tag,
 )
 
-from pbdmt.study.base import (
-    Direction,
-    Language,
-    Name,
-    Names,
-    Seeds,
-    Settings,
-    Share,
-    one_or_many,
-)
+from pbdmt.study.base import Direction, Language, Name, Names, Seeds, Settings, Share, one_or_many
 from pbdmt.study.noises.dual_masking import DualMasking
 from pbdmt.study.noises.infilling import Infilling
 from pbdmt.study.noises.one_span import SpanMasking, SpanSwitching

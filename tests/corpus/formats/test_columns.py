@@ -3,13 +3,7 @@
 import json
 
 import pytest
-from corpus.helpers import (
-    PAIRS,
-    as_csv,
-    pairs,
-    sentences,
-    tsv,
-)
+from corpus.helpers import PAIRS, as_csv, pairs, sentences, tsv
 
 from pbdmt import PbdmtError
 

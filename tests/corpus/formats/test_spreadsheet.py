@@ -4,11 +4,7 @@ import io
 import zipfile
 
 import pytest
-from corpus.helpers import (
-    PAIRS,
-    pairs,
-    sentences,
-)
+from corpus.helpers import PAIRS, pairs, sentences
 
 from pbdmt import PbdmtError
 

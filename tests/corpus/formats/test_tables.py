@@ -4,16 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from corpus.helpers import (
-    ENGLISH,
-    GERMAN,
-    PAIRS,
-    as_csv,
-    pairs,
-    read,
-    sentences,
-    tsv,
-)
+from corpus.helpers import ENGLISH, GERMAN, PAIRS, as_csv, pairs, read, sentences, tsv
 
 from pbdmt import PbdmtError
 

@@ -22,34 +22,13 @@ from pbdmt.experiments.systems.finetuned import (
     direct_model,
     starts_from,
 )
-from pbdmt.experiments.systems.multilingual import (
-    MRASP,
-)
-from pbdmt.experiments.systems.pretrained import (
-    CEMAT,
-    MBART,
-    XLM,
-    PretrainedSystems,
-)
-from pbdmt.study.base import (
-    Direction,
-    Names,
-    Ref,
-    reverse,
-    sides,
-)
+from pbdmt.experiments.systems.multilingual import MRASP
+from pbdmt.experiments.systems.pretrained import CEMAT, MBART, XLM, PretrainedSystems
+from pbdmt.study.base import Direction, Names, Ref, reverse, sides
 from pbdmt.study.specs.models import Dataset, ModelSpec
 from pbdmt.study.specs.translations import Hop
-from pbdmt.study.table_settings import (
-    Changes,
-    FinetuneTable,
-)
-from pbdmt.study.tables import (
-    Claim,
-    Column,
-    Table,
-    row_by_columns,
-)
+from pbdmt.study.table_settings import Changes, FinetuneTable
+from pbdmt.study.tables import Claim, Column, Table, row_by_columns
 
 RIVALS = (MBART, MRASP, XLM)
 

@@ -13,41 +13,19 @@ from pydantic import Field, PositiveInt
 from pbdmt.errors import PbdmtError, at
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.systems.finetuned import (
-    DIRECT,
-)
-from pbdmt.experiments.systems.multilingual import (
-    MRASP,
-)
+from pbdmt.experiments.systems.finetuned import DIRECT
+from pbdmt.experiments.systems.multilingual import MRASP
 from pbdmt.experiments.systems.non_autoregressive import (
     autoregressive_teacher,
     mask_predict,
     on_distilled_data,
 )
-from pbdmt.experiments.systems.pretrained import (
-    CEMAT,
-    PretrainedSystems,
-)
-from pbdmt.study.base import (
-    Direction,
-    Name,
-    Ref,
-    slug,
-)
+from pbdmt.experiments.systems.pretrained import CEMAT, PretrainedSystems
+from pbdmt.study.base import Direction, Name, Ref, slug
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.translations import Hop
-from pbdmt.study.table_settings import (
-    Changes,
-    Splits,
-    TableSettings,
-    corpora_evaluated_in,
-)
-from pbdmt.study.tables import (
-    Claim,
-    Column,
-    Table,
-    row_by_columns,
-)
+from pbdmt.study.table_settings import Changes, Splits, TableSettings, corpora_evaluated_in
+from pbdmt.study.tables import Claim, Column, Table, row_by_columns
 
 AUTOREGRESSIVE = "Autoregressive"
 

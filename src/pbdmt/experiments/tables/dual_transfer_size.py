@@ -17,9 +17,7 @@ from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.transfer import DUAL, TransferSystems
 from pbdmt.study.base import slug
-from pbdmt.study.table_settings import (
-    TransferTable,
-)
+from pbdmt.study.table_settings import TransferTable
 from pbdmt.study.tables import Claim, Column, Table, row_by_columns, size_label
 
 FROZEN = f"{DUAL}, frozen parent encoder"

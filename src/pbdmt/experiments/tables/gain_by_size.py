@@ -17,34 +17,13 @@ from pbdmt.experiments.data.corpora import raw_text
 from pbdmt.experiments.data.overlap import overlap_count
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.systems.bilingual import (
-    TRANSFORMER,
-)
-from pbdmt.experiments.systems.multilingual import (
-    PBD_MT,
-)
+from pbdmt.experiments.systems.bilingual import TRANSFORMER
+from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.experiments.systems.slices import MORE_DATA, SliceSystems
-from pbdmt.study.base import (
-    Direction,
-    Language,
-    Name,
-    Names,
-    Ref,
-    sides,
-)
+from pbdmt.study.base import Direction, Language, Name, Names, Ref, sides
 from pbdmt.study.specs.models import ModelSpec
-from pbdmt.study.table_settings import (
-    BilingualTable,
-    Slice,
-    TableSettings,
-)
-from pbdmt.study.tables import (
-    Claim,
-    Column,
-    Table,
-    row_by_columns,
-    size_label,
-)
+from pbdmt.study.table_settings import BilingualTable, Slice, TableSettings
+from pbdmt.study.tables import Claim, Column, Table, row_by_columns, size_label
 
 
 class GainBySizeTable(TableSettings):

@@ -17,17 +17,9 @@ from pbdmt.experiments.systems.multilingual import (
     PBD_MT,
     MultilingualSystems,
 )
-from pbdmt.study.base import (
-    sides,
-)
-from pbdmt.study.table_settings import (
-    MultilingualTable,
-)
-from pbdmt.study.tables import (
-    Claim,
-    Column,
-    Table,
-)
+from pbdmt.study.base import sides
+from pbdmt.study.table_settings import MultilingualTable
+from pbdmt.study.tables import Claim, Column, Table
 
 SYSTEMS = (M_TRANSFORMER, MRASP2, PBD_MT)
 
