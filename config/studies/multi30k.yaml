@@ -159,8 +159,8 @@ tables:
       XLM: {tune: {training.steps: [600], training.learning_rate: [1.5e-3, 5.0e-3, 1.5e-2]}}
       MASS: *rates
       CSP: *rates
-      # Adapters start from nothing, and do best at the top of the others' range.
-      Adapters: {tune: {training.learning_rate: [1.5e-2, 5.0e-2, 1.5e-1]}}
+      # Adapters start at random too, and get the same steps. They need higher rates.
+      Adapters: {tune: {training.steps: [600], training.learning_rate: [5.0e-3, 1.6e-2, 5.0e-2]}}
   controls:
     <<: *bilingual
     train: first_10k
