@@ -116,10 +116,28 @@ def test_a_recorded_run_is_refused_against_another_test_set():
     assert (RECORDED / "scores.csv").read_text() == scores
 
 
-def test_the_record_keeps_the_scores_that_chose_the_best_model():
-    rows_left_out = dict.fromkeys(["R-Drop", "Both directions", "Combined"])
+def methods_without(*systems, **config):
+    rows_left_out = dict.fromkeys(["Both directions", "Combined", *systems])
     table = {"directions": {"en-qaa": tiny.SPLITS}, "rows": rows_left_out}
-    project = tiny.project(tables={"methods": table})
-    store = tiny.build(project)
-    record(project)
-    assert read_json(RECORDED / "choices/best.json") == read_json(store["best"] / "choice.json")
+    project = tiny.project(config, tables={"methods": table})
+    tiny.build(project)
+    return project
+
+
+def test_the_scores_that_chose_the_best_model_are_recorded_and_not_lost_unasked():
+    def recorded_scores():
+        return read_json(RECORDED / "choices/best.json")["scores"]
+
+    record(methods_without("R-Drop"))
+    assert list(recorded_scores()) == ["Transformer", "PBD-MT"]
+
+    more_rows = methods_without()
+    record(more_rows)
+    scores = read_json(more_rows.store["best"] / "choice.json")["scores"]
+    assert recorded_scores() == scores
+
+    with pytest.raises(PbdmtError, match="a development score for R-Drop"):
+        record(methods_without("R-Drop"))
+    assert recorded_scores() == scores
+    record(methods_without("R-Drop", replace=True))
+    assert list(recorded_scores()) == ["Transformer", "PBD-MT"]

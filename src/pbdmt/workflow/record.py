@@ -1,6 +1,8 @@
 """The job `record`: merge finished runs into results/recorded, and rebuild the rest from there."""
 
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.facts import merged_facts
@@ -20,7 +22,7 @@ from pbdmt.study.tables import Table
 from pbdmt.workflow.assemble import report_of
 from pbdmt.workflow.drawing import finished_probes
 from pbdmt.workflow.project import Project
-from pbdmt.workflow.record_checks import refuse_losses, refuse_mixed_seeds
+from pbdmt.workflow.record_checks import refuse_losses, refuse_lost_scores, refuse_mixed_seeds
 from pbdmt.workflow.recorded_runs import recorded_runs, run_file, write_run
 from pbdmt.workflow.scoring import score
 
@@ -137,13 +139,16 @@ def _record_probes(project: Project) -> dict[str, Probe]:
     return probes
 
 
-def _record_choices(project: Project) -> None:
-    """Keep the development scores by which each finished best model was chosen."""
+def _choices_to_write(project: Project) -> dict[Path, dict[str, Any]]:
+    """The development scores that chose each finished best model, by their file in the record."""
+    choices = {}
     for table in project.plan.tables.values():
         for name in table.winners.values():
             if project.store[name].exists():
-                choice = read_json(project.store[name] / CHOICE)
-                write_json(project.recorded / "choices" / f"{name}.json", choice)
+                path = project.recorded / "choices" / f"{name}.json"
+                choices[path] = read_json(project.store[name] / CHOICE)
+                refuse_lost_scores(project, path, choices[path])
+    return choices
 
 
 def record(project: Project) -> None:
@@ -153,11 +158,13 @@ def record(project: Project) -> None:
         raise PbdmtError("a run with a budget is a trial, and is not recorded. Leave out `budget`.")
     # Every table is checked before any run is written.
     new_runs = {name: _runs_to_write(project, table) for name, table in plan.tables.items()}
+    choices = _choices_to_write(project)
     for name, table in plan.tables.items():
         for run in new_runs[name]:
             write_run(project, table, run)
+    for path, choice in choices.items():
+        write_json(path, choice)
     _lend_between_tables(project)
-    _record_choices(project)
 
     tables = _rebuilt_tables(project)
     if not tables:

@@ -1,10 +1,13 @@
 """What the record refuses: to lose a run unasked, and to mix runs that do not belong together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
+from pathlib import Path
+from typing import Any
 
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.runs import RowRun
+from pbdmt.files.versioned import read_json
 from pbdmt.study.plan import Plan
 from pbdmt.study.tables import Column, Table
 from pbdmt.workflow.project import Project
@@ -71,4 +74,16 @@ def refuse_losses(
             raise PbdmtError(
                 f"seed {old.seed} of {old.system} is recorded already, with other settings or "
                 f"translations, in {path}. To replace it, add replace=true to --config."
+            )
+
+
+def refuse_lost_scores(project: Project, path: Path, choice: Mapping[str, Any]) -> None:
+    """A recorded choice of the best model may gain rows, but keeps the scores that it has."""
+    if not path.exists() or project.run.replace:
+        return
+    for system, score in read_json(path)["scores"].items():
+        if choice["scores"].get(system) != score:
+            raise PbdmtError(
+                f"{path} has a development score for {system}, which this run lacks or does not "
+                "match. To replace it, add replace=true to --config."
             )
