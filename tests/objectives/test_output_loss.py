@@ -70,15 +70,19 @@ def test_r_drops_penalty(h_and_e):
     assert_same(*r_drop_both_ways(h[:10], e, torch.randint(20, (10,))), h_and_e)
 
 
+def assert_close_in_bf16(ours, plain, inputs):
+    assert ours.item() == pytest.approx(plain.item(), rel=1e-3)
+    gradients = [torch.autograd.grad(loss, inputs) for loss in (ours, plain)]
+    for got, wanted in zip(*gradients, strict=True):
+        assert (got - wanted).norm() < 0.01 * wanted.norm()
+
+
 def test_r_drop_in_bf16_stays_close_to_fp32():
     twins = torch.randn(300, 32).repeat_interleave(2, 0)
     h = (twins + 0.2 * torch.randn(600, 32)).requires_grad_()
     e = (0.3 * torch.randn(500, 32)).requires_grad_()
     ours, plain = r_drop_both_ways(h, e, torch.randint(500, (600,)), torch.bfloat16)
-    assert ours.item() == pytest.approx(plain.item(), rel=1e-3)
-    gradients = [torch.autograd.grad(loss, (h, e)) for loss in (ours, plain)]
-    for got, wanted in zip(*gradients, strict=True):
-        assert (got - wanted).norm() < 0.01 * wanted.norm()
+    assert_close_in_bf16(ours, plain, (h, e))
 
 
 def test_bf16_stays_close_to_fp32():
@@ -87,11 +91,7 @@ def test_bf16_stays_close_to_fp32():
     with torch.autocast("cpu", torch.bfloat16):
         ours = soft_cross_entropy(h, e, q)
     plain = -(dense(q, 500) * (h @ e.T).log_softmax(1)).sum()
-    assert ours.item() == pytest.approx(plain.item(), rel=1e-3)
-    for got, wanted in zip(
-        *(torch.autograd.grad(loss, (h, e)) for loss in (ours, plain)), strict=True
-    ):
-        assert (got - wanted).norm() < 0.01 * wanted.norm()
+    assert_close_in_bf16(ours, plain, (h, e))
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
