@@ -17,13 +17,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pbdmt.corpus.text import chunks, stored_rows
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.vocabulary import UNK, Vocabulary
 from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.study.specs.vocabularies import TokensSpec
 
 Integers = NDArray[np.int64]
+_Row = dict[str, list[int]]
+"""One line's ids, by language."""
 
 CHUNK_LINES = 10_000
 COPY_BYTES = 2**23
@@ -125,9 +127,35 @@ class _Writer:
         self.longest = max(self.longest, description["longest"])
 
 
-def _encode_row(row: Sequence[str], vocabularies: Mapping[str, Vocabulary]) -> list[list[int]]:
+def _encode_row(row: Sequence[str], vocabularies: Mapping[str, Vocabulary]) -> _Row:
     sides = zip(row, vocabularies.items(), strict=True)
-    return [vocabulary.encode(line, language) for line, (language, vocabulary) in sides]
+    return {language: vocabulary.encode(line, language) for line, (language, vocabulary) in sides}
+
+
+def _kept_rows(rows: list[_Row], spec: TokensSpec, counts: Counter[str]) -> list[_Row]:
+    """Drop the rows that the spec does not want, and count them by their reason."""
+    fitting = [row for row in rows if max(map(len, row.values())) <= spec.max_tokens]
+    counts.update(read=len(rows), too_many_tokens=len(rows) - len(fitting))
+    kept = fitting
+    if spec.writable_in:
+        kept = [row for row in fitting if UNK not in row[spec.writable_in]]
+        counts.update(unknown_characters=len(fitting) - len(kept))
+    counts.update(kept=len(kept))
+    return kept
+
+
+def _check_counts(spec: TokensSpec, counts: Counter[str]) -> None:
+    read = counts["read"]
+    if spec.first and read < spec.first:
+        raise PbdmtError(f"{spec.text} has {read} lines, not the {spec.first} that were asked for.")
+    if counts["kept"] or not read:  # a shard may be empty
+        return
+    if counts["unknown_characters"]:
+        raise PbdmtError(
+            f"every line of {spec.text} has a character that the training pairs lack. Write both "
+            "texts in the same script and spelling."
+        )
+    raise PbdmtError(f"every line is over {spec.max_tokens} tokens. Raise cleaning.max_tokens.")
 
 
 def encode(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
@@ -136,22 +164,15 @@ def encode(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
         language: Vocabulary.load(inputs[name]) for language, name in spec.vocabularies.items()
     }
     rows = islice(stored_rows(inputs[spec.text], vocabularies), spec.first)
-    read = 0
-    kept = 0
+    counts = Counter(read=0, too_many_tokens=0, kept=0)
     with ExitStack() as stack:
         writers = {language: _Writer(out, language, stack) for language in vocabularies}
         for chunk in chunks(rows, CHUNK_LINES):
-            encoded = [_encode_row(row, vocabularies) for row in chunk]
-            fitting = [row for row in encoded if max(map(len, row)) <= spec.max_tokens]
-            read += len(chunk)
-            kept += len(fitting)
-            for side, (language, vocabulary) in enumerate(vocabularies.items()):
-                sentences = [row[side] for row in fitting]
+            kept = _kept_rows([_encode_row(row, vocabularies) for row in chunk], spec, counts)
+            for language, vocabulary in vocabularies.items():
+                sentences = [row[language] for row in kept]
                 writers[language].add_sentences(sentences, id_type(len(vocabulary)))
-    if spec.first and read < spec.first:
-        raise PbdmtError(f"{spec.text} has {read} lines, not the {spec.first} that were asked for.")
-    if read and not kept:  # a shard may be empty
-        raise PbdmtError(f"every line is over {spec.max_tokens} tokens. Raise cleaning.max_tokens.")
+    _check_counts(spec, counts)
 
     descriptions = {}
     for language, vocabulary in vocabularies.items():
@@ -162,7 +183,7 @@ def encode(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
             "longest": writers[language].longest,
         }
     write_json(out / "tokens.json", {"languages": descriptions})
-    write_json(out / "counts.json", {"read": read, "too_many_tokens": read - kept, "kept": kept})
+    write_json(out / "counts.json", counts)
 
 
 def join_tokens(spec: TokensSpec, inputs: Inputs, out: Path) -> None:

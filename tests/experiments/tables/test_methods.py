@@ -1,6 +1,7 @@
 """The table `methods`: its rows, the row that combines them, and its best model."""
 
 import contextlib
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +9,9 @@ import tiny
 
 from pbdmt import Translator
 from pbdmt.corpus.text import read_lines
+from pbdmt.corpus.token_store import Sentences
+from pbdmt.corpus.vocabulary import UNK
+from pbdmt.errors import PbdmtError
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.networks.stored import Model
 from pbdmt.study.urgency import urgencies
@@ -19,14 +23,14 @@ MORE = {"qab-en": {"train": "more", "dev": "dev"}, "qaa-qab": {"train": "third",
 EVERYTHING = {"more": MORE, "monolingual": {"qaa": "text"}, "back_translated": 40}
 
 
-def project(task=(), directions=("en-qaa",), **table):
+def project(task=(), directions=("en-qaa",), own_corpora=(), **table):
     corpora = {
         name: {"generated": {"lines": 100, "seed": seed}}
         for seed, name in enumerate(["more", "third", "text"], 4)
     }
     tasks = {direction: tiny.SPLITS | dict(task) for direction in directions}
     return tiny.project(
-        corpora=corpora,
+        corpora=corpora | dict(own_corpora),
         vocabulary={"size": 200},
         decoding={"length_penalty": 3},
         translator={"training": {"subword_dropout": 0.1, "validations": 1}},
@@ -77,6 +81,43 @@ def test_back_translations_have_the_real_text_as_their_targets(everything):
     real = list(read_lines(everything.store["text.qaa.clean"] / "qaa.txt"))
     assert synthetic.languages == ("en", "qaa")
     assert list(read_lines(folder / "qaa.txt")) == real[:40]
+
+
+def own_corpus(name, **lines):
+    for language, text in lines.items():
+        Path(f"{name}.{language}").write_text("\n".join(text) + "\n")
+    return {"generated": None, "files": {language: f"{name}.{language}" for language in lines}}
+
+
+def training_sentences(project, model, language):
+    """The ids of this language in the model's last dataset."""
+    tokens = project.plan.specs[model].data[-1].tokens
+    sentences = Sentences.open(tiny.build(project, tokens)[tokens], language)
+    return [sentences[line] for line in range(len(sentences))]
+
+
+def test_dual_transfer_knows_the_characters_that_only_the_child_has(everything):
+    pairs = everything.store["train.en-qaa.clean"]
+    english = [f"{line} ©" for line in read_lines(pairs / "en.txt")]
+    train = own_corpus("train", en=english, qaa=read_lines(pairs / "qaa.txt"))
+    with_symbol = project({"more": MORE}, own_corpora={"train": train})
+    sentences = training_sentences(with_symbol, "dual-transfer-en-qaa", "en")
+    assert len(sentences) == len(english)
+    assert not any(UNK in ids for ids in sentences)
+
+
+def test_back_translation_has_no_target_that_the_model_cannot_write(everything):
+    lines = list(read_lines(everything.store["train.en-qaa.clean"] / "qaa.txt"))
+    with_symbol = [f"{line} ©" for line in lines[10:15]]
+    task = {"monolingual": {"qaa": "text"}}
+    mixed = project(task, own_corpora={"text": own_corpus("text", qaa=lines[:10] + with_symbol)})
+    sentences = training_sentences(mixed, "back-translation-en-qaa", "qaa")
+    assert len(sentences) == 10
+    assert not any(UNK in ids for ids in sentences)
+
+    foreign = project(task, own_corpora={"text": own_corpus("text", qaa=with_symbol)})
+    with pytest.raises(PbdmtError, match="has a character that the training pairs lack"):
+        training_sentences(foreign, "back-translation-en-qaa", "qaa")
 
 
 def test_directions_with_the_same_pairs_share_one_parent():

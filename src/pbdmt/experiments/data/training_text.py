@@ -118,6 +118,7 @@ def token_store(
     *,
     tagged: bool = False,
     first: int | None = None,
+    writable_in: str | None = None,
 ) -> Ref:
     """Encode a text, or its `first` so many lines, with a vocabulary for each language."""
     vocabularies = dict(sorted(vocabularies.items()))
@@ -128,13 +129,15 @@ def token_store(
     text_spec = specs.named[text]
     if isinstance(text_spec, JoinedTextSpec) and not first:
         shards = [
-            token_store(specs, shard, vocabularies, tagged=tagged) for shard in text_spec.shards
+            token_store(specs, shard, vocabularies, tagged=tagged, writable_in=writable_in)
+            for shard in text_spec.shards
         ]
     spec = TokensSpec(
         text=text,
         vocabularies=vocabularies,
         max_tokens=max_tokens,
         first=first,
+        writable_in=writable_in,
         shards=tuple(shards),
     )
     return specs.add(_token_store_name(text, vocabularies, first), spec)

@@ -50,6 +50,8 @@ class ParallelText:
     """The study's name for the corpus from which `dev` is read."""
     first: int | None = None
     """How many of the training pairs to take, if not all."""
+    later_texts: tuple[Ref, ...] = ()
+    """Other pairs' texts that this pair's vocabularies must also be able to write."""
 
     @property
     def direction(self) -> str:
@@ -162,7 +164,8 @@ class TransferData:
         """Learn a vocabulary from one side of the pairs, for a system without monolingual text."""
         language = pair.languages[side]
         corpus = pair.train.partition(".")[0]
-        return self.vocabulary(f"{corpus}.{language}", [pair.train], [language], small=small)
+        texts = [pair.train, *pair.later_texts]
+        return self.vocabulary(f"{corpus}.{language}", texts, [language], small=small)
 
     def vocabulary_of_text(self, text: MonolingualText) -> Ref:
         languages = list(text.train)

@@ -149,7 +149,8 @@ class Methods:
         vocabularies = {source: model.vocabularies["source"], target: model.vocabularies["target"]}
         lacks_room_for_tag = model.network.max_positions <= self.specs.study.cleaning.max_tokens
         tagged = model.language_tags and lacks_room_for_tag
-        tokens = token_store(self.specs, pairs, vocabularies, tagged=tagged)
+        # The vocabulary never saw this text, and <unk> in a target teaches a model to write it.
+        tokens = token_store(self.specs, pairs, vocabularies, tagged=tagged, writable_in=target)
         return Dataset(tokens=tokens, languages=(source, target))
 
     def _with_back_translations(self) -> ModelSpec:

@@ -1,7 +1,7 @@
 """The ways to learn a direction with the help of other pairs' text."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pbdmt.errors import PbdmtError, at
@@ -136,4 +136,6 @@ class OtherPairs:
         specs = self.specs.under(self.specs.study.with_changes(transfer=settings))
         systems = TransferSystems(specs, table=f"{self.table}-{self.direction}")
         child = systems.data.parallel(self.direction, self.task)
-        return systems.dual_transfer(systems.data.parent(parent), child)
+        # The child keeps a shared side's vocabulary, and may have characters that the parent lacks.
+        parent_text = replace(systems.data.parent(parent), later_texts=(child.train,))
+        return systems.dual_transfer(parent_text, child)

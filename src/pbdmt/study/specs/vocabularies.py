@@ -109,6 +109,8 @@ class TokensSpec(Spec):
     max_tokens: int
     first: PositiveInt | None = None
     """Take only so many lines."""
+    writable_in: Language | None = None
+    """Drop the lines whose side in this language has a character that its vocabulary lacks."""
     shards: tuple[Ref, ...] = ()
     """The token stores of the text's shards, if it has any."""
 
