@@ -5,12 +5,14 @@ from pathlib import Path
 import pytest
 import sacrebleu
 import tiny
+import yaml
 from reporting.finished_run import ONLY_BASELINE, RECORDED, RESULTS, rows
 from reporting.finished_run import _a_finished_run as _a_finished_run
 
 from pbdmt import PbdmtError
 from pbdmt.corpus.text import read_lines, write_lines
 from pbdmt.workflow.assemble import assemble
+from pbdmt.workflow.project import Project
 from pbdmt.workflow.record import record
 from pbdmt.workflow.scoring import make_table
 
@@ -197,3 +199,14 @@ def test_a_bad_row_is_refused(new_rows, message):
 def test_a_bad_claim_is_refused(changes, message):
     with pytest.raises(PbdmtError, match=message):
         with_claims({"better": "PBD-MT", "worse": "Transformer", **changes})
+
+
+def test_null_leaves_out_a_row_that_the_extended_study_tunes_or_adds():
+    dropped = {"triangular": "Baseline", "controls": "R-Drop, twice the steps"}
+    tables = {table: {"rows": {system: None}} for table, system in dropped.items()}
+    content = {"extends": "multi30k", "tables": tables}
+    Path("mine.yaml").write_text(yaml.safe_dump(content))
+    planned = Project.load({"study": "mine.yaml"}).plan.tables
+    for table, system in dropped.items():
+        assert system not in [row.system for row in planned[table].rows]
+    assert len(planned["triangular"].rows) == 5

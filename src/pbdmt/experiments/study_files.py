@@ -37,6 +37,31 @@ def study_name(path: Path) -> str:
     return name
 
 
+def _rows_by_table(content: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The `rows` of each table that has some. Content of any other form is refused later."""
+    tables = content.get("tables")
+    if not isinstance(tables, dict):
+        return {}
+    return {
+        name: table["rows"]
+        for name, table in tables.items()
+        if isinstance(table, dict) and isinstance(table.get("rows"), dict)
+    }
+
+
+def _extended(base: dict[str, Any], content: dict[str, Any]) -> dict[str, Any]:
+    """Merge them, but keep a `null` that leaves out a row, where the base only sets that row up."""
+    result = merged(base, content)
+    base_rows = _rows_by_table(base)
+    for table, rows in _rows_by_table(content).items():
+        for system, row in rows.items():
+            in_base = base_rows.get(table, {}).get(system) or {}
+            is_added_by_base = "like" in in_base or "files" in in_base
+            if row is None and not is_added_by_base:
+                result["tables"][table]["rows"][system] = None
+    return result
+
+
 def _with_extended_study(content: Any) -> Any:
     """Merge a study file's content into that of the shipped study which it `extends`, if any."""
     if not isinstance(content, dict) or not content.get("extends"):
@@ -45,7 +70,7 @@ def _with_extended_study(content: Any) -> Any:
     shipped = _shipped_studies()
     if str(name) not in shipped:
         raise unknown("study to extend", name, shipped)
-    return merged(_with_extended_study(read_yaml(shipped[name])), content)
+    return _extended(_with_extended_study(read_yaml(shipped[name])), content)
 
 
 def _catalogue() -> dict[str, Corpus]:
