@@ -125,19 +125,17 @@ def methods_without(*systems, **config):
 
 
 def test_the_scores_that_chose_the_best_model_are_recorded_and_not_lost_unasked():
-    def recorded_scores():
-        return read_json(RECORDED / "choices/best.json")["scores"]
-
+    recorded = RECORDED / "choices/best.json"
     record(methods_without("R-Drop"))
-    assert list(recorded_scores()) == ["Transformer", "PBD-MT"]
+    assert list(read_json(recorded)["scores"]) == ["Transformer", "PBD-MT"]
 
     more_rows = methods_without()
     record(more_rows)
-    scores = read_json(more_rows.store["best"] / "choice.json")["scores"]
-    assert recorded_scores() == scores
+    choice = read_json(more_rows.store["best"] / "choice.json")
+    assert read_json(recorded) == choice
 
     with pytest.raises(PbdmtError, match="a development score for R-Drop"):
         record(methods_without("R-Drop"))
-    assert recorded_scores() == scores
+    assert read_json(recorded) == choice
     record(methods_without("R-Drop", replace=True))
-    assert list(recorded_scores()) == ["Transformer", "PBD-MT"]
+    assert list(read_json(recorded)["scores"]) == ["Transformer", "PBD-MT"]
