@@ -6,22 +6,28 @@ from pbdmt.errors import PbdmtError, at
 from pbdmt.study.settings import Study
 from pbdmt.study.specs.base import Spec, lookup
 from pbdmt.study.specs.models import ModelSpec
-from pbdmt.study.tuning import TUNED_MARK
+from pbdmt.study.tuning import TUNED_MARK, changed_by_study
+
+
+def overridden(study: Study, name: str, model: ModelSpec) -> ModelSpec:
+    """Return the model with any changes that the study has for this name."""
+    if name not in study.models:
+        return model
+    with at(f"models.{name}"):
+        return changed_by_study(model, study.models[name])
 
 
 def apply_override(study: Study, specs: dict[str, Spec], name: str, known_as: str = "") -> None:
     """Change the spec of this name, if it is a model that the study has changes for."""
     spec = specs[name]
-    known_as = known_as or name
-    if known_as in study.models and isinstance(spec, ModelSpec):
-        with at(f"models.{known_as}"):
-            specs[name] = spec.with_changes(study.models[known_as])
+    if isinstance(spec, ModelSpec):
+        specs[name] = overridden(study, known_as or name, spec)
 
 
 def check_overrides(study: Study, specs: Mapping[str, Spec]) -> None:
     """Refuse changes to a model that does not exist, or that tuning derives from another."""
     with at("models"):
         for name in study.models:
-            model = lookup(specs, name, ModelSpec, "model")
-            if model.trials or TUNED_MARK in name:
+            lookup(specs, name, ModelSpec, "model")
+            if TUNED_MARK in name:
                 raise PbdmtError(f"{name} follows from `tune`. Change the model it is named after.")

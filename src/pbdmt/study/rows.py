@@ -17,7 +17,7 @@ from pbdmt.study.specs.translations import Hop
 from pbdmt.study.table_jobs import uses_outside_model
 from pbdmt.study.table_settings import RowSettings
 from pbdmt.study.tables import Claim, Row, Table, marked_slug, plain_slug
-from pbdmt.study.tuning import add_tuned_model
+from pbdmt.study.tuning import add_tuned_model, changed_by_study
 
 
 def _can_be_judged(claim: Claim, table: Table, systems: Collection[str]) -> bool:
@@ -145,7 +145,7 @@ class RowPlanner:
         for chain_key, (*earlier_hops, last_hop) in like.chains.items():
             original = lookup(self.specs, last_hop.model, ModelSpec, "model")
             with at("with"):
-                model = original.with_changes(settings.changes)
+                model = changed_by_study(original, settings.changes)
             suffix = f"-{chain_key}" if len(original.directions) == 1 else ""
             # The second name is for a row such as "Transformer+", whose slug is a model's already.
             name = self._add_model(model, slug.strip("-") + suffix, marked_slug(system) + suffix)

@@ -37,6 +37,16 @@ def candidates(values: Mapping[str, Sequence[Any]]) -> Iterator[tuple[str, dict[
         yield ", ".join(labels), changes
 
 
+def changed_by_study(model: ModelSpec, changes: Mapping[str, Any]) -> ModelSpec:
+    """Return the model with these changes. One that has trials would ignore them."""
+    if changes and model.trials:
+        rows = ", ".join(trial.label for trial in model.trials)
+        raise PbdmtError(
+            f"this model takes its settings from the best of other rows ({rows}). Change those."
+        )
+    return model.with_changes(changes)
+
+
 def _name_of_equal(specs: Mapping[str, Spec], model: ModelSpec) -> str | None:
     for name, spec in specs.items():
         # Comparing whole specs is slow, and most differ in their vocabulary or learning rate.
@@ -58,7 +68,7 @@ def add_tuned_model(specs: dict[str, Spec], untuned_name: str, values: Candidate
     for number, (label, changes) in enumerate(candidates(values), 1):
         if changes.keys() & {"seed", "dev", "trials"}:
             raise PbdmtError("trials share their seed and their development set.")
-        model = untuned.with_changes(changes)
+        model = changed_by_study(untuned, changes)
         if model.toolkit != "pbdmt":
             raise PbdmtError("only our own trainer can be tuned. Add a row for each value.")
         # A trial that equals another model is that model, and is trained once.

@@ -23,7 +23,7 @@ MORE = {"qab-en": {"train": "more", "dev": "dev"}, "qaa-qab": {"train": "third",
 EVERYTHING = {"more": MORE, "monolingual": {"qaa": "text"}, "back_translated": 40}
 
 
-def project(task=(), directions=("en-qaa",), own_corpora=(), **table):
+def project(task=(), directions=("en-qaa",), own_corpora=(), models=(), **table):
     corpora = {
         name: {"generated": {"lines": 100, "seed": seed}}
         for seed, name in enumerate(["more", "third", "text"], 4)
@@ -33,6 +33,7 @@ def project(task=(), directions=("en-qaa",), own_corpora=(), **table):
         corpora=corpora | dict(own_corpora),
         vocabulary={"size": 200},
         decoding={"length_penalty": 3},
+        models=dict(models),
         translator={"training": {"subword_dropout": 0.1, "validations": 1}},
         tables={"ablation": None, "methods": {"directions": tasks, **table}},
     )
@@ -167,6 +168,36 @@ def test_the_combination_takes_the_best_start_and_what_beat_the_transformer(ever
 
     near_zero = choice(bleu={"R-Drop": 2}, chrf={"Both directions": 15})
     assert near_zero.equal_model == "both-directions-en-qaa"
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"rows": {"Longer": {"like": "Combined", "with": {"training": {"steps": 99}}}}},
+        {"rows": {"Combined": {"tune": {"training.steps": [98, 99]}}}},
+        {"models": {"combined-en-qaa": {"training": {"steps": 99}}}},
+    ],
+)
+def test_a_change_that_the_combination_would_ignore_is_refused(changes):
+    with pytest.raises(PbdmtError, match=r"best of other rows \(Transformer, Both directions\)"):
+        project(**changes)
+
+
+def test_the_combination_adds_each_method_with_the_studys_changes_to_it():
+    models = {
+        "r-drop-en-qaa": {"objectives": {"translation": {"alpha": 1}}},
+        "pbd-mt-en-qaa": {"objectives": {"decoder_pbd": {"weight": 0.25}}},
+        "back-translation-en-qaa": {"training": {"steps": 99}},
+    }
+    specs = project({"monolingual": {"qaa": "text"}}, models=models).plan.specs
+    plain, both_directions = specs["combined-en-qaa"].trials
+    model = plain.settings
+    for addition in plain.additions:
+        model = addition.applied_to(model)
+    assert model.objectives["translation"].alpha == 1
+    assert model.objectives["decoder_pbd"].weight == 0.25
+    assert model.training.steps == 99
+    assert both_directions.additions[0].objectives["translation"].alpha == 1
 
 
 @pytest.mark.parametrize(

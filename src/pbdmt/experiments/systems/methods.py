@@ -20,6 +20,7 @@ from pbdmt.experiments.systems.other_pairs import EVEN_SAMPLING, OtherPairs
 from pbdmt.experiments.systems.public_teaching import public_students
 from pbdmt.study.base import Ref, reverse, sides, slug
 from pbdmt.study.method_settings import MethodsTask
+from pbdmt.study.overrides import overridden
 from pbdmt.study.settings import Study
 from pbdmt.study.specs.base import lookup
 from pbdmt.study.specs.models import Addition, Dataset, ModelSpec, Trial
@@ -165,14 +166,20 @@ class Methods:
         return hop.model, lookup(self.specs.named, hop.model, ModelSpec, "model")
 
     def _additions(self, start: ModelSpec, kept: list[str]) -> tuple[Addition, ...]:
-        """List the methods that were tried on the Transformer, as they apply to this start."""
+        """List the methods that were tried on the Transformer, as they apply to this start.
+
+        Each has any changes that the study's `models` make to its row, since it helped with them.
+        """
+        study = self.specs.study
         additions = []
         if R_DROP in kept:
             name, _ = self._model(R_DROP)
-            loss = {"translation": with_r_drop(start).objectives["translation"]}
+            model = overridden(study, name, with_r_drop(start))
+            loss = {"translation": model.objectives["translation"]}
             additions.append(Addition(model=name, label=R_DROP, objectives=loss))
         if BACK_TRANSLATION in kept:
             name, model = self._model(BACK_TRANSLATION)
+            model = overridden(study, name, model)
             back_translation = Addition(
                 model=name,
                 label=BACK_TRANSLATION,
@@ -183,10 +190,11 @@ class Methods:
             additions.append(back_translation)
         if PBD_MT in kept and start == self.baseline:  # the teacher reads no other model's tokens
             name, model = self._model(PBD_MT)
-            losses = model.objectives.copy()
-            del losses["translation"]
             if BACK_TRANSLATION in kept:  # a cache lacks the back-translations
-                losses = dict(pbd_losses(self.specs.study, self._teacher))
+                uncached = pbd_losses(study, self._teacher)
+                model = model.with_changes(objectives=model.objectives | uncached)
+            losses = overridden(study, name, model).objectives.copy()
+            del losses["translation"]
             additions.append(Addition(model=name, label=PBD_MT, objectives=losses))
         return tuple(additions)
 
