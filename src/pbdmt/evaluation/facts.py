@@ -1,15 +1,18 @@
 """What jobs noted beside their outputs: counts, curves, hardware, time and trials."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json
-from pbdmt.study.plan import Plan
+from pbdmt.study.keys import references
+from pbdmt.study.plan import Plan, reachable
+from pbdmt.study.specs.models import ModelSpec
 
 Facts = dict[str, dict[str, Any]]
-"""By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote."""
+"""By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote. In a run's facts,
+`only_tried` says whether the job did no more than help to choose settings."""
 
 _FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency", "tuning")
 
@@ -27,6 +30,30 @@ def stored_facts(plan: Plan, store: Inputs, names: Iterable[str]) -> Facts:
         if noted:
             facts[name] = {"stage": stage, "key": plan.keys[name], **noted}
     return facts
+
+
+def _inputs_used(plan: Plan, facts: Facts, name: str) -> Iterable[str]:
+    """A spec's inputs. A model with trials uses only those of the settings that it chose."""
+    spec = plan.specs[name]
+    if not isinstance(spec, ModelSpec):
+        return plan.inputs(name)
+    settings = spec.with_changes(trials=())
+    tried = facts.get(name, {}).get("tuning", {}).get("trials", ())
+    chosen = {each["label"] for each in tried if each["chosen"]}
+    for trial in spec.trials:
+        if trial.label in chosen:
+            settings = trial.settings
+            for addition in trial.additions:
+                if addition.label in chosen:
+                    settings = addition.applied_to(settings)
+    return references(settings)
+
+
+def facts_of_making(plan: Plan, store: Inputs, outputs: Collection[str]) -> Facts:
+    """The facts of these specs and of all that went before them."""
+    facts = stored_facts(plan, store, plan.ancestry(outputs))
+    used = reachable(lambda name: _inputs_used(plan, facts, name), outputs)
+    return {name: {**job, "only_tried": name not in used} for name, job in facts.items()}
 
 
 def merged_facts(all_facts: Iterable[Facts]) -> Facts:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pbdmt.corpus.text import read_lines
-from pbdmt.evaluation.facts import Facts, stored_facts, trials_in, unseeded
+from pbdmt.evaluation.facts import Facts, facts_of_making, trials_in, unseeded
 from pbdmt.evaluation.recipes import row_recipe, translation_recipe
 from pbdmt.files.locations import Inputs
 from pbdmt.study.base import Ref
@@ -32,8 +32,13 @@ class RowRun:
         return trials_in(self.made_from)
 
     def _jobs_but_trials(self) -> list[dict[str, Any]]:
+        # A record of format 1 may lack `only_tried`. There the trials themselves are all of those.
         trial_names = {trial["model"] for trial in self.trials}
-        return [job for name, job in self.made_from.items() if name not in trial_names]
+        return [
+            job
+            for name, job in self.made_from.items()
+            if not job.get("only_tried", name in trial_names)
+        ]
 
     def minutes(self) -> dict[str, float]:
         """Its compute by kind of device. Teachers and parents count, and tuning does not."""
@@ -119,7 +124,7 @@ def _finished_run(
         translations[column] = borrowed.lines
         lent_facts |= borrowed.facts
 
-    facts = stored_facts(plan, store, plan.ancestry([*names.values(), table.overlap]))
+    facts = facts_of_making(plan, store, [*names.values(), table.overlap])
     return RowRun(
         system=row.system,
         seed=seed,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pbdmt.evaluation.facts import unseeded
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.reporting.tables import Grid
+from pbdmt.study.specs.winners import LEAST_TELLING_BLEU
 from pbdmt.study.tables import Table
 
 
@@ -36,14 +37,19 @@ def _owner(table: Table, system: str, model: str) -> str:
 def trials_grid(table: Table, runs: Sequence[RowRun]) -> Grid | None:
     """If any row was tuned, every row is listed, so that one sees which were not."""
     trials_by_system = {run.system: run.trials for run in runs}
-    if not any(trials_by_system.values()):
+    winners = [each for trials in trials_by_system.values() for each in trials if each["chosen"]]
+    if not winners:
         return None
+    metrics = {"bleu": "development BLEU"}
+    if any(winner["bleu"] < LEAST_TELLING_BLEU for winner in winners):
+        metrics["chrf"] = "chrF"  # it may have decided
     rows = []
     for system, trials in trials_by_system.items():
         if not trials:
-            rows.append([system, "not tuned", "", "", ""])
+            rows.append([system, "not tuned", *[""] * len(metrics), "", ""])
         for trial in trials:
             owner = _owner(table, system, trial["of"])
-            figures = [f"{trial['bleu']:.1f}", f"{trial['loss']:.3f}"]
-            rows.append([owner, trial["label"], *figures, _yes_or_blank(trial["chosen"])])
-    return Grid(["trials", "settings", "development BLEU", "log-loss", "chosen"], rows)
+            scores = [f"{trial[name]:.1f}" if name in trial else "" for name in metrics]
+            loss = f"{trial['loss']:.3f}"
+            rows.append([owner, trial["label"], *scores, loss, _yes_or_blank(trial["chosen"])])
+    return Grid(["trials", "settings", *metrics.values(), "log-loss", "chosen"], rows)

@@ -55,7 +55,7 @@ class Plan:
 
     def ancestry(self, names: Iterable[str]) -> list[str]:
         """These specs and all that they depend on, each after its inputs."""
-        needed = _reachable(self.inputs, names)
+        needed = reachable(self.inputs, names)
         return [name for name in self.specs if name in needed]
 
     def needed_by(self, targets: Sequence[str]) -> list[str]:
@@ -87,7 +87,7 @@ def table_inputs(table: Table) -> list[str]:
     return [*dict.fromkeys(translations), *table.corpora, table.overlap, *table.winners.values()]
 
 
-def _reachable(inputs: Callable[[str], Iterable[str]], roots: Iterable[str]) -> set[str]:
+def reachable(inputs: Callable[[str], Iterable[str]], roots: Iterable[str]) -> set[str]:
     reached: set[str] = set()
     pending = list(roots)
     while pending:
@@ -122,7 +122,7 @@ def _needed_graph(specs: Mapping[str, Spec], tables: Iterable[Table]) -> dict[st
     roots = [name for name, spec in specs.items() if isinstance(spec, ProbeSpec)]
     for table in tables:
         roots += table_inputs(table)
-    needed = _reachable(inputs, roots)
+    needed = reachable(inputs, roots)
     return {name: inputs(name) for name in specs if name in needed}
 
 

@@ -1,6 +1,7 @@
 """The table `methods`: its rows, the row that combines them, and its best model."""
 
 import contextlib
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,8 +13,10 @@ from pbdmt.corpus.text import read_lines
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import UNK
 from pbdmt.errors import PbdmtError
+from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.networks.stored import Model
+from pbdmt.reporting.asides import trials_grid
 from pbdmt.study.urgency import urgencies
 from pbdmt.training.loop import train
 from pbdmt.training.tuning import Choice
@@ -149,6 +152,16 @@ def with_scores(everything, tmp_path, bleu=(), chrf=()):
     return store
 
 
+def combined_run(everything, tmp_path, **scores):
+    """The run of Combined, as it would be noted after these development scores."""
+    plan = everything.plan
+    combined = shutil.copytree(everything.store["combined-en-qaa"], tmp_path / "combined")
+    choice = Choice(plan.specs["combined-en-qaa"], with_scores(everything, tmp_path, **scores))
+    choice.note(combined)
+    store = everything.store | {"combined-en-qaa": combined}
+    return finished_runs(plan, store, plan.tables["methods"])[-1]
+
+
 def test_the_combination_takes_the_best_start_and_what_beat_the_transformer(everything, tmp_path):
     spec = everything.plan.specs["combined-en-qaa"]
 
@@ -218,6 +231,29 @@ def test_every_start_trains_with_all_its_additions(everything, tmp_path, start):
     settings = read_json(out / "provenance.json")["settings"]
     assert ("decoder_pbd" in settings["objectives"]) == bool(taught)
     assert settings["data"][-1]["tokens"].startswith("back-translated")
+
+
+@pytest.mark.parametrize(
+    ("chosen", "needed"),
+    [
+        (["Transformer"], []),
+        (["Transformer", "PBD-MT"], ["lm-en-qaa"]),
+        (["Multilingual parent", "R-Drop"], ["all-pairs-en-qaa"]),
+        (["Transformer", "Back-translation"], ["both-directions-en-qaa"]),
+    ],
+)
+def test_the_combination_costs_only_the_models_that_it_is_made_from(
+    everything, tmp_path, chosen, needed
+):
+    start, *helped = chosen
+    run = combined_run(everything, tmp_path, bleu={start: 20, **dict.fromkeys(helped, 30)})
+    assert run.model_keys == {everything.plan.keys[name] for name in ["combined-en-qaa", *needed]}
+
+
+def test_the_list_of_trials_shows_chrf_where_it_decided(everything, tmp_path):
+    run = combined_run(everything, tmp_path, bleu={"R-Drop": 2}, chrf={"Both directions": 15})
+    grid = trials_grid(everything.plan.tables["methods"], [run])
+    assert ["Combined", "Both directions", "1.0", "15.0", "1.000", "yes"] in grid.rows
 
 
 def test_the_best_model_is_the_winners_and_needs_no_languages_named(everything):
