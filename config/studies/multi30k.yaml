@@ -145,7 +145,14 @@ tables:
       Shared source dual transfer: *rates
       Triangular transfer: *rates
   cemat_ablation: *finetune
-  cemat_bt: {<<: *finetune, back_translated: {fr-en: descriptions}, amount: 5000, longer: {training: {steps: 600}}}
+  cemat_bt:
+    <<: *finetune
+    back_translated: {fr-en: descriptions}
+    amount: 5000
+    longer: {training: {steps: 600}}
+    rows:
+      # XLM's cross-attention starts at random, and is still learning after 200 steps. It gets Direct's 600.
+      XLM: {tune: {training.steps: [600]}}
   cemat_nat:
     tasks:
       german: {direction: en-de, train: german_part, dev: multi30k_val, test: [test_2016_flickr, test_2017_flickr], distilled: true}
@@ -155,11 +162,10 @@ tables:
     <<: *finetune
     rows:
       <<: *finetuned
-      # XLM's cross-attention starts at random, and is still learning after 200 steps. It gets Direct's 600.
       XLM: {tune: {training.steps: [600], training.learning_rate: [1.5e-3, 5.0e-3, 1.5e-2]}}
       MASS: *rates
       CSP: *rates
-      # Adapters start at random too, and get the same steps. They need higher rates.
+      # Adapters start at random, and get XLM's steps. They need higher rates.
       Adapters: {tune: {training.steps: [600], training.learning_rate: [5.0e-3, 1.6e-2, 5.0e-2]}}
   controls:
     <<: *bilingual
