@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pbdmt.evaluation.facts import unseeded
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.reporting.tables import Grid
-from pbdmt.study.specs.winners import LEAST_TELLING_BLEU
+from pbdmt.study.specs.winners import deciding_metric
 from pbdmt.study.tables import Table
 
 
@@ -41,7 +41,7 @@ def trials_grid(table: Table, runs: Sequence[RowRun]) -> Grid | None:
     if not winners:
         return None
     metrics = {"bleu": "development BLEU"}
-    if any(winner["bleu"] < LEAST_TELLING_BLEU for winner in winners):
+    if any(deciding_metric([winner["bleu"]]) == "chrf" for winner in winners):
         metrics["chrf"] = "chrF"  # it may have decided
     rows = []
     for system, trials in trials_by_system.items():
