@@ -53,7 +53,9 @@ def test_the_examples_of_corpora_outside_systems_and_claims_plan():
         Path(name).write_text(name)
     Path("mine.yaml").write_text(text)
     table = Project.load({"study": "mine.yaml"}).plan.tables["ablation"]
-    assert {"More data", "Online", "Marian"} <= {row.system for row in table.rows}
+    assert {"More data", "Patient teacher", "Online", "Marian"} <= {
+        row.system for row in table.rows
+    }
     assert table.claims[-1].text == "PBD-MT needs fewer edits (ter)"
 
 

@@ -11,6 +11,7 @@ from reporting.finished_run import _a_finished_run as _a_finished_run
 
 from pbdmt import PbdmtError
 from pbdmt.corpus.text import read_lines, write_lines
+from pbdmt.study.base import merged
 from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.record import record
@@ -142,6 +143,36 @@ def test_so_it_is_in_tables_of_several_directions(table, like, train, elsewhere)
     assert keys_of_row(plan, table, "New") == expected != keys_of_row(plan, table, like)
 
 
+@pytest.mark.parametrize(
+    ("table", "like", "changes"),
+    [
+        ("ablation", "PBD-MT", {"language_model": {"training": {"steps": 9}}}),
+        ("ablation", "PBD-MT", {"vocabulary": {"size": 120}, "distillation": {"layer": 2}}),
+        ("finetune", "CeMAT", {"multilingual": {"pretraining": {"cemat": {"target": [0.5, 0.9]}}}}),
+        ("finetune", "mRASP", {"multilingual": {"dictionaries": {"en-qac": None}}}),
+        ("finetune", "mRASP", {"translator": {"network": {"width": 32}}}),
+    ],
+)
+def test_a_row_with_its_own_study_is_the_model_of_that_study(table, like, changes):
+    plan = tiny.whole(tables={table: {"rows": {"New": {"like": like, "study": changes}}}}).plan
+    before = keys_of_row(tiny.whole().plan, table, like)
+    elsewhere = keys_of_row(tiny.project(**merged(tiny.EVERY_TABLE, changes)).plan, table, like)
+    assert keys_of_row(plan, table, "New") == elsewhere != before
+    assert keys_of_row(plan, table, like) == before
+    assert "depart from the study's settings: New." in plan.tables[table].caption
+
+
+def test_a_row_takes_study_train_and_with_together():
+    teacher = {"language_model": {"training": {"steps": 9}}}
+    longer = {"training": {"steps": 7}}
+    row = {"like": "PBD-MT", "study": teacher, "train": "more", "with": longer}
+    plan = tiny.project(corpora=MORE, rows={"New": row}).plan
+    elsewhere = tiny.project(
+        corpora=MORE, tables={"ablation": {"train": "more"}}, models={tiny.PBD: longer}, **teacher
+    ).plan
+    assert keys_of_row(plan, "ablation", "New") == keys_of_row(elsewhere, "ablation", "PBD-MT")
+
+
 def test_a_row_can_learn_from_another_rows_translations():
     made = {"translated": {"model": tiny.TRANSFORMER, "direction": "en-qaa", "text": "more"}}
     row = {"like": "Transformer", "train": ["train", "made"]}
@@ -179,6 +210,14 @@ def test_a_rows_corpus_cannot_bring_in_the_pair_that_its_table_withholds():
         ({"A": {"files": "out"}, "B": {"like": "A"}}, "no model to copy"),
         ({"PBD-MT": {"train": "dev"}}, "`train` is for new rows"),
         ({"New": {"like": "PBD-MT", "train": "trian"}}, "unknown corpus 'trian'"),
+        ({"PBD-MT": {"study": {"distillation": {"layer": 2}}}}, "`study` is for new rows"),
+        ({"New": {"like": "PBD-MT", "study": {"decoding": {"beam": 1}}}}, "key 'decoding'"),
+        ({"New": {"like": "PBD-MT", "study": {"transfer": {"positions": True}}}}, "no `transfer`"),
+        ({"New": {"like": "PBD-MT", "study": {"distillation": {"lyer": 2}}}}, "key 'lyer'"),
+        (
+            {"New": {"like": "Transformer", "study": {"distillation": {"layer": 2}}}},
+            "changes nothing that Transformer is made from",
+        ),
     ],
 )
 def test_a_bad_row_is_refused(new_rows, message):

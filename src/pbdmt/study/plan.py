@@ -9,8 +9,8 @@ from pathlib import Path
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.study.keys import fingerprint, key, references
 from pbdmt.study.leaks import check_withheld
-from pbdmt.study.other_corpus import BuildTable
 from pbdmt.study.overrides import apply_override, check_overrides
+from pbdmt.study.rebuilt_rows import BuildTable
 from pbdmt.study.rows import RowPlanner
 from pbdmt.study.settings import Run, Study
 from pbdmt.study.specs.base import Planning, Spec
@@ -166,7 +166,8 @@ def make_plan(
 ) -> Plan:
     """Apply a study's overrides, rows, budget and seeds to what its experiments asked for.
 
-    `folder` is where the study's relative paths start. `build_table` serves rows with `train`.
+    `folder` is where the study's relative paths start. `build_table` serves rows with `train`
+    or `study`.
     """
     specs = dict(specs)
     for spec_name in list(specs):

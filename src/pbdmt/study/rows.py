@@ -6,10 +6,10 @@ from pathlib import Path
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.study.base import Candidates, Ref
 from pbdmt.study.metric_choices import parse_metrics
-from pbdmt.study.other_corpus import BuildTable, corpora_in, on_other_corpus
 from pbdmt.study.outside_rows import outside_row
 from pbdmt.study.overrides import apply_override
 from pbdmt.study.own_claims import with_own_claims
+from pbdmt.study.rebuilt_rows import BuildTable, corpora_in, rebuilt_row
 from pbdmt.study.settings import Run, Study
 from pbdmt.study.specs.base import Spec, lookup
 from pbdmt.study.specs.models import ModelSpec
@@ -35,6 +35,8 @@ def _check_existing_row(system: str, settings: RowSettings | None, rows: Collect
         raise PbdmtError("`with` is for new rows. Change this one under `models`.")
     if settings and settings.train:
         raise PbdmtError("`train` is for new rows. Add one that is `like` this.")
+    if settings and settings.study:
+        raise PbdmtError("`study` is for new rows. Add one that is `like` this.")
 
 
 def _free_slug(system: str, rows: Mapping[str, Row]) -> str:
@@ -97,6 +99,9 @@ class RowPlanner:
             raise PbdmtError(f"tables.{table.name}.rows leaves no row.")
 
         remarks = [text for text, needed in table.remarks.items() if set(needed) <= set(rows)]
+        changed = [system for system, settings in asked.items() if settings and settings.study]
+        if changed:
+            remarks.append(f"These rows depart from the study's settings: {'; '.join(changed)}.")
         table = table.with_changes(
             metrics=self.metrics,
             rows=tuple(rows.values()),
@@ -127,14 +132,20 @@ class RowPlanner:
         like = rows[settings.like]
         if like.files:
             raise PbdmtError(f"{like.system} has only files, and no model to copy.")
+        if settings.train is not None or settings.study is not None:
+            original = like
+            table, like = rebuilt_row(
+                self.study, self.specs, self.build_table, table, settings, slug
+            )
+            if settings.study is not None and self._models_of(like) == self._models_of(original):
+                raise PbdmtError(f"study: this changes nothing that {like.system} is made from.")
         if settings.train is not None:
-            with at("train"):
-                table, like = on_other_corpus(
-                    self.study, self.specs, self.build_table, table, like.system, settings.train
-                )
             corpora = ", ".join(corpora_in(settings.train))
             table = _with_remark(table, f"{system} is trained on {corpora}.", system)
         return table.with_changes(rows=(*table.rows, self._new_row(system, like, settings, slug)))
+
+    def _models_of(self, row: Row) -> list[Spec]:
+        return [self.specs[hop.model] for hop in row.hops]
 
     def _new_row(self, system: str, like: Row, settings: RowSettings, slug: str) -> Row:
         """A copy of the row `like`, in which the last model of each chain has the changes."""

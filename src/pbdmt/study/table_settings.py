@@ -52,6 +52,23 @@ RowCorpora = Annotated[
 ]
 
 
+class StudyChanges(Settings):
+    """How the study differs for one row, key by key. `null` removes a key."""
+
+    vocabulary: dict[str, Any] = {}
+    """Any of the keys under the study's `vocabulary`."""
+    translator: dict[str, Any] = {}
+    """Any of the keys under the study's `translator`."""
+    language_model: dict[str, Any] = {}
+    """Any of the keys under the study's `language_model`."""
+    distillation: dict[str, Any] = {}
+    """Any of the keys under the study's `distillation`."""
+    multilingual: dict[str, Any] = {}
+    """Any of the keys under the study's `multilingual`."""
+    transfer: dict[str, Any] = {}
+    """Any of the keys under the study's `transfer`."""
+
+
 class RowSettings(Settings):
     """A row to add to a table, or the seeds and tuning of one that it has."""
 
@@ -62,6 +79,9 @@ class RowSettings(Settings):
     train: RowCorpora | None = None
     """The new row's training corpora, from which its vocabulary and any teacher are learnt too.
     A table of several directions takes them by direction."""
+    study: StudyChanges | None = None
+    """Changes to the study for the new row alone. Unlike `with`, they reach its teacher, its
+    parents and its vocabulary."""
     files: RowFiles | None = None
     """In place of `like`, an outside system's output: a file, or a list of one for each seed. A
     table of several columns takes them by test set, direction or `<test set>.<direction>`."""

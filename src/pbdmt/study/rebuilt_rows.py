@@ -1,20 +1,20 @@
-"""A row with `train`: one of its table's rows, as the table would make it from other corpora.
+"""A row with `train` or `study`: one of its table's rows, as another study would make it.
 
-The table is built again from the changed study, so the row's vocabulary, teacher and schedule
+The table is built again from the changed study, so the row's vocabulary, teacher and parents
 follow as they would there. Whatever comes out different joins the plan under a name of its own.
 """
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pbdmt.errors import PbdmtError, unknown
+from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.study.base import Ref, Settings, reverse
 from pbdmt.study.keys import fingerprint, references
 from pbdmt.study.overrides import apply_override
 from pbdmt.study.settings import Study
 from pbdmt.study.specs.base import Spec, lookup
 from pbdmt.study.specs.text import CorpusSpec, OverlapSpec
-from pbdmt.study.table_settings import RowCorpora, TableSettings
+from pbdmt.study.table_settings import RowCorpora, RowSettings, StudyChanges, TableSettings
 from pbdmt.study.tables import Row, Table
 
 BuildTable = Callable[[Study, str], tuple[Table, dict[str, Spec]]]
@@ -28,7 +28,20 @@ def corpora_in(train: RowCorpora) -> list[str]:
     return list(dict.fromkeys(name for names in groups for name in names))
 
 
-def _changed_study(study: Study, table: str, train: RowCorpora) -> Study:
+def _with_sections_changed(study: Study, changes: StudyChanges) -> Study:
+    sections = {}
+    for name, section_changes in changes:
+        if not section_changes:
+            continue
+        section: Settings | None = getattr(study, name)
+        if section is None:
+            raise PbdmtError(f"the study has no `{name}` to change.")
+        with at(name):
+            sections[name] = section.with_changes(section_changes)
+    return study.with_changes(None, **sections)
+
+
+def _trained_on(study: Study, table: str, train: RowCorpora) -> Study:
     settings: TableSettings = getattr(study.tables, table)
     if not settings.tests_multilingual_models:
         changed = settings.trained_on(train)
@@ -93,34 +106,56 @@ class _Merger:
                 if other.stage == spec.stage and other == spec:
                     return Ref(other_name)
         if self._specs.get(name, spec) != spec or spec.is_model:
-            name = f"{name}.on-{self._mark}"
+            name = f"{name}.{self._mark}"
         if self._specs.get(name, spec) != spec:
             name = f"{name}-{fingerprint(repr(spec))[:6]}"
         self._specs[name] = spec
         return Ref(name)
 
 
-def on_other_corpus(
+def _study_of_row(study: Study, table: str, settings: RowSettings) -> Study:
+    if settings.study is not None:
+        with at("study"):
+            study = _with_sections_changed(study, settings.study)
+    if settings.train is not None:
+        with at("train"):
+            study = _trained_on(study, table, settings.train)
+    return study
+
+
+def _mark(settings: RowSettings, slug: str) -> str:
+    """What ends the name of a spec that the row has for itself."""
+    if settings.study is None and settings.train is not None:
+        return "on-" + "-".join(corpora_in(settings.train))[-_LONGEST_LABEL:]
+    return f"for-{slug.strip('-')}"
+
+
+def rebuilt_row(
     study: Study,
     specs: dict[str, Spec],
     build: BuildTable,
     table: Table,
-    like: str,
-    train: RowCorpora,
+    settings: RowSettings,
+    slug: str,
 ) -> tuple[Table, Row]:
-    """Add the models of the row `like` on these corpora. The table learns of the further text."""
-    rebuilt_table, rebuilt = build(_changed_study(study, table.name, train), table.name)
+    """Add the models that the row `like` has in the changed study.
+
+    The table learns of any further training text. `slug` is the new row's.
+    """
+    rebuilt_table, rebuilt = build(_study_of_row(study, table.name, settings), table.name)
     rows = {row.system: row for row in rebuilt_table.rows}
+    like = settings.like
     if like not in rows:
-        error = unknown("row", like, rows)
-        raise PbdmtError(f"{error} Beside `train`, `like` must name one of the table's own rows.")
+        raise PbdmtError(
+            f"{unknown('row', like, rows)} "
+            "Beside `train` or `study`, `like` must name one of the table's own rows."
+        )
     for name in list(rebuilt):
         # Where two tables mean different models by one name, the second model has a prefix.
         prefixed = f"{table.name}-{name}"
         apply_override(study, rebuilt, name, known_as=prefixed if prefixed in specs else name)
 
-    mark = "-".join(corpora_in(train))[-_LONGEST_LABEL:]
-    name_in_plan = _Merger(study, specs, rebuilt, mark).name_in_plan
+    name_in_plan = _Merger(study, specs, rebuilt, _mark(settings, slug)).name_in_plan
 
     def joined(texts: tuple[Ref, ...], more: tuple[Ref, ...]) -> tuple[Ref, ...]:
         return tuple(dict.fromkeys([*texts, *map(name_in_plan, more)]))
