@@ -33,6 +33,8 @@ from pbdmt.workflow.record import record
 
 CHILD = {"directions": {"en-qac": tiny.SPLITS}}
 BACKWARDS = {"like": "CeMAT", "with": {"network": {"right_to_left": True}}}
+SHIFTED = {"recipes": {"CeMAT": {"pretraining": {"network": {"decoder_input": "shifted"}}}}}
+CAUSAL = {"like": "CeMAT", "study": {"multilingual": SHIFTED}}
 TABLES = {
     **dict.fromkeys([*tiny.EVERY_TABLE["tables"].keys() - {"nat", "finetune"}, "ablation"]),
     "cemat_ablation": CHILD,
@@ -44,7 +46,7 @@ TABLES = {
         },
         "shards": 2,
     },
-    "pretraining": {**CHILD, "rows": {"Backwards": BACKWARDS}},
+    "pretraining": {**CHILD, "rows": {"Backwards": BACKWARDS, "Causal": CAUSAL}},
 }
 CHANGES = {"tables": TABLES, "figures": None, "multilingual": {"pretraining": {"adapter_width": 4}}}
 
@@ -81,7 +83,13 @@ def test_a_batch_marks_its_gaps_past_the_tags(trained):
 
 @pytest.mark.parametrize(
     ("name", "weight", "smoothing"),
-    [("cemat", 0.3, 0.1), ("mass", 0, 0), ("csp", 0, 0), ("mbart", 0, 0)],
+    [
+        ("cemat", 0.3, 0.1),
+        ("cemat.for-causal", 0.3, 0.1),
+        ("mass", 0, 0),
+        ("csp", 0, 0),
+        ("mbart", 0, 0),
+    ],
 )
 def test_reconstruction_is_its_equation(trained, name, weight, smoothing):
     model, examples = load(trained, name)
@@ -276,7 +284,7 @@ def test_the_tables_are_scored_and_drawn(trained):
     shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
     project = load_study()
     tables = {scored.table.name: scored for scored in assemble(project)}
-    for name, rows in (("cemat_bt", 5), ("cemat_nat", 4), ("pretraining", 11)):
+    for name, rows in (("cemat_bt", 5), ("cemat_nat", 4), ("pretraining", 12)):
         assert len(tables[name].runs) == rows
         assert len(tables[name].results.findings) == len(tables[name].table.claims)
     assert list(tables["cemat_nat"].results.findings["published_delta"]) == pytest.approx(
@@ -292,7 +300,7 @@ def test_the_tables_are_scored_and_drawn(trained):
     ("changes", "message"),
     [
         ({"multilingual": {"pretraining": {"cemat": {"target": [0.5, 0.2]}}}}, "lower end first"),
-        ({"models": {"cemat": {"network": {"decoder_input": "shifted"}}}}, "decoder_input: masked"),
+        ({"models": {"mbart": {"network": {"decoder_input": "masked"}}}}, "decoder_input: shifted"),
         ({"models": {"cemat": {"network": {"encoder_head": False}}}}, "needs network.encoder_head"),
         ({"models": {"pbd-mt-finetuned-en-qac": BACKWARDS["with"]}}, "writes right_to_left"),
         ({"tables": {"cemat_bt": {"back_translated": {"qac-en": "text"}}}}, "not under directions"),

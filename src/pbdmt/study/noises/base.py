@@ -10,8 +10,8 @@ class Noise(Versioned):
 
     runs: ClassVar[str]
     """Its function, as `module:name`. `batching/noise.py` says how that is called."""
-    decoder_input: ClassVar[Literal["shifted", "masked"]] = "shifted"
-    """The decoder that can learn from it."""
+    decoder_inputs: ClassVar[tuple[Literal["shifted", "masked"], ...]] = ("shifted",)
+    """The decoders that can learn from it."""
     scored_share: ClassVar[float] = 0.5
     """About how much of the target is to be recovered, for the estimate of FLOPs."""
 

@@ -21,7 +21,8 @@ class DualMasking(Noise):
     """CeMAT's noise. Each sentence draws its own rates, evenly between the two ends given."""
 
     runs = "pbdmt.batching.dual_masking:mask_dually"
-    decoder_input = "masked"
+    # CeMAT's decoder reads both sides of a mask. A shifted one reads only the left, as a control.
+    decoder_inputs = ("masked", "shifted")
 
     kind: Literal["dual_masking"] = "dual_masking"
     aligned: bool = True

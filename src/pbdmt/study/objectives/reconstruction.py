@@ -35,10 +35,10 @@ class Reconstruction(Objective):
             noise = data.noise
             if noise is None:
                 raise PbdmtError("every dataset needs a noise, the development sets too.")
-            if network.decoder_input != noise.decoder_input or network.right_to_left:
+            if network.decoder_input not in noise.decoder_inputs or network.right_to_left:
+                suitable = " or ".join(noise.decoder_inputs)
                 raise PbdmtError(
-                    f"{noise.kind} needs network.decoder_input: {noise.decoder_input}, "
-                    "and no right_to_left."
+                    f"{noise.kind} needs network.decoder_input: {suitable}, and no right_to_left."
                 )
         if self.encoder_weight and not network.encoder_head:
             raise PbdmtError("encoder_weight needs network.encoder_head.")
