@@ -20,12 +20,12 @@ tables:
       Direct: null
       XLM: null
       MASS: null
-      CSP: null
+      mRASP2: null
       PBD-MT: null
       mBART: &untuned {tune: null}
       Adapters: *untuned
       mRASP: *untuned
-      mRASP2: *untuned
+      CSP: *untuned
       CeMAT: *untuned
       Adapters, 600 steps: {like: Adapters, with: &longer {training: {steps: 600}}}
       Adapters, 1800 steps: {like: Adapters, with: {training: {steps: 1800}}}
@@ -36,9 +36,6 @@ tables:
       Adapters and cross-attention:
         like: Adapters
         with: {freeze: ["*", "!*.adapter.*", "!*.cross_attention.*"], training: {learning_rate: 8.0e-3}}
-      Adapters on mRASP2:
-        like: Adapters
-        with: {initialise: [{model: mrasp2, parts: ["*", "!*.adapter.*"]}]}
       mRASP, 600 steps: {like: mRASP, with: *longer}
       CeMAT, 600 steps: {like: CeMAT, with: *longer}
       mRASP's encoder:
@@ -47,6 +44,24 @@ tables:
       CeMAT's encoder:
         like: CeMAT
         with: {initialise: [{model: cemat, parts: *encoder}], <<: *longer}
+      CSP, 600 steps: {like: CSP, with: *longer}
+      CSP's encoder:
+        like: CSP
+        with: {initialise: [{model: csp, parts: *encoder}], <<: *longer}
+      # The rest have parents of their own.
+      CeMAT, left to right:
+        like: CeMAT
+        study: {multilingual: {recipes: {CeMAT: {pretraining: {network: {decoder_input: shifted}}}}}}
+      CeMAT, more target masks:
+        like: CeMAT
+        study: {multilingual: {pretraining: {cemat: {target: [0.5, 0.99]}}}}
+      CeMAT, half the rate: {like: CeMAT, study: &slower {multilingual: {parent: {training: {learning_rate: 4.0e-3}}}}}
+      mRASP, half the rate: {like: mRASP, study: *slower}
+      CeMAT, twice the rate: {like: CeMAT, study: &faster {multilingual: {parent: {training: {learning_rate: 1.6e-2}}}}}
+      mRASP, twice the rate: {like: mRASP, study: *faster}
+      CeMAT, longer pretraining: {like: CeMAT, study: &patient {multilingual: {parent: {training: {steps: 9000}}}}}
+      mRASP, longer pretraining: {like: mRASP, study: *patient}
+      CSP, no French dictionary: {like: CSP, study: {multilingual: {dictionaries: {en-fr: null}}}}
   triangular:
     test: *dev
     frozen_layers: 3
