@@ -42,10 +42,7 @@ def _inputs_used(plan: Plan, facts: Facts, name: str) -> Iterable[str]:
     chosen = {each["label"] for each in tried if each["chosen"]}
     for trial in spec.trials:
         if trial.label in chosen:
-            settings = trial.settings
-            for addition in trial.additions:
-                if addition.label in chosen:
-                    settings = addition.applied_to(settings)
+            settings = trial.settings_with(each for each in trial.additions if each.label in chosen)
     return references(settings)
 
 

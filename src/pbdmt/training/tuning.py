@@ -47,10 +47,7 @@ class Choice:
 
     @property
     def settings(self) -> ModelSpec:
-        settings = self.trial.settings
-        for addition in self.additions:
-            settings = addition.applied_to(settings)
-        return settings.with_changes({"seed": self.spec.seed})
+        return self.trial.settings_with(self.additions).with_changes({"seed": self.spec.seed})
 
     @property
     def equal_model(self) -> str | None:

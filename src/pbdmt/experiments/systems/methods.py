@@ -213,7 +213,5 @@ class Methods:
         if not can_combine:
             return
         # Planning checks and prices the Transformer with every addition.
-        model = self.baseline
-        for addition in plain.additions:
-            model = addition.applied_to(model)
+        model = plain.settings_with(plain.additions)
         self._add_row(COMBINED, model.with_changes(trials=tuple(trials)))

@@ -4,6 +4,7 @@ A model is a network, vocabularies, data with noise, objectives, parts from othe
 frozen, a schedule and a seed.
 """
 
+from collections.abc import Iterable
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeInt
@@ -90,6 +91,12 @@ class Trial(Settings):
     """That model's spec, since its inputs must be at hand to train it at another seed."""
     additions: tuple[Addition, ...] = ()
     """If this trial is the best, those of these that helped are added to it."""
+
+    def settings_with(self, additions: Iterable[Addition]) -> "ModelSpec":
+        settings = self.settings
+        for addition in additions:
+            settings = addition.applied_to(settings)
+        return settings
 
 
 class ModelSpec(Spec):
