@@ -44,24 +44,25 @@ tables:
       CeMAT's encoder:
         like: CeMAT
         with: {initialise: [{model: cemat, parts: *encoder}], <<: *longer}
-      CSP, 600 steps: {like: CSP, with: *longer}
-      CSP's encoder:
-        like: CSP
-        with: {initialise: [{model: csp, parts: *encoder}], <<: *longer}
       # The rest have parents of their own.
       CeMAT, left to right:
         like: CeMAT
         study: {multilingual: {recipes: {CeMAT: {pretraining: {network: {decoder_input: shifted}}}}}}
-      CeMAT, more target masks:
-        like: CeMAT
-        study: {multilingual: {pretraining: {cemat: {target: [0.5, 0.99]}}}}
+      CeMAT, left to right, 600 steps: {like: "CeMAT, left to right", with: *longer}
       CeMAT, half the rate: {like: CeMAT, study: &slower {multilingual: {parent: {training: {learning_rate: 4.0e-3}}}}}
       mRASP, half the rate: {like: mRASP, study: *slower}
       CeMAT, twice the rate: {like: CeMAT, study: &faster {multilingual: {parent: {training: {learning_rate: 1.6e-2}}}}}
       mRASP, twice the rate: {like: mRASP, study: *faster}
-      CeMAT, longer pretraining: {like: CeMAT, study: &patient {multilingual: {parent: {training: {steps: 9000}}}}}
+      CeMAT, longer pretraining: {like: CeMAT, study: &patient {multilingual: {parent: {training: {steps: 6000}}}}}
       mRASP, longer pretraining: {like: mRASP, study: *patient}
-      CSP, no French dictionary: {like: CSP, study: {multilingual: {dictionaries: {en-fr: null}}}}
+    claims:
+      - {better: "CeMAT, left to right", worse: CeMAT}
+      - {better: "CeMAT, left to right", worse: mRASP}
+      - {better: "CeMAT, left to right", worse: CSP}
+      - {better: "CeMAT, left to right, 600 steps", worse: "CeMAT, 600 steps"}
+      - {better: "CeMAT, longer pretraining", worse: "mRASP, longer pretraining"}
+      - {better: "Adapters, 600 steps", worse: Adapters}
+      - {better: Adapters and embeddings, worse: Adapters}
   triangular:
     test: *dev
     frozen_layers: 3
