@@ -156,8 +156,10 @@ def test_the_readme_shows_the_recorded_table():
 
 @pytest.mark.parametrize("page", [README, DOCS / "findings.md"], ids=lambda page: page.name)
 def test_every_quoted_gain_is_a_recorded_one(page):
-    with (RECORDED / "multi30k/claims.csv").open() as file:
-        claims = list(csv.DictReader(file))
+    claims = []
+    for study in ("multi30k", "multi30k_causes"):
+        with (RECORDED / study / "claims.csv").open() as file:
+            claims += csv.DictReader(file)
     recorded = set()
     for claim in claims:
         gain, low, high = (float(claim[key]) for key in ("measured_delta", "ci_low", "ci_high"))

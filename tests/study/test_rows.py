@@ -154,12 +154,13 @@ def test_so_it_is_in_tables_of_several_directions(table, like, train, elsewhere)
     ],
 )
 def test_a_row_with_its_own_study_is_the_model_of_that_study(table, like, changes):
-    plan = tiny.whole(tables={table: {"rows": {"New": {"like": like, "study": changes}}}}).plan
+    new_rows = {"New": {"like": like, "study": changes}, "Copy": {"like": "New"}}
+    plan = tiny.whole(tables={table: {"rows": new_rows}}).plan
     before = keys_of_row(tiny.whole().plan, table, like)
     elsewhere = keys_of_row(tiny.project(**merged(tiny.EVERY_TABLE, changes)).plan, table, like)
     assert keys_of_row(plan, table, "New") == elsewhere != before
     assert keys_of_row(plan, table, like) == before
-    assert "depart from the study's settings: New." in plan.tables[table].caption
+    assert "depart from the study's settings: New; Copy." in plan.tables[table].caption
 
 
 def test_a_row_takes_study_train_and_with_together():

@@ -51,6 +51,15 @@ def _with_remark(table: Table, text: str, system: str) -> Table:
     return table.with_changes(remarks={**table.remarks, text: (system,)})
 
 
+def _rows_of_changed_studies(asked: Mapping[str, RowSettings | None]) -> list[str]:
+    """The rows that have `study`, and the copies of those."""
+    systems: list[str] = []
+    for system, settings in asked.items():
+        if settings and (settings.study or settings.like in systems):
+            systems.append(system)
+    return systems
+
+
 def _places_of(wanted: Collection[str], systems: list[str]) -> dict[str, int]:
     for system in wanted:
         if system not in systems:
@@ -99,7 +108,7 @@ class RowPlanner:
             raise PbdmtError(f"tables.{table.name}.rows leaves no row.")
 
         remarks = [text for text, needed in table.remarks.items() if set(needed) <= set(rows)]
-        changed = [system for system, settings in asked.items() if settings and settings.study]
+        changed = _rows_of_changed_studies(asked)
         if changed:
             remarks.append(f"These rows depart from the study's settings: {'; '.join(changed)}.")
         table = table.with_changes(
