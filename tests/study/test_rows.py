@@ -210,11 +210,14 @@ def test_a_rows_corpus_cannot_bring_in_the_pair_that_its_table_withholds():
         ({"PBD-MT": {"files": "out"}}, "another row has this name"),
         ({"A": {"files": "out"}, "B": {"like": "A"}}, "no model to copy"),
         ({"PBD-MT": {"train": "dev"}}, "`train` is for new rows"),
-        ({"New": {"like": "PBD-MT", "train": "trian"}}, "unknown corpus 'trian'"),
+        ({"New": {"like": "PBD-MT", "train": "trian"}}, "New: train: .*unknown corpus 'trian'"),
         ({"PBD-MT": {"study": {"distillation": {"layer": 2}}}}, "`study` is for new rows"),
         ({"New": {"like": "PBD-MT", "study": {"decoding": {"beam": 1}}}}, "key 'decoding'"),
         ({"New": {"like": "PBD-MT", "study": {"transfer": {"positions": True}}}}, "no `transfer`"),
-        ({"New": {"like": "PBD-MT", "study": {"distillation": {"lyer": 2}}}}, "key 'lyer'"),
+        (
+            {"New": {"like": "PBD-MT", "study": {"distillation": {"lyer": 2}}}},
+            "study: .*key 'lyer'",
+        ),
         (
             {"New": {"like": "Transformer", "study": {"distillation": {"layer": 2}}}},
             "changes nothing that Transformer is made from",

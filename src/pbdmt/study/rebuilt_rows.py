@@ -115,11 +115,9 @@ class _Merger:
 
 def _study_of_row(study: Study, table: str, settings: RowSettings) -> Study:
     if settings.study is not None:
-        with at("study"):
-            study = _with_sections_changed(study, settings.study)
+        study = _with_sections_changed(study, settings.study)
     if settings.train is not None:
-        with at("train"):
-            study = _trained_on(study, table, settings.train)
+        study = _trained_on(study, table, settings.train)
     return study
 
 

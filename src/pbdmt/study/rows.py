@@ -141,11 +141,13 @@ class RowPlanner:
         like = rows[settings.like]
         if like.files:
             raise PbdmtError(f"{like.system} has only files, and no model to copy.")
-        if settings.train is not None or settings.study is not None:
+        rebuilding_keys = [key for key in ("study", "train") if getattr(settings, key) is not None]
+        if rebuilding_keys:
             original = like
-            table, like = rebuilt_row(
-                self.study, self.specs, self.build_table, table, settings, slug
-            )
+            with at(" and ".join(rebuilding_keys)):
+                table, like = rebuilt_row(
+                    self.study, self.specs, self.build_table, table, settings, slug
+                )
             if settings.study is not None and self._models_of(like) == self._models_of(original):
                 raise PbdmtError(f"study: this changes nothing that {like.system} is made from.")
         if settings.train is not None:
