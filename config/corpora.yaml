@@ -159,6 +159,119 @@ multi30k_descriptions_5:
       url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task2/raw/train.5.de.gz
       sha256: dccb0ca6ff25e0b1f0d385f59fb809184e0db89622d88371725e3ec46d43bfc0
 
+# Multi30k as most papers train on it and score it: lower-cased, normalised and in Moses tokens.
+
+multi30k_train_tok:
+  sentences: 29000
+  credit: *multi30k
+  files:
+    en:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/train.lc.norm.tok.en
+      sha256: 08925f8e0572bcd5a006702fc5fe20e2d77c6917d4eebd576fc20de6693c2119
+    de:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/train.lc.norm.tok.de
+      sha256: cb5a23529b65ec2061f1dc446192a9c37382b63cc75f81a0be59d34894b3a505
+
+multi30k_val_tok:
+  credit: *multi30k
+  files:
+    en:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/val.lc.norm.tok.en
+      sha256: 46573ce391ae227f1c72f873392436a20ef18e0a6d518098cfbd70b77c8572ec
+    de:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/val.lc.norm.tok.de
+      sha256: 97232bd273eceb7207f689527386a97e4be2616b18ada47576bdaf96c8ae1f00
+
+test_2016_flickr_tok:
+  credit: *multi30k
+  files:
+    en:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2016_flickr.lc.norm.tok.en
+      sha256: 5b7f32627cf99eced828311b955dae9800bb52bc8b91cf8b6526829e605b29d2
+    de:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2016_flickr.lc.norm.tok.de
+      sha256: c6a33d39d48f9f510de147651316cd9d918e09ad0219df734a2f16b6baccacc4
+
+test_2017_flickr_tok:
+  credit: *multi30k
+  files:
+    en:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2017_flickr.lc.norm.tok.en
+      sha256: c9d1dfd7a26add989382e534af235af9f0f658b2a30e7eb0efdaf142496ee54f
+    de:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2017_flickr.lc.norm.tok.de
+      sha256: 02067e4a9402786a4fcb8c1b6f4307e4a5073ced64800abead5273b54f5f31f6
+
+test_2017_mscoco_tok:
+  credit: *multi30k
+  files:
+    en:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2017_mscoco.lc.norm.tok.en
+      sha256: fe69ae004d71c42ead0301e70c57de5b1b6b5fb7f52210d42b22801e98e656f3
+    de:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2017_mscoco.lc.norm.tok.de
+      sha256: e2825990b8a4e5289d2cdba801d57c187810bab9b4f5d87a30c35800a0d871b6
+
+test_2018_flickr_tok:
+  credit: *multi30k
+  files:
+    en:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2018_flickr.lc.norm.tok.en
+      sha256: a66e25cbb8323d74a40873dcd222659f39e30ee7687a6ed5445833aed0673239
+    de:
+      url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/tok/test_2018_flickr.lc.norm.tok.de
+      sha256: 45ce6b121708adf538d3a8c71dc1acbcb1e0f2bca74ace8e58652f9ea5b96335
+
+# WMT20's task of very low resources, from the copy that the organisers of WMT22 keep.
+
+sorbian_train:
+  sentences: 60000
+  credit: &sorbian >-
+    German and Upper Sorbian from the Witaj Sprachzentrum, the Sorbian Institute and LMU Munich
+    (Fraser 2020; Libovický and Fraser 2021). For research use.
+  files:
+    hsb:
+      url: https://raw.githubusercontent.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/3c71b5147b52adb9c2c8ab752babe53fa6690d5b/train.hsb-de.hsb.gz
+      sha256: bb40fcd8727dae78fb09ec4b1138f6928967639d8144be723c57eddb2e5f32ff
+    de:
+      url: https://raw.githubusercontent.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/3c71b5147b52adb9c2c8ab752babe53fa6690d5b/train.hsb-de.de.gz
+      sha256: 46c4fe2a1578af13c260f2617307ad398a18731bba46f880a4a0b4f6502859e4
+
+sorbian_train_2021:
+  sentences: 87521
+  credit: *sorbian
+  files:
+    hsb:
+      url: https://raw.githubusercontent.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/3c71b5147b52adb9c2c8ab752babe53fa6690d5b/train2021.hsb-de.hsb.gz
+      sha256: 65df5eb8570aaba83bb11f974bb3b792a4c8731e5755faa8877c0397bcbdda86
+    de:
+      url: https://raw.githubusercontent.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/3c71b5147b52adb9c2c8ab752babe53fa6690d5b/train2021.hsb-de.de.gz
+      sha256: c8a4382a6fe3f8c32907fdc4a0a2399f3ac0247002ac8884e3eb1e44c59c65c0
+
+sorbian_devel:
+  credit: *sorbian
+  files:
+    hsb:
+      url: https://raw.githubusercontent.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/3c71b5147b52adb9c2c8ab752babe53fa6690d5b/devtest.tar.gz
+      sha256: a8d86e122d237fa5c3f1b8c7a9ce0e9a34aa8e33227ecf879cb743c5fc72867c
+      member: devel.hsb-de.hsb
+    de:
+      url: https://raw.githubusercontent.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/3c71b5147b52adb9c2c8ab752babe53fa6690d5b/devtest.tar.gz
+      sha256: a8d86e122d237fa5c3f1b8c7a9ce0e9a34aa8e33227ecf879cb743c5fc72867c
+      member: devel.hsb-de.de
+
+sorbian_devel_test:
+  credit: *sorbian
+  files:
+    hsb:
+      url: https://raw.githubusercontent.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/3c71b5147b52adb9c2c8ab752babe53fa6690d5b/devtest.tar.gz
+      sha256: a8d86e122d237fa5c3f1b8c7a9ce0e9a34aa8e33227ecf879cb743c5fc72867c
+      member: devel_test.hsb-de.hsb
+    de:
+      url: https://raw.githubusercontent.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/3c71b5147b52adb9c2c8ab752babe53fa6690d5b/devtest.tar.gz
+      sha256: a8d86e122d237fa5c3f1b8c7a9ce0e9a34aa8e33227ecf879cb743c5fc72867c
+      member: devel_test.hsb-de.de
+
 # AmericasNLP 2021, from Spanish. The development and test sets are translated XNLI.
 
 americasnlp_aym_train:
