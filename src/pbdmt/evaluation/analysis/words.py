@@ -14,11 +14,10 @@ _LINES_KEPT = 2**17
 
 def word_splitter(language: str, references: Sequence[Sequence[str]]) -> Splitter:
     """In a script without spaces, a word is what BLEU's tokenizer makes: often one character."""
-    first_lines = [lines[:1] for lines in references]
-    tokenize = Bleu(language, references).sacrebleu_metric(first_lines).tokenizer
+    tokenize = Bleu(language, references).preprocess
 
     @lru_cache(maxsize=_LINES_KEPT)
     def split(line: str) -> Words:
-        return tuple(tokenize(unicodedata.normalize("NFC", line).rstrip()).split())
+        return tuple(tokenize(unicodedata.normalize("NFC", line)).split())
 
     return split

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 
+import numpy as np
 from sacrebleu.metrics.bleu import BLEU
 
 from pbdmt.corpus.languages import parse_language
 from pbdmt.corpus.writing_systems import script_shares
 from pbdmt.evaluation.mecab import MECAB_LANGUAGES, check_scorable
+from pbdmt.evaluation.metrics.ngrams import Counts, lengths, matches, totals
 from pbdmt.evaluation.metrics.through_sacrebleu import SacreBleuScorer
 
 ENOUGH_OF_A_SCRIPT = 0.25
@@ -46,3 +48,23 @@ class Bleu(SacreBleuScorer):
     def sacrebleu_metric(self, references: Sequence[Sequence[str]]) -> BLEU:
         # Without `force`, sacreBLEU warns of text that looks tokenized.
         return BLEU(tokenize=self.tokenizer, force=True, references=references)
+
+    def preprocess(self, line: str) -> str:
+        """Tokenize the line."""
+        tokenize = self.formula.tokenizer
+        if self.tokenizer != "13a":
+            return str(tokenize(line.rstrip()))
+        # No rule of 13a looks past a space or changes a letter, and it remembers each word.
+        return " ".join([word if word.isalpha() else tokenize(word) for word in line.split()])
+
+    def count(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> Counts:
+        """For each line: its length, the closest reference's, its matches and its n-grams."""
+        words, *reference_words = (list(map(str.split, text)) for text in (hypotheses, *references))
+        length = lengths(words)
+        # Sorted, so that of two references that are equally close, the shorter counts.
+        reference_lengths = np.sort([lengths(text) for text in reference_words], axis=0)
+        closest = np.abs(reference_lengths - length).argmin(axis=0)
+        reference_length = reference_lengths[closest, np.arange(len(words))]
+        orders = self.formula.max_ngram_order
+        matched = matches(words, reference_words, orders)
+        return np.column_stack([length, reference_length, matched, totals(words, orders)])

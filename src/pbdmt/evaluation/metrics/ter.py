@@ -46,3 +46,8 @@ class Ter(SacreBleuScorer):
         # sacreBLEU parts Chinese and Japanese characters only with both of these options.
         is_asian = self._script_tokenizer in ("zh", "ja-mecab")
         return TER(normalized=is_asian, asian_support=is_asian, references=references)
+
+    def count(
+        self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]
+    ) -> list[list[float]]:
+        return list(self.formula._extract_corpus_statistics(hypotheses, references))

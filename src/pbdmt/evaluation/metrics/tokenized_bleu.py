@@ -5,7 +5,7 @@ Both variants raise the score.
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 
 from pbdmt.evaluation.metrics.bleu import Bleu
@@ -19,13 +19,21 @@ _WITHOUT_DIACRITICS = str.maketrans("ŞşȘșŢţȚțĂăÂâÎî", "SsSsTtTtAaA
 def _moses_tokenizer(language: str) -> Callable[[str], str]:
     from sacremoses import MosesPunctNormalizer, MosesTokenizer  # slow to import
 
-    punctuation = MosesPunctNormalizer(
-        language, pre_replace_unicode_punct=True, post_remove_control_chars=True
-    )
+    # These are the steps of its `normalize`, which looks up each rule's pattern anew for each line.
+    punctuation = MosesPunctNormalizer(language)
+    rules = [*punctuation.REPLACE_UNICODE_PUNCTUATION, *punctuation.substitutions]
+    compiled_rules = [(re.compile(pattern), replacement) for pattern, replacement in rules]
     tokenizer = MosesTokenizer(language)
+    # Each call of these builds a set of thousands of letters.
+    tokenizer.islower = lru_cache(tokenizer.islower)
+    tokenizer.isanyalpha = lru_cache(tokenizer.isanyalpha)
 
     def tokenize(line: str) -> str:
-        return str(tokenizer.tokenize(punctuation.normalize(line), escape=False, return_str=True))
+        for pattern, replacement in compiled_rules:
+            if pattern.search(line):
+                line = pattern.sub(replacement, line)
+        line = punctuation.remove_control_chars(line).strip()
+        return str(tokenizer.tokenize(line, escape=False, return_str=True))
 
     return tokenize
 
@@ -49,7 +57,11 @@ class TokenizedBleu(Bleu):
         return self.script_tokenizer or "none"
 
     def preprocess(self, line: str) -> str:
-        return _moses_tokenizer(self.language_code)(line) if self.uses_moses else line
+        return (
+            _moses_tokenizer(self.language_code)(line)
+            if self.uses_moses
+            else super().preprocess(line)
+        )
 
     @property
     def signature(self) -> str:
