@@ -35,14 +35,14 @@ LABELLED: list[tuple[Any, str, str]] = [
     (layers, "attend", "attention"),
     (Layout, "split_heads", "attention"),
     (Layout, "merge_heads", "attention"),
-    (incremental, "attend_from_beam", "attention"),
+    (incremental, "attend", "attention"),
     (incremental._KeyValueCache, "append", "attention"),
     (incremental._KeyValueCache, "attend", "attention"),
     (incremental.IncrementalDecoder, "step", "decoder"),
     (translator, "beam_search", "search"),
 ]
 PRODUCTS = {"mkldnn::_linear_pointwise", "aten::mm", "aten::addmm"}
-ATTENTION = {"attention", "BmmBackward0", "SoftmaxBackward0", "_GatherBackward", "UnbindBackward0"}
+ATTENTION = {"attention", "_ShortAttentionBackward", "_GatherBackward", "UnbindBackward0"}
 NORMS = {"aten::native_layer_norm", "aten::native_layer_norm_backward"}
 LOSS = {"_Chunked", "_ChunkedBackward", "aten::_log_softmax"}
 

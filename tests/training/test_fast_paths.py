@@ -101,6 +101,8 @@ def test_the_fused_loss_gives_the_plain_ones_gradient(built, monkeypatch, precis
 def test_a_cpus_padded_products_give_the_plain_ones_gradient(built, monkeypatch, precision):
     monkeypatch.setattr(products, "FEWEST_MULTIPLICATIONS", 1)
     monkeypatch.setattr(products, "_mkl_is_slow", lambda: True)
+    # Where a dropout mask starts depends on its size, and so on the spare rows.
+    monkeypatch.setattr(torch, "randint", lambda *_: torch.tensor(7))
     with torch.profiler.profile() as profile:
         found = first_pass(trainer(built, precision=precision))
     assert "_PaddedLinear" in {event.key for event in profile.key_averages()}

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pbdmt.networks.attention import attend_from_beam
+from pbdmt.networks.attention import attend
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.layers import Encoded, Layer
 from pbdmt.networks.packing import Packed
@@ -86,7 +86,7 @@ class _CachedLayer:
         # A sentence's hypotheses are K queries to the same source.
         q = attention.q(attention.pre_norm(x))
         q = q.view(sentences, -1, heads, head_width).transpose(1, 2)  # [B, H, K, d]
-        attended = attend_from_beam(q, self._source_keys, self._source_values, source_mask)
+        attended = attend(q, self._source_keys, self._source_values, source_mask)
         attended = attended.transpose(1, 2).reshape(x.shape)
         return attention.add_residual(x, attention.out(attended))
 

@@ -4,13 +4,13 @@ B counts sentences, H heads, Q and K the positions of queries and keys, and d is
 """
 
 import math
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pbdmt.hardware import without_autocast
 from pbdmt.networks.dropout import dropout
 from pbdmt.networks.packing import Layout
 
@@ -29,40 +29,63 @@ def attention_mask(visible: Visible, layout: Layout) -> Tensor:
     return torch.ones(longest, longest, dtype=torch.bool, device=layout.real.device).tril()
 
 
-def _as_bias(mask: Tensor) -> Tensor:
-    """Return what to add to the scores, so that a hidden key gets no weight."""
-    return torch.where(mask, 0.0, -math.inf)
+def _keys_first(grid: Tensor) -> Tensor:
+    """Turn [B, H, K, Q] into [K, B, H, Q], in fp32 at least.
+
+    A softmax along a sentence's few keys cannot fill a CPU's vectors. With the keys outermost, it
+    runs over all sentences, heads and queries at once.
+    """
+    moved = grid.movedim(2, 0)
+    exact = torch.promote_types(grid.dtype, torch.float32)
+    return moved.new_empty(moved.shape, dtype=exact).copy_(moved)
+
+
+def _keys_third(grid: Tensor, dtype: torch.dtype) -> Tensor:
+    """Turn [K, B, H, Q] back into [B, H, K, Q], in the type of the products."""
+    moved = grid.movedim(0, 2)
+    return moved.new_empty(moved.shape, dtype=dtype).copy_(moved)
+
+
+class _ShortAttention(torch.autograd.Function):
+    """Attention by plain products, which at the length of sentences beat a CPU's fused kernel.
+
+    The gradient is written out, since autograd's would copy each grid to transpose it.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, q: Tensor, k: Tensor, v: Tensor, mask: Tensor, rate: float) -> Tensor:
+        scores = _keys_first(k @ q.mT)  # [K, B, H, Q]
+        is_seen = mask[(None,) * (4 - mask.ndim)].movedim(-1, 0)
+        bias = torch.where(is_seen, 0.0, -math.inf)
+        p = torch.add(bias, scores, alpha=q.shape[-1] ** -0.5, out=scores).softmax(0)
+        kept = dropout(torch.ones_like(p), rate, training=True) if rate else None
+        weights = _keys_third(p if kept is None else p * kept, q.dtype)  # [B, H, K, Q]
+        ctx.save_for_backward(q, k, v, p, kept, weights)
+        return weights.mT @ v
+
+    @staticmethod
+    def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
+        q, k, v, p, kept, weights = ctx.saved_tensors
+        d_v = weights @ d_output
+        d_p = _keys_first(v @ d_output.mT)
+        if kept is not None:
+            d_p *= kept
+        # Through the softmax, dS = p (dP - sum over the keys of p dP).
+        d_p *= p
+        d_p.addcmul_(p, d_p.sum(0), value=-1)
+        d_scores = _keys_third(d_p.mul_(q.shape[-1] ** -0.5), q.dtype)
+        return d_scores.mT @ k, d_scores @ q, d_v, None, None
+
+
+_short_attention: Callable[..., Tensor] = _ShortAttention.apply
 
 
 def attend(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, dropout_rate: float = 0.0) -> Tensor:
     """Attend from q [B, H, Q, d] to k and v [B, H, K, d], where the mask allows."""
-    if not q.is_cpu:
-        # The memory-efficient kernel takes any mask, so the teacher's is as fast as a causal one.
-        return F.scaled_dot_product_attention(q, k, v, mask, dropout_p=dropout_rate)
-
-    # At the length of sentences, plain products beat the CPU's fused kernel. They are in fp32,
-    # since in 16 bits each of a run's thousands of shapes would need kernels of its own.
-    given_type = q.dtype
-    at_least_fp32 = torch.promote_types(given_type, torch.float32)
-    q, k, v = (grid.to(at_least_fp32) for grid in (q, k, v))
-    with without_autocast(q.device):
-        # Keys come first: a softmax down columns vectorises, and one along short rows does not.
-        scores = k @ q.mT  # [B, H, K, Q]
-        scores.mul_(q.shape[-1] ** -0.5).add_(_as_bias(mask.mT))
-        weights = dropout(scores.softmax(-2), dropout_rate, training=True)
-        return (weights.mT @ v).to(given_type)
-
-
-def attend_from_beam(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
-    """Do what `attend` does, but faster where a sentence has as few queries as a beam gives it."""
-    if not q.is_cpu:
-        return attend(q, k, v, mask)
-    # A few queries cannot fill a CPU's vectors. With the keys outermost, the softmax runs over all
-    # sentences, heads and queries at once.
-    scores = (q @ k.mT).movedim(-1, 0).contiguous()  # [K, B, H, Q]
-    scores.mul_(q.shape[-1] ** -0.5).add_(_as_bias(mask.movedim(-1, 0)))
-    weights = scores.softmax(0).movedim(0, -1)  # [B, H, Q, K]
-    return weights @ v
+    if q.is_cpu and not torch.compiler.is_compiling():
+        return _short_attention(q, k, v, mask, dropout_rate)
+    # The memory-efficient kernel takes any mask, so the teacher's is as fast as a causal one.
+    return F.scaled_dot_product_attention(q, k, v, mask, dropout_p=dropout_rate)
 
 
 def attend_packed(

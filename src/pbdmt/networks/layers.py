@@ -15,7 +15,7 @@ from torch.utils.checkpoint import checkpoint
 from pbdmt.networks.attention import Visible, attend, attend_packed, attention_mask
 from pbdmt.networks.dropout import dropout
 from pbdmt.networks.packing import Layout
-from pbdmt.networks.products import Linear
+from pbdmt.networks.products import Linear, with_spare_rows
 from pbdmt.study.recipes import Network
 
 QKV_GAIN = 2**-0.5
@@ -128,7 +128,7 @@ class SelfAttention(Attention):
         else:
             q, k, v = layout.split_heads(qkv, parts=3, heads=self.heads)  # [B, H, T, d] each
             mask = attention_mask(visible, layout)
-            attended = layout.merge_heads(attend(q, k, v, mask, self.attention_dropout))
+            attended = layout.merge_heads(attend(q, k, v, mask, self.attention_dropout), len(x))
         return self.add_residual(x, self.out(attended))
 
 
@@ -155,7 +155,7 @@ class CrossAttention(Attention):
         else:
             (q,) = layout.split_heads(queries, parts=1, heads=self.heads)  # [B, H, T, d]
             k, v = self.keys_and_values(source)
-            attended = layout.merge_heads(attend(q, k, v, source.layout.keys, rate))
+            attended = layout.merge_heads(attend(q, k, v, source.layout.keys, rate), len(x))
         return self.add_residual(x, self.out(attended))
 
 
@@ -221,6 +221,8 @@ class Stack(nn.Module):
     positions: Tensor
     recompute = False
     """Keep only each layer's input for the backward pass, and run the layer again then."""
+    takes_spare_rows = True
+    """Whether the layers may get more rows than there are tokens. Compiled ones may not."""
 
     def __init__(
         self, network: Network, layers: int, reads_source: bool = False, upsampling: int = 1
@@ -248,11 +250,14 @@ class Stack(nn.Module):
     def forward(
         self, x: Tensor, layout: Layout, visible: Visible, source: Encoded | None = None
     ) -> Encoded:
+        rows = len(x)
+        if self.takes_spare_rows:
+            x = with_spare_rows(x)
         layer_outputs = []
         for layer in self.layers:
             if self.recompute and self.training:
                 x = checkpoint(layer, x, layout, visible, source, use_reentrant=False)
             else:
                 x = layer(x, layout, visible, source)
-            layer_outputs.append(x)
-        return Encoded(self.output_norm(x), layer_outputs, layout)
+            layer_outputs.append(x[:rows])
+        return Encoded(self.output_norm(x[:rows]), layer_outputs, layout)

@@ -25,9 +25,7 @@ class _Gather(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(
-        ctx: Any, x: Tensor, index: Tensor, inverse: Tensor, unused: Tensor | None
-    ) -> Tensor:
+    def forward(ctx: Any, x: Tensor, index: Tensor, inverse: Tensor, unused: Tensor) -> Tensor:
         ctx.inverse = inverse
         ctx.unused = unused
         return x.index_select(0, index)
@@ -35,7 +33,7 @@ class _Gather(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor, None, None, None]:
         d_x = d_output.index_select(0, ctx.inverse)
-        if ctx.unused is not None:
+        if len(ctx.unused):
             d_x.index_fill_(0, ctx.unused, 0)
         return d_x, None, None, None
 
@@ -58,6 +56,7 @@ class _HeadMap(NamedTuple):
     row_of_cell: Tensor
     cell_of_row: Tensor
     padding_cells: Tensor
+    spare_rows: Tensor
 
 
 class Layout:
@@ -74,7 +73,7 @@ class Layout:
         self.positions = send(positions, device)  # [N], each row's position in its sentence
         self.offsets = send(offsets, device)  # [B + 1], each sentence's first row, and then N
         self._padding = send((~real).nonzero(), device)  # [B * T - N, 2], sentence and position
-        self._head_maps: dict[tuple[int, int], _HeadMap] = {}
+        self._head_maps: dict[tuple[int, int, int], _HeadMap] = {}
 
     @cached_property
     def on_host(self) -> "Layout":
@@ -107,42 +106,50 @@ class Layout:
         sums = x.new_zeros(len(self.lengths), x.shape[1]).index_add(0, self.sentences, x)
         return sums / self.real.sum(1, keepdim=True)
 
-    def _head_map(self, parts: int, heads: int) -> _HeadMap:
-        """Return the map for this many projections and heads. All layers share it."""
-        if (parts, heads) in self._head_maps:
-            return self._head_maps[parts, heads]
-        cells = torch.arange(parts * heads * self.real.numel(), device=self.real.device)
+    def _head_map(self, rows: int, parts: int, heads: int) -> _HeadMap:
+        """Return the map for this many rows, projections and heads. All layers share it."""
+        if (rows, parts, heads) in self._head_maps:
+            return self._head_maps[rows, parts, heads]
+        device = self.real.device
+        cells = torch.arange(parts * heads * self.real.numel(), device=device)
         grid = cells.view(parts, len(self.real), heads, self.longest)
         cell_of_row = grid[:, self.sentences, :, self.positions].flatten()
-        rows = cells[: len(cell_of_row)]  # 0, 1, 2 and so on
-        row_of_cell = torch.zeros_like(cells).index_copy_(0, cell_of_row, rows)
-        padding_cells = grid[:, self._padding[:, 0], :, self._padding[:, 1]].flatten()
-        self._head_maps[parts, heads] = _HeadMap(row_of_cell, cell_of_row, padding_cells)
-        return self._head_maps[parts, heads]
+        real_rows = cells[: len(cell_of_row)]  # 0, 1, 2 and so on
+        spare_rows = torch.arange(len(real_rows), rows * parts * heads, device=device)
+        head_map = _HeadMap(
+            row_of_cell=torch.zeros_like(cells).index_copy_(0, cell_of_row, real_rows),
+            cell_of_row=F.pad(cell_of_row, (0, len(spare_rows))),
+            padding_cells=grid[:, self._padding[:, 0], :, self._padding[:, 1]].flatten(),
+            spare_rows=spare_rows,
+        )
+        self._head_maps[rows, parts, heads] = head_map
+        return head_map
 
     def split_heads(self, x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
         """Turn fused projections [N, parts * H * d], such as q, k and v, into grids [B, H, T, d].
 
         Padding cells repeat row 0. They are masked as keys and dropped as queries, so they
-        neither affect a result nor receive a gradient.
+        neither affect a result nor receive a gradient. Any spare rows after the N are left out.
         """
         if torch.compiler.is_compiling():  # it fuses the plain way, and would trip on the maps
             grid = torch.unflatten(self.grid(x), 2, (parts, heads, -1))  # [B, T, parts, H, d]
             return grid.permute(2, 0, 3, 1, 4).unbind()
-        row_of_cell, cell_of_row, _ = self._head_map(parts, heads)
-        cells = _gather(x.reshape(len(cell_of_row), -1), row_of_cell, cell_of_row, None)
+        row_of_cell, cell_of_row, _, spare_rows = self._head_map(len(x), parts, heads)
+        cells = _gather(x.reshape(len(cell_of_row), -1), row_of_cell, cell_of_row, spare_rows)
         shape = (len(self.real), heads, self.longest, -1)
         if parts == 1:  # the gradient of `unbind` would cost a copy
             return (cells.view(shape),)
         return cells.view(parts, *shape).unbind()
 
-    def merge_heads(self, grid: Tensor) -> Tensor:
-        """Turn a grid [B, H, T, d] into rows [N, H * d]."""
+    def merge_heads(self, grid: Tensor, rows: int) -> Tensor:
+        """Turn a grid [B, H, T, d] into rows [N, H * d], and spare ones up to `rows`."""
         if torch.compiler.is_compiling():
             return self.rows(grid.transpose(1, 2)).flatten(1)
-        row_of_cell, cell_of_row, padding_cells = self._head_map(parts=1, heads=grid.shape[1])
-        rows = _gather(grid.reshape(len(row_of_cell), -1), cell_of_row, row_of_cell, padding_cells)
-        return rows.view(len(self.positions), -1)
+        row_of_cell, cell_of_row, padding_cells, _ = self._head_map(rows, 1, grid.shape[1])
+        merged = _gather(
+            grid.reshape(len(row_of_cell), -1), cell_of_row, row_of_cell, padding_cells
+        )
+        return merged.view(rows, -1)
 
 
 @dataclass(frozen=True)

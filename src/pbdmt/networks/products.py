@@ -57,18 +57,30 @@ def product_type(weight: Tensor) -> torch.dtype:
 
 
 def padded(x: Tensor, dtype: torch.dtype) -> Tensor:
-    """Copy x [N, D] into this type, with rows of zeros up to a multiple of ROW_MULTIPLE."""
+    """Return x [N, D] in this type, with rows of zeros up to a multiple of ROW_MULTIPLE."""
     rows, width = x.shape
     zero_rows = -rows % ROW_MULTIPLE
+    if not zero_rows:
+        return x.to(dtype)
     result = x.new_empty(rows + zero_rows, width, dtype=dtype)
     result[:rows] = x
     result[rows:].zero_()
     return result
 
 
+def with_spare_rows(states: Tensor) -> Tensor:
+    """Pad a stack's input [N, D] once, if each of its products would otherwise copy its own.
+
+    No token attends to the spare rows and no loss reads them, so their gradient is zero.
+    """
+    if takes_onednn(states, states.shape[1], product_type(states)):
+        return padded(states, states.dtype)
+    return states
+
+
 def transposed_product(a: Tensor, b: Tensor) -> Tensor:
-    """Return a' b. oneDNN copies the factor that is transposed, so that is the smaller one."""
-    if a.numel() <= b.numel():
+    """Return a' b. In fp32 the factor that is transposed is copied, so that is the smaller one."""
+    if a.dtype != torch.float32 or a.numel() <= b.numel():
         return product(a.T, b)
     return product(b.T, a).T
 

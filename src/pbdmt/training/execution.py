@@ -75,6 +75,7 @@ class Execution(Settings):
         for module in network.modules():
             if isinstance(module, Stack):
                 module.recompute = self.recompute
+                module.takes_spare_rows = not self.compile
             if isinstance(module, Attention):
                 module.packed = "packed_attention" in self.fast_paths and not on_cpu
             if isinstance(module, Layer) and self.compile:

@@ -39,16 +39,16 @@ def orthogonalise(x: Tensor) -> Tensor:
     a time, and always in bf16, which most CPUs can only emulate.
     """
     _, rows, columns = x.shape
-    if rows > columns:  # the transpose has the smaller Gram matrix
-        return orthogonalise(x.mT.contiguous()).mT.contiguous()
     # A dead unit's momentum decays into subnormal numbers, on which Intel's CPUs are very slow.
     x = F.hardshrink(x, 1e-18)  # the square of what is left is still normal
-    x = x / torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-7)
+    x *= 1 / torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-7)
     a, b, c = NEWTON_SCHULZ_COEFFICIENTS
+    is_tall = rows > columns  # then X' X is the smaller Gram matrix
     for _ in range(NEWTON_SCHULZ_STEPS):
-        gram = x @ x.mT
+        gram = x.mT @ x if is_tall else x @ x.mT
         polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)  # b G + c G G
-        x = torch.baddbmm(x, polynomial, x, beta=a)  # a X + (b G + c G G) X
+        factors = (x, polynomial) if is_tall else (polynomial, x)
+        x = torch.baddbmm(x, *factors, beta=a)  # a X + (b G + c G G) X
     return x
 
 
