@@ -42,6 +42,18 @@ def test_every_published_wmt21_score():
         assert signature.split("|")[:-1] == row["signature"].split("|")[:-1]  # but for the version
 
 
+@tiny.needs_shared
+def test_tokenized_multi30k_has_the_reference_length_that_wu_et_al_print():
+    (path,) = (tiny.SHARED / "mirror").rglob("test_2016_flickr.lc.norm.tok.de")
+    references = path.read_text().splitlines()
+    outputs = [line.replace(" ein ", " der ").replace("-", " ") for line in references]
+    metric = Metric("pretokenized_bleu", "de", [references])
+    _, reference_length, *_ = metric.statistics(outputs).sum(axis=0)
+    assert reference_length == 12_103
+    theirs = sacrebleu.corpus_bleu(outputs, [references], tokenize="none", force=True)
+    assert metric.score(outputs) == pytest.approx(theirs.score)
+
+
 def test_it_agrees_with_the_sacrebleu_command_when_only_the_first_line_is_right():
     Path("ref").write_text("\n".join(REFERENCE[:3]) + "\n")
     Path("hyp").write_text("\n".join([REFERENCE[0], *REFERENCE[5:7]]) + "\n")

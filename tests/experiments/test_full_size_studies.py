@@ -114,8 +114,10 @@ def test_the_papers_own_systems_are_its_models_and_cost_under_30000_gpu_hours(pa
 def test_every_published_score_has_its_cell(paper):
     cells = list(csv.DictReader((tiny.ROOT / "config/published.csv").read_text().splitlines()))
     assert len(cells) > 300
+    anchors = {"Wu et al. 2021": "multi30k_tiny", "Libovický et al. 2020": "sorbian"}
+    plans = {source: Project.load({"study": study}).plan for source, study in anchors.items()}
     for cell in cells:
-        table = paper.tables[cell["table"]]
+        table = plans.get(cell["source"], paper).tables[cell["table"]]
         assert cell["system"] in [row.system for row in table.rows]
         column = Column(cell["test_set"], cell["direction"])
         unnamed = [Column("", own.direction) for own in table.columns]

@@ -35,3 +35,6 @@ def test_a_full_size_table_shows_the_distance_from_the_published_score():
     baseline, pbd = scored.grid("bleu").rows[:2]
     assert baseline[:3] == ["Transformer", "missing", ""]
     assert pbd[:3] == ["PBD-MT", "28.5 ± 0.7 (-0.6)", ""]
+    assert scored.grid("bleu").rows[-1][:2] == ["PBD-MT (published)", "29.1"]
+    small = ScoredTable(table, [], scored.results, [])
+    assert not any("published" in row[0] for row in small.grid("bleu").rows)

@@ -19,8 +19,8 @@ Metrics = Annotated[
     list[str] | None,
     Option(
         "--metric",
-        help="In place of the usual ones: bleu, chrf, chrf++, ter, tokenized_bleu, comet, "
-        "comet:MODEL or FILE.py:FUNCTION. May be repeated.",
+        help="In place of the usual ones: bleu, chrf, chrf++, ter, tokenized_bleu, "
+        "pretokenized_bleu, comet, comet:MODEL or FILE.py:FUNCTION. May be repeated.",
     ),
 ]
 CometEnvironment = Annotated[

@@ -37,12 +37,19 @@ def _is_into_romanian(column: Column) -> bool:
 class Published:
     def __init__(self, path: Path) -> None:
         self._rows: dict[tuple[str, str], _Row] = {}
+        self._sources: dict[tuple[str, Column], str] = {}
         with path.open(encoding="utf-8", newline="") as file:
             for line in csv.DictReader(file):
                 column = Column(line["test_set"], line["direction"])
                 metric = _OUR_NAMES.get(line["metric"], line["metric"])
                 row = self._rows.setdefault((line["table"], line["system"]), {})
                 row[column, metric] = float(line["value"])
+                self._sources[line["table"], column] = line["source"]
+
+    def sources(self, table: Table) -> list[str]:
+        """Who published scores on this table's test sets."""
+        cells = [(table.name, column) for column in table.columns]
+        return list(dict.fromkeys(self._sources[cell] for cell in cells if cell in self._sources))
 
     def _row(self, table: str, system: str) -> _Row:
         return self._rows.get((table, system), {})

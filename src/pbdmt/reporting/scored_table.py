@@ -69,11 +69,21 @@ class ScoredTable:
     def scorers(self) -> dict[str, type[Scorer]]:
         return {scorer.name: scorer for scorer in scorers_of(self.table)}
 
+    @cached_property
+    def _published(self) -> QuotedCells:
+        """The published scores that compare with the measured rows' own."""
+        if not self.at_full_size:
+            return {}
+        return {
+            (line.metric, line.system, Column(line.test_set, line.direction)): line.published
+            for line in self.results.scores.dropna(subset="published").itertuples()
+        }
+
     @property
     def labels(self) -> dict[str, str]:
-        """The metrics that get a grid, and their headings. That of any quoted rows leads."""
-        quoted_cells = Counter(metric for metric, _, _ in self.quoted)
-        scorers = sorted(self.scorers.values(), key=lambda scorer: -quoted_cells[scorer.name])
+        """The metrics that get a grid, and their headings. That of any published scores leads."""
+        cells = Counter(metric for metric, _, _ in self.quoted | self._published)
+        scorers = sorted(self.scorers.values(), key=lambda scorer: -cells[scorer.name])
         return {scorer.name: scorer.label for scorer in scorers}
 
     @property
@@ -202,6 +212,10 @@ class ScoredTable:
             frame["seeds"] = runs.map(lambda seeds: str(len(seeds)))
             frame["compute"] = pd.Series({system: self.compute(system) for system in self.systems})
         frame = frame.rename(index={system: f"{system} (quoted)" for system in self.table.quoted})
+        for system, column in product(self.systems, self.columns):
+            if (metric, system, column) in self._published:
+                score = self._published[metric, system, column]
+                frame.loc[f"{system} (published)", column.label] = str(score)
         rows = [list(row) for row in frame.astype(object).fillna("").itertuples()]
         return Grid(
             header=[scorer.label, *frame.columns],

@@ -251,7 +251,7 @@ class Study(Settings):
     description: str = ""
     """A sentence for the top of the report."""
     full_size: bool = False
-    """It has the papers' data and sizes, so their published scores stand beside its own."""
+    """It has a source's own data and test sets, so the published scores stand beside its own."""
     corpora: dict[Name, Corpus] = {}
     """Corpora by name, besides those in `config/corpora.yaml`."""
     held_out: Annotated[tuple[Name, ...], one_or_many] | None = None
@@ -269,8 +269,8 @@ class Study(Settings):
     decoding: Decoding = Decoding()
     """How test sets are translated."""
     metrics: Annotated[tuple[str, ...], one_or_many] = ()
-    """Further metrics for every table: `chrf++`, `ter`, `comet`, `comet:MODEL`, or a function of
-    your own as `FILE.py:FUNCTION`."""
+    """Further metrics for every table: `chrf++`, `ter`, `pretokenized_bleu`, `comet`,
+    `comet:MODEL`, or a function of your own as `FILE.py:FUNCTION`."""
     seeds: Seeds = (1,)
     """Each row's last model is trained once with each of these seeds."""
     multilingual: MultilingualSettings | None = None

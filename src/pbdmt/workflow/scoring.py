@@ -24,7 +24,10 @@ def _with_notices(
 ) -> ScoredTable:
     at_full_size = plan.study.full_size and plan.budget == 1
     notices = table_notices(plan, table, runs)
-    quoted = Published(CONFIG / "published.csv").quoted_cells(table) if table.quoted else {}
+    published = Published(CONFIG / "published.csv")
+    if at_full_size:
+        notices += [f"Published scores are those of {name}." for name in published.sources(table)]
+    quoted = published.quoted_cells(table)
     return ScoredTable(table, runs, results, notices, at_full_size, quoted)
 
 

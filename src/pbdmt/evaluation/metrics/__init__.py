@@ -16,6 +16,7 @@ from pbdmt.evaluation.metrics.ter import Ter
 from pbdmt.evaluation.metrics.tokenized_bleu import (
     CompoundSplitBleu,
     NoDiacriticsBleu,
+    PretokenizedBleu,
     TokenizedBleu,
 )
 from pbdmt.evaluation.off_target import Identifier
@@ -30,6 +31,7 @@ SCORERS: list[type[Scorer]] = [
     TokenizedBleu,
     NoDiacriticsBleu,
     CompoundSplitBleu,
+    PretokenizedBleu,
     OffTarget,
 ]
 """In the order in which tables show them."""

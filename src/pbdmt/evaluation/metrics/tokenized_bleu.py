@@ -1,6 +1,6 @@
-"""BLEU of Moses tokens, as the papers report it, and two variants that they call by that name.
+"""BLEU of Moses tokens, as the papers report it, and the variants that they call by that name.
 
-Both variants raise the score.
+Dropping diacritics and splitting compounds both raise the score.
 """
 
 import re
@@ -119,3 +119,15 @@ class CompoundSplitBleu(TokenizedBleu):
     def signature(self) -> str:
         signature = super().signature
         return f"{signature}|compounds:split" if self.uses_moses else signature
+
+
+class PretokenizedBleu(Bleu):
+    """For text that is in tokens already, which a second tokenizer would cut further."""
+
+    name = "pretokenized_bleu"
+    label = "BLEU of the given tokens"
+    is_standard = False
+
+    @property
+    def tokenizer(self) -> str:
+        return "none"
