@@ -23,10 +23,7 @@ os.environ.update(PBDMT_ROOT=str(workflow.basedir))  # for envs/pbdmt.yaml
 RESULTS = project.results.as_posix()
 PUBLIC = project.public.as_posix()
 ENVIRONMENT = "../envs/pbdmt.yaml"
-# Small models gain little from threads, so jobs run side by side. --set-threads overrides this.
-TORCH_THREADS = max(1, (workflow.resource_settings.cores or 1) // 4)
-if project.run.jobs_per_gpu > 1:
-    TORCH_THREADS = 1  # or too few jobs would run at once to fill a GPU
+CORES = workflow.resource_settings.cores or 1
 RETRIES = None  # Snakemake's own setting
 if project.run.cluster:
     # Inside a Slurm job, another attempt would only use up the minutes that are left.

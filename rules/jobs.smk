@@ -35,7 +35,7 @@ for kind in job_kinds():
         localrule: kind.network
         conda:
             ENVIRONMENT
-        threads: TORCH_THREADS if kind.multithreaded else 1
+        threads: lambda wildcards: project.threads(wildcards.entry, CORES)
         resources:
             **({} if kind.network else on_the_cluster(kind.rule)),
         script:

@@ -132,6 +132,7 @@ def model_cost(plan: Outline, model: ModelSpec) -> Cost:
     without_target = [data for data in model.data if len(data.languages) == 1]
     sides = 2 - _share_of_examples(plan, model, without_target)
     tokens = steps * model.training.micro_batches * model.training.batch_tokens * FILL * sides
+    tokens *= 1 + model.training.subword_dropout  # subwords are cut after a batch is filled
     return Cost(
         parameters=count,
         tokens=tokens,

@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,9 @@ from pbdmt.evaluation.mecab import check_scorable
 from pbdmt.experiments.planning import plan_run
 from pbdmt.study.costs import is_small
 from pbdmt.study.placement import Placement, place
+from pbdmt.study.scheduling import training_threads, urgencies, usual_threads
 from pbdmt.study.settings import Run
 from pbdmt.study.specs.models import ModelSpec
-from pbdmt.study.urgency import urgencies
 from pbdmt.workflow.lineage import Lineage
 from pbdmt.workflow.targets import Targets
 
@@ -64,6 +64,20 @@ class Project(Targets):
     def priority(self, entry: str) -> float:
         name = self.name_of(entry)
         return self.plan.specs[name].job_kind.priority + self._urgencies.get(name, 0)
+
+    @cached_property
+    def _training_threads(self) -> Callable[[int], dict[str, int]]:
+        return cache(partial(training_threads, self.plan))
+
+    def threads(self, entry: str, cores: int) -> int:
+        """A job's threads, unless --set-threads gives them."""
+        name = self.name_of(entry)
+        kind = self.plan.specs[name].job_kind
+        if not kind.multithreaded or self.run.jobs_per_gpu > 1:  # many jobs must fill that GPU
+            return 1
+        if kind.device != "many" or self.run.cluster:
+            return usual_threads(cores)
+        return self._training_threads(cores)[name]
 
     def placement(self, micro_batches: int | None) -> Placement:
         """A job's nodes and processes. Without `micro_batches`, the most that any job may get."""

@@ -17,7 +17,7 @@ from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.networks.stored import Model
 from pbdmt.reporting.asides import trials_grid
-from pbdmt.study.urgency import urgencies
+from pbdmt.study.scheduling import urgencies
 from pbdmt.training.loop import train
 from pbdmt.training.tuning import Choice
 
