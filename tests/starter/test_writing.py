@@ -51,7 +51,7 @@ def test_more_pairs_make_a_multilingual_parent(init):
     assert Model.load(store["all-pairs-en-qaa"]).config.directions == ("en-qaa", "en-qab")
 
 
-def test_the_schedule_grows_with_the_corpus_and_short_time_drops_only_rows(init):
+def test_a_small_texts_schedule_grows_with_it_and_short_time_drops_only_rows(init):
     def study(lines, hours):
         name = f"{lines}-{hours}"
         corpus = demo_tsv(f"{name}.tsv", "en", "qaa", lines=lines)
@@ -75,6 +75,35 @@ def test_the_schedule_grows_with_the_corpus_and_short_time_drops_only_rows(init)
     same_steps, only_row, output = study(3000, hours=0.01)
     assert (same_steps, only_row) == (steps, ["Transformer"])
     assert "still takes longer" in output
+
+
+def test_a_larger_texts_hours_go_to_the_transformer_first(init):
+    corpus = demo_tsv("a.tsv", "en", "qaa", lines=3000)
+    pairs = [line.split("\t") for line in Path(corpus).read_text().splitlines()]
+    paragraphs = [zip(*pairs[start : start + 25], strict=True) for start in range(len(pairs))]
+    Path(corpus).write_text("".join(f"{' '.join(a)}\t{' '.join(b)}\n" for a, b in paragraphs))
+
+    def study(hours):
+        options = "--train", corpus, "--hours", hours, "--trust"
+        project, output = init(*options, folder=str(hours), budget=1)
+        return project.plan.specs[tiny.TRANSFORMER], rows_of(project), output
+
+    converged, rows, output = study(100)
+    assert "PBD-MT" in rows
+    assert "could use" not in output
+
+    shortened, rows, output = study(1.9)
+    assert rows == ["Transformer"]
+    assert shortened.network.width == converged.network.width
+    assert shortened.training.steps < converged.training.steps
+    assert shortened.network.dropout < converged.network.dropout
+    assert int(re.search(r"about (\d+) minutes", output)[1]) == pytest.approx(1.9 * 60, rel=0.1)
+    assert "could use" in output
+    assert "still takes longer" not in output
+
+    smaller, _, output = study(0.5)
+    assert smaller.network.width < converged.network.width
+    assert int(re.search(r"about (\d+) minutes", output)[1]) == pytest.approx(30, rel=0.1)
 
 
 def test_the_table_ablation_trains_nothing_of_its_own(init):

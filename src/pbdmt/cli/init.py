@@ -46,7 +46,7 @@ def init(
         str | None, Option(metavar="hf:NAME", help="A public masked LM to try as the teacher.")
     ] = None,
     hours: Annotated[
-        float | None, Option(min=0.001, help="Leave out the rows that would make it take longer.")
+        float | None, Option(min=0.001, help="The time to spend, on the Transformer first.")
     ] = None,
     file_format: options.Format = None,
     encoding: options.Encoding = None,

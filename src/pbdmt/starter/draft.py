@@ -113,6 +113,12 @@ class Draft:
         sizes = [self.surveys[name].size for name in names]
         return sum(sizes[1:], sizes[0])
 
+    @property
+    def pairs(self) -> TextSize:
+        """The size of the training text."""
+        (train,) = self._names_by_languages("train").values()
+        return self._size_of(train)
+
     def _as_written(self, model: GivenModel | None) -> str | None:
         """Name a model as the study does."""
         if model is None:
@@ -150,7 +156,7 @@ class Draft:
     def text(self, size: Size, dropped: Sequence[str] = ()) -> str:
         """Return the study's YAML, without the `dropped` rows."""
         ((direction, train),) = self._names_by_languages("train").items()
-        recipe = Recipe(size, self._size_of(train))
+        recipe = Recipe(size, self.pairs)
         limits = [model.max_tokens for model in (self.parent, self.teacher) if model]
         max_tokens = min([USUAL_MAX_TOKENS, *limits])
         language_model = recipe.language_model()

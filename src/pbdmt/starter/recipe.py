@@ -33,9 +33,9 @@ class Recipe:
         return {"size": self.size.vocabulary_size(text)}
 
     def _on(self, text: TextSize) -> _Settings:
-        """Return the changes that train a model to convergence on this much text."""
+        """Return the changes that suit a model of this much text."""
         training = {
-            **schedule(self.size.steps_to_converge(text)),
+            **schedule(self.size.steps_for(text)),
             "batch_tokens": self.size.batch_tokens_for(text),
             "weight_decay": self.size.weight_decay_for(text),
         }
@@ -58,7 +58,7 @@ class Recipe:
 
     def distillation(self) -> _Settings:
         settings: _Settings = {
-            "layer": min(self.size.layers - 1, DEEPEST_DISTILLED_LAYER),
+            "layer": min(self.size.decoder_layers - 1, DEEPEST_DISTILLED_LAYER),
             "normalise": True,
         }
         # A cache cannot follow sampled subwords.
@@ -76,7 +76,7 @@ class Recipe:
         Its weight decay is the least, since the weights hold what the parent knew.
         """
         training = {
-            **schedule(self.size.steps_to_converge(self.pairs) / 2),
+            **schedule(self.size.steps_for(self.pairs) / 2),
             "learning_rate": learning_rate_for(width) / 2,
             "weight_decay": LEAST_WEIGHT_DECAY,
             "select": "chrf",

@@ -1,11 +1,10 @@
 """A first network, vocabulary and schedule for a corpus of a given size."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 BYTES_A_TOKEN = 3.5
-FEWEST_EPOCHS = 20
 TOKENS_SEEN_PER_ROOT = 8_000
 """A small text converges after about this times the root of its tokens, which is more epochs."""
 FEWEST_STEPS = 600
@@ -51,31 +50,38 @@ class TextSize:
 
 @dataclass(frozen=True, kw_only=True)
 class Size:
-    fewest_pairs: int
-    """A corpus needs this many pairs to get this size."""
+    """A network, and how it is trained."""
+
+    fewest_tokens: int
+    """A text needs this many to get this size."""
     needs_gpu: bool = False
-    layers: int
+    encoder_layers: int
+    decoder_layers: int
     width: int
     feed_forward: int
-    heads: int
+    heads: int = 4
     dropout: float
     batch_tokens: int
     learning_rate: float
     most_entries: int
+    epochs: int = 30
+    """After about so many, it has converged."""
+    share: float = 1.0
+    """The share of that schedule for which there is time."""
 
     def translator(self) -> dict[str, Any]:
         """Return the settings of the translation network."""
         return {
-            "layers": {"encoder": self.layers, "decoder": self.layers},
+            "layers": {"encoder": self.encoder_layers, "decoder": self.decoder_layers},
             "width": self.width,
             "feed_forward": self.feed_forward,
             "heads": self.heads,
-            "dropout": self.dropout,
+            "dropout": round(self.dropout * self.share, 2),  # fewer epochs overfit less
         }
 
     def teacher(self) -> dict[str, Any]:
         """Return the settings of the language model's network, which has only an encoder."""
-        return self.translator() | {"layers": {"encoder": self.layers + 1}, "dropout": 0.05}
+        return self.translator() | {"layers": {"encoder": self.encoder_layers + 1}, "dropout": 0.05}
 
     def vocabulary_size(self, text: TextSize) -> int:
         for_the_text = max(FEWEST_ENTRIES, text.tokens / TOKENS_AN_ENTRY)
@@ -92,50 +98,35 @@ class Size:
         decay = 1 / (self.learning_rate * EPOCHS_REMEMBERED * updates_an_epoch)
         return round(min(MOST_WEIGHT_DECAY, max(LEAST_WEIGHT_DECAY, decay)), 2)
 
-    def steps_to_converge(self, text: TextSize) -> int:
-        seen = max(TOKENS_SEEN_PER_ROOT * math.sqrt(text.tokens), FEWEST_EPOCHS * text.tokens)
-        return round(min(MOST_STEPS, max(FEWEST_STEPS, seen / self.batch_tokens_for(text))))
+    def steps_for(self, text: TextSize) -> float:
+        seen = max(TOKENS_SEEN_PER_ROOT * math.sqrt(text.tokens), self.epochs * text.tokens)
+        to_converge = round(min(MOST_STEPS, max(FEWEST_STEPS, seen / self.batch_tokens_for(text))))
+        return self.share * to_converge
 
 
-_SMALLEST = Size(
-    fewest_pairs=0,
-    layers=2,
-    width=128,
-    feed_forward=384,
-    heads=4,
-    dropout=0.1,
-    batch_tokens=2048,
-    learning_rate=8e-3,
-    most_entries=6000,
-)
+# fmt: off
 SIZES = (
-    Size(
-        fewest_pairs=1_000_000,
-        needs_gpu=True,
-        layers=6,
-        width=512,
-        feed_forward=2048,
-        heads=8,
-        dropout=0.1,
-        batch_tokens=8192,
-        learning_rate=1e-3,
-        most_entries=32000,
-    ),
-    Size(
-        fewest_pairs=100_000,
-        layers=4,
-        width=256,
-        feed_forward=1024,
-        heads=4,
-        dropout=0.2,
-        batch_tokens=4096,
-        learning_rate=3e-3,
-        most_entries=16000,
-    ),
-    replace(_SMALLEST, fewest_pairs=30_000, layers=3, dropout=0.2),
-    _SMALLEST,
+    Size(fewest_tokens=25_000_000, needs_gpu=True,
+         encoder_layers=6, decoder_layers=6, width=512, feed_forward=2048, heads=8, dropout=0.1,
+         batch_tokens=8192, learning_rate=1e-3, most_entries=32000, epochs=20),
+    Size(fewest_tokens=6_000_000,
+         encoder_layers=6, decoder_layers=3, width=384, feed_forward=1536, heads=6, dropout=0.15,
+         batch_tokens=8192, learning_rate=3e-3, most_entries=16000),
+    Size(fewest_tokens=1_200_000,
+         encoder_layers=4, decoder_layers=2, width=256, feed_forward=1024, dropout=0.15,
+         batch_tokens=4096, learning_rate=4e-3, most_entries=8000),
+    Size(fewest_tokens=800_000,
+         encoder_layers=4, decoder_layers=2, width=192, feed_forward=768, dropout=0.15,
+         batch_tokens=3072, learning_rate=6e-3, most_entries=4000),
+    Size(fewest_tokens=SMALL_TEXT_TOKENS,
+         encoder_layers=4, decoder_layers=2, width=128, feed_forward=384, dropout=0.2,
+         batch_tokens=4096, learning_rate=1e-2, most_entries=5000),
+    Size(fewest_tokens=0,
+         encoder_layers=2, decoder_layers=2, width=128, feed_forward=384, dropout=0.1,
+         batch_tokens=2048, learning_rate=8e-3, most_entries=6000, epochs=20),
 )
-"""The largest comes first. The smallest is the only one that was tuned."""
+"""The largest comes first."""
+# fmt: on
 
 
 def learning_rate_for(width: int) -> float:

@@ -26,6 +26,8 @@ FEWEST_HOURS = 0.8
 MOST_HOURS = 8
 GPU_HOURS = 24
 HOUR = 3600
+ROUNDING_ALLOWANCE = 1.1
+"""A schedule is rounded, and so may take a little longer than it was given."""
 
 
 def _refuse_unused(corpora: Sequence[UserCorpus]) -> None:
@@ -110,13 +112,15 @@ def write_study(
         on_failure.pop_all()
 
     print(f"\nWrote {study_file}. Expected time: about {_duration(fit.seconds)} on {machine}.")
+    if fit.size.share < 1:
+        print(f"The Transformer gets {fit.size.share:.0%} of the updates that it could use.")
     if fit.dropped:
         print(
             f"To fit {hours:g} hours, it leaves out these rows: {', '.join(fit.dropped)}. With "
             f"all, it takes about {_duration(fit.seconds_for_all)}, which --hours allows."
         )
-    if fit.seconds > hours * HOUR:
+    if fit.seconds > ROUNDING_ALLOWANCE * hours * HOUR:
         print(
-            "It still takes longer, since no model is stopped before it has converged. For a "
-            "quick trial, run it with `--config budget=0.1`."
+            "It still takes longer, since fewer updates would give a poor model. For a quick "
+            "trial, run it with `--config budget=0.1`."
         )
