@@ -3,17 +3,19 @@ full_size: true
 seeds: [1, 2, 3]
 metrics: [pretokenized_bleu]  # theirs
 
-vocabulary: {size: 6000}
+vocabulary: {size: 5000}
 
 translator:
-  network: {layers: {encoder: 4, decoder: 4}, width: 128, feed_forward: 256, heads: 4, dropout: 0.2}
-  training: {steps: 4400, batch_tokens: 4096, optimiser: muon, learning_rate: 8.0e-3, warmup: 200, weight_decay: 0.15, validations: 4}
+  network: {layers: {encoder: 4, decoder: 2}, width: 128, feed_forward: 384, heads: 4, dropout: 0.2}
+  training: {steps: 4200, batch_tokens: 4096, optimiser: muon, learning_rate: 1.0e-2, warmup: 200, weight_decay: 0.22, validations: 4}
+
+decoding: {length_penalty: 1.5}
 
 language_model:
   network: {layers: {encoder: 5}, width: 128, feed_forward: 384, heads: 4, dropout: 0.05}
   training: {steps: 4000, batch_tokens: 2048, optimiser: muon, learning_rate: 4.0e-3, warmup: 200, weight_decay: 0.05, select: loss}
 
-distillation: {layer: 2, normalise: true, cache: {entries: 64}}
+distillation: {layer: 1, normalise: true, cache: {entries: 64}}
 
 tables:
   ablation:

@@ -117,7 +117,7 @@ SIZES = (
          batch_tokens=4096, learning_rate=4e-3, most_entries=8000),
     Size(fewest_tokens=800_000,
          encoder_layers=4, decoder_layers=2, width=192, feed_forward=768, dropout=0.15,
-         batch_tokens=3072, learning_rate=6e-3, most_entries=4000),
+         batch_tokens=3072, learning_rate=6e-3, most_entries=6000),
     Size(fewest_tokens=SMALL_TEXT_TOKENS,
          encoder_layers=4, decoder_layers=2, width=128, feed_forward=384, dropout=0.2,
          batch_tokens=4096, learning_rate=1e-2, most_entries=5000),
