@@ -1,15 +1,18 @@
+# These settings are what `pbdmt init --hours 1` writes for one core that sustains 130 GFLOP/s.
 description: WMT20's 60,000 pairs from Upper Sorbian to German, with no other text.
 full_size: true
 
-vocabulary: {size: 4000}
+vocabulary: {size: 6000}
 
 translator:
-  network: {layers: {encoder: 4, decoder: 2}, width: 192, feed_forward: 768, heads: 4, dropout: 0.0}
-  training: {steps: 5000, warmup: 334, batch_tokens: 3072, weight_decay: 0.1, optimiser: muon, learning_rate: 0.005, validations: 4}
+  network: {layers: {encoder: 4, decoder: 2}, width: 192, feed_forward: 768, heads: 4, dropout: 0.07}
+  training: {steps: 6900, warmup: 460, batch_tokens: 3072, weight_decay: 0.12, optimiser: muon, learning_rate: 0.006, validations: 4}
+
 language_model:
-  network: {layers: {encoder: 5}, width: 192, feed_forward: 768, heads: 4, dropout: 0.0}
-  training: {steps: 5000, warmup: 334, batch_tokens: 3072, weight_decay: 0.1, optimiser: muon, learning_rate: 0.005, validations: 4}
-distillation: {layer: 1, normalise: true}
+  network: {layers: {encoder: 5}, width: 192, feed_forward: 768, heads: 4, dropout: 0.05}
+  training: {steps: 6900, warmup: 460, batch_tokens: 3072, weight_decay: 0.12, optimiser: muon, learning_rate: 0.003, validations: 4, select: loss}
+
+distillation: {layer: 1, normalise: true, cache: {entries: 64}}
 
 tables:
   ablation:
