@@ -52,7 +52,9 @@ class Machine:
         self._speeds: dict[tuple[str, int], float] = {}
 
     def __str__(self) -> str:
-        return torch.cuda.get_device_name(self.device) if self.on_gpu else f"{self.cores} cores"
+        if self.on_gpu:
+            return torch.cuda.get_device_name(self.device)
+        return "one core" if self.cores == 1 else f"{self.cores} cores"
 
     def flops_per_second(self, plan: Plan, threads: int) -> float:
         """Measure what one job sustains, by training the plan's Transformer on random ids."""

@@ -116,8 +116,8 @@ def write_study(
         print(f"The Transformer gets {fit.size.share:.0%} of the updates that it could use.")
     if fit.dropped:
         print(
-            f"To fit {hours:g} hours, it leaves out these rows: {', '.join(fit.dropped)}. With "
-            f"all, it takes about {_duration(fit.seconds_for_all)}, which --hours allows."
+            f"To fit --hours {hours:g}, it leaves out these rows: {', '.join(fit.dropped)}. With "
+            f"all, it would take about {_duration(fit.seconds_for_all)}."
         )
     if fit.seconds > ROUNDING_ALLOWANCE * hours * HOUR:
         print(

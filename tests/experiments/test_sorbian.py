@@ -1,0 +1,37 @@
+"""The study `sorbian` has the settings that `pbdmt init` writes for its corpus."""
+
+import os
+from urllib.parse import urlsplit
+
+import tiny
+
+from pbdmt.starter import held_out
+from pbdmt.starter.draft import Draft
+from pbdmt.starter.fitting import fit_to_time
+from pbdmt.starter.machine import Machine
+from pbdmt.starter.recipe import Recipe
+from pbdmt.starter.survey import UserCorpus, survey_corpus
+from pbdmt.study.reading import Hints
+from pbdmt.study.yaml_files import read_yaml
+from pbdmt.workflow.project import Project
+
+
+@tiny.needs_shared
+def test_sorbian_has_what_init_writes_for_one_core_hour(monkeypatch, tmp_path):
+    monkeypatch.setattr(Machine, "flops_per_second", lambda *_: 130e9)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
+    files = Project.load({"study": "sorbian"}).plan.study.corpora["sorbian_train"].files
+    urls = [urlsplit(files[language].url) for language in ("hsb", "de")]
+    paths = tuple(tiny.SHARED / "mirror" / (url.netloc + url.path) for url in urls)
+    corpus = UserCorpus("train", ("hsb", "de"), paths)
+    survey = survey_corpus(corpus, Hints(), trusted=True, on_command_line=False)
+
+    draft = Draft(tmp_path, {"train": survey}, None, None)
+    held_out.draw_sets(tmp_path, draft.surveys)
+    recipe = Recipe(fit_to_time(draft, Machine(), 3600).size, survey.size)
+
+    study = read_yaml(tiny.ROOT / "config/studies/sorbian.yaml")
+    assert study["vocabulary"] == recipe.vocabulary(recipe.pairs)
+    assert study["translator"] == recipe.translator()
+    assert study["language_model"] == recipe.language_model()
+    assert study["distillation"] == recipe.distillation()
