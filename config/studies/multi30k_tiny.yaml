@@ -3,6 +3,8 @@ full_size: true
 seeds: [1, 2, 3]
 metrics: [pretokenized_bleu]  # theirs
 
+held_out: [multi30k_val_tok, test_2016_flickr_tok, test_2017_flickr_tok, test_2017_mscoco_tok, test_2018_flickr_tok]
+
 vocabulary: {size: 5000}
 
 translator:

@@ -2,6 +2,8 @@
 description: WMT20's 60,000 pairs from Upper Sorbian to German, with no other text.
 full_size: true
 
+held_out: [sorbian_devel, sorbian_devel_test]
+
 vocabulary: {size: 6000}
 
 translator:

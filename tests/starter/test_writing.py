@@ -9,6 +9,7 @@ from starter.helpers import demo_tsv, rows_of
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.networks.stored import Model
+from pbdmt.starter.machine import Machine
 from pbdmt.study.specs.models import ModelSpec
 
 
@@ -70,14 +71,15 @@ def test_a_small_texts_schedule_grows_with_it_and_short_time_drops_only_rows(ini
     assert same_steps == steps
     assert {"Transformer", "PBD-MT"} <= set(fewer_rows) < set(rows)
     assert int(re.search(r"about (\d+) minutes", output)[1]) <= round(60 * hours)
-    assert f"With all, it takes about {minutes_for_all} minutes" in output
+    assert f"With all, it would take about {minutes_for_all} minutes" in output
 
     same_steps, only_row, output = study(3000, hours=0.01)
     assert (same_steps, only_row) == (steps, ["Transformer"])
     assert "still takes longer" in output
 
 
-def test_a_larger_texts_hours_go_to_the_transformer_first(init):
+def test_a_larger_texts_hours_go_to_the_transformer_first(init, monkeypatch):
+    monkeypatch.setattr(Machine, "flops_per_second", lambda *_: 1e11)
     corpus = demo_tsv("a.tsv", "en", "qaa", lines=3000)
     pairs = [line.split("\t") for line in Path(corpus).read_text().splitlines()]
     paragraphs = [zip(*pairs[start : start + 25], strict=True) for start in range(len(pairs))]
@@ -92,18 +94,18 @@ def test_a_larger_texts_hours_go_to_the_transformer_first(init):
     assert "PBD-MT" in rows
     assert "could use" not in output
 
-    shortened, rows, output = study(1.9)
+    shortened, rows, output = study(1.2)
     assert rows == ["Transformer"]
     assert shortened.network.width == converged.network.width
     assert shortened.training.steps < converged.training.steps
     assert shortened.network.dropout < converged.network.dropout
-    assert int(re.search(r"about (\d+) minutes", output)[1]) == pytest.approx(1.9 * 60, rel=0.1)
+    assert int(re.search(r"about (\d+) minutes", output)[1]) == pytest.approx(1.2 * 60, rel=0.1)
     assert "could use" in output
     assert "still takes longer" not in output
 
-    smaller, _, output = study(0.5)
+    smaller, _, output = study(0.3)
     assert smaller.network.width < converged.network.width
-    assert int(re.search(r"about (\d+) minutes", output)[1]) == pytest.approx(30, rel=0.1)
+    assert int(re.search(r"about (\d+) minutes", output)[1]) == pytest.approx(0.3 * 60, rel=0.1)
 
 
 def test_the_table_ablation_trains_nothing_of_its_own(init):
