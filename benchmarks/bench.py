@@ -24,14 +24,16 @@ ROUNDS = 3
 Figures = dict[str, Any]
 
 
-def build(*names: str, study: str = "multi30k", budget: float = 1.0) -> Project:
+def build(
+    *names: str, study: str = "multi30k", budget: float = 1.0, cores: int | str = "all"
+) -> Project:
     """Have Snakemake make these specs where they are missing, and return the study."""
     project = Project.load({"study": study, "budget": budget})
     folders = [project.store[name] for name in project.plan.ancestry(names)]
     missing = [str(folder) for folder in folders if not folder.exists()]
     if missing:
         config = ["--config", f"study={study}", f"budget={budget}"]
-        command = [sys.executable, "-m", "snakemake", *missing, "--cores", "all", *config]
+        command = [sys.executable, "-m", "snakemake", *missing, "--cores", str(cores), *config]
         if subprocess.run(command).returncode != 0:
             raise PbdmtError("Snakemake could not make the benchmark's inputs; see above.")
     return project
@@ -45,9 +47,9 @@ def trained(*names: str) -> Project:
     return build(*names, budget=0.1)
 
 
-def dev_set(project: Project) -> tuple[list[str], list[str]]:
+def dev_set(project: Project, name: str = DEV) -> tuple[list[str], list[str]]:
     """Return the English lines of the development set, and their German references."""
-    folder = project.store[DEV]
+    folder = project.store[name]
     return list(read_lines(text_file(folder, "en"))), list(read_lines(text_file(folder, "de")))
 
 

@@ -36,7 +36,7 @@ def _child_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def _follow(lines: Iterable[str], journal: Path) -> None:
+def follow(lines: Iterable[str], journal: Path) -> None:
     """Report progress, and note each validation with the compute so far, for a resumed run."""
     earlier = read_json(journal) if journal.exists() else {}
     validations: list[dict[str, float]] = earlier.get("validations", [])
@@ -74,7 +74,7 @@ def _train(spec: ModelSpec, resume: Path, fairseq: Fairseq) -> None:
         save_interval=never,
         validate_interval=never,
     )
-    _follow(lines, resume / "journal.json")
+    follow(lines, resume / "journal.json")
 
 
 def _write_facts(
