@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import comparing, decoding, gpu, losses, quality, scale, training
+from benchmarks import commands, decoding, gpu, losses, quality, scale, training
 from benchmarks.peers import race
 from pbdmt.errors import exit_on_error, unknown
 from pbdmt.files.writing import write_text
@@ -23,7 +23,8 @@ QUICK = [
     losses.sparse_teacher,
     losses.loss_memory,
     gpu.batch_building,
-    comparing.compare,
+    commands.commands,
+    commands.compare,
     *([gpu.gpu] if torch.cuda.is_available() else []),
 ]
 ON_REQUEST = [race.train_peer, quality.time_to_quality, scale.data_scale]
