@@ -4,6 +4,7 @@ import csv
 import re
 import runpy
 import shutil
+import statistics
 from pathlib import Path
 
 import pytest
@@ -152,6 +153,17 @@ def test_the_ladder_has_the_current_prices(capsys):
 def test_the_readme_shows_the_recorded_table():
     recorded = (RECORDED / "multi30k/tables/ablation.md").read_text()
     assert recorded.split("\n\n")[1] in README.read_text()
+
+
+@pytest.mark.parametrize("study", ["multi30k_tiny", "sorbian"])
+def test_the_readme_sets_the_recorded_score_beside_the_published_one(study):
+    with (RECORDED / study / "scores.csv").open() as file:
+        seeds = [row for row in csv.DictReader(file) if row["published"]]
+    mean = statistics.mean(float(row["value"]) for row in seeds)
+    (line,) = re.findall(rf"\| `{study}` \|.*", README.read_text())
+    _, _, published, ours, count, _ = line.strip("| ").split(" | ")
+    assert published.split()[0] == seeds[0]["published"]
+    assert (ours, count) == (f"{mean:.1f}", str(len(seeds)))
 
 
 @pytest.mark.parametrize("page", [README, DOCS / "findings.md"], ids=lambda page: page.name)
