@@ -1,6 +1,5 @@
 """The time that each command takes from its start to its end, on a small input and a large one."""
 
-import resource
 import shutil
 import subprocess
 import sys
@@ -16,6 +15,7 @@ import torch
 from benchmarks.bench import DEV, TRANSFORMER, Figures, build, dev_set, in_turns, spread, trained
 from pbdmt import Translator
 from pbdmt.corpus.text import read_lines, write_lines
+from pbdmt.interop.fairseq_jobs import child_seconds
 from pbdmt.workflow.project import Project
 
 SIZES = {"small": 1000, "large": 20_000}
@@ -50,19 +50,14 @@ def _write_files(folder: Path, project: Project, lines: int, systems: int) -> No
         write_lines(folder / f"system{system}", outputs)
 
 
-def _children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def _command_seconds(folder: Path, arguments: str) -> float:
     """Return the CPU time of a command that may write a folder called `new`."""
     shutil.rmtree(folder / "new", ignore_errors=True)
     command = [str(Path(sys.executable).with_name("pbdmt")), *arguments.split()]
-    before = _children_seconds()
+    before = child_seconds()
     with (folder / "input").open() as text:
         subprocess.run(command, cwd=folder, stdin=text, check=True, capture_output=True)
-    return _children_seconds() - before
+    return child_seconds() - before
 
 
 def _translator_seconds(folder: Path) -> float:

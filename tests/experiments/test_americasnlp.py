@@ -1,16 +1,14 @@
 """The study `americasnlp` has the settings that `pbdmt init` writes for its corpora."""
 
 from functools import cache
-from urllib.parse import urlsplit
 
 import pytest
 import tiny
+from starter.helpers import survey_of_mirrored
 
 from pbdmt.starter.recipe import Recipe
 from pbdmt.starter.sizing import SIZES
-from pbdmt.starter.survey import UserCorpus, survey_corpus
 from pbdmt.study.base import merged
-from pbdmt.study.reading import Hints
 from pbdmt.study.yaml_files import read_yaml
 from pbdmt.workflow.project import Project
 
@@ -32,11 +30,8 @@ def test_all_directions_share_one_parent_and_have_a_best_model(plan):
 def test_its_settings_are_inits(plan):
     @cache
     def size_of(code):
-        files = plan.study.corpora[f"americasnlp_{code}_train"].files
-        urls = [urlsplit(files[language].url) for language in ("es", code)]
-        paths = tuple(tiny.SHARED / "mirror" / (url.netloc + url.path) for url in urls)
-        corpus = UserCorpus("train", ("es", code), paths)
-        return survey_corpus(corpus, Hints(), trusted=True, on_command_line=False).size
+        corpus = plan.study.corpora[f"americasnlp_{code}_train"]
+        return survey_of_mirrored(corpus, ("es", code)).size
 
     study = read_yaml(tiny.ROOT / "config/studies/americasnlp.yaml")
     for code in LANGUAGES:

@@ -1,17 +1,15 @@
 """The study `sorbian` has the settings that `pbdmt init` writes for its corpus."""
 
 import os
-from urllib.parse import urlsplit
 
 import tiny
+from starter.helpers import survey_of_mirrored
 
 from pbdmt.starter import held_out
 from pbdmt.starter.draft import Draft
 from pbdmt.starter.fitting import fit_to_time
 from pbdmt.starter.machine import Machine
 from pbdmt.starter.recipe import Recipe
-from pbdmt.starter.survey import UserCorpus, survey_corpus
-from pbdmt.study.reading import Hints
 from pbdmt.study.yaml_files import read_yaml
 from pbdmt.workflow.project import Project
 
@@ -20,11 +18,8 @@ from pbdmt.workflow.project import Project
 def test_sorbian_has_what_init_writes_for_one_core_hour(monkeypatch, tmp_path):
     monkeypatch.setattr(Machine, "flops_per_second", lambda *_: 130e9)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
-    files = Project.load({"study": "sorbian"}).plan.study.corpora["sorbian_train"].files
-    urls = [urlsplit(files[language].url) for language in ("hsb", "de")]
-    paths = tuple(tiny.SHARED / "mirror" / (url.netloc + url.path) for url in urls)
-    corpus = UserCorpus("train", ("hsb", "de"), paths)
-    survey = survey_corpus(corpus, Hints(), trusted=True, on_command_line=False)
+    corpus = Project.load({"study": "sorbian"}).plan.study.corpora["sorbian_train"]
+    survey = survey_of_mirrored(corpus, ("hsb", "de"))
 
     draft = Draft(tmp_path, {"train": survey}, None, None)
     held_out.draw_sets(tmp_path, draft.surveys)

@@ -1,8 +1,13 @@
 """Corpora for `pbdmt init`."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import tiny
 
 from pbdmt.corpus.demo.generate import generate
+from pbdmt.starter.survey import UserCorpus, survey_corpus
+from pbdmt.study.reading import Hints
 from pbdmt.study.specs.text import Generated
 
 AWKWARD = "my café's $(touch oops) #1: a.tsv"
@@ -16,3 +21,11 @@ def demo_tsv(name, *languages, lines=300, seed=1):
 
 def rows_of(project):
     return [row.system for row in project.plan.tables["methods"].rows]
+
+
+def survey_of_mirrored(corpus, languages):
+    """What `pbdmt init` would find in a corpus of the catalogue."""
+    urls = [urlsplit(corpus.files[language].url) for language in languages]
+    paths = tuple(tiny.SHARED / "mirror" / (url.netloc + url.path) for url in urls)
+    given = UserCorpus("train", languages, paths)
+    return survey_corpus(given, Hints(), trusted=True, on_command_line=False)

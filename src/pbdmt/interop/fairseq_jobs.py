@@ -31,7 +31,8 @@ CHECKPOINT = "fairseq.pt"
 """fairseq's own file, kept in the model's folder beside the imported weights."""
 
 
-def _child_seconds() -> float:
+def child_seconds() -> float:
+    """Return the CPU time of all the subprocesses that have ended."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
@@ -41,7 +42,7 @@ def follow(lines: Iterable[str], journal: Path) -> None:
     earlier = read_json(journal) if journal.exists() else {}
     validations: list[dict[str, float]] = earlier.get("validations", [])
     earlier_seconds = earlier.get("seconds", 0.0)
-    cpu_start = _child_seconds()
+    cpu_start = child_seconds()
     wall_start = time.monotonic()
     for line in lines:
         if update := re.search(r"\| train_inner \| (\{.*\})", line):
@@ -57,7 +58,7 @@ def follow(lines: Iterable[str], journal: Path) -> None:
             # CPU time is known only when fairseq ends. If it is killed, wall time stands in.
             seconds = earlier_seconds + time.monotonic() - wall_start
             write_json(journal, {"validations": validations, "seconds": seconds})
-    seconds = earlier_seconds + _child_seconds() - cpu_start
+    seconds = earlier_seconds + child_seconds() - cpu_start
     write_json(journal, {"validations": validations, "seconds": seconds})
 
 
