@@ -61,7 +61,9 @@ def test_close_relatives_pass(languages):
 @tiny.needs_shared
 def test_languages_that_no_identifier_knows_load():
     spanish = sorted((tiny.SHARED / "mirror").rglob("*-spanish/*.es"))
-    assert len(spanish) == 8
+    assert len(spanish) >= 8  # four pairs or more, each with a training and a development set
     for path in spanish:
         (other,) = set(path.parent.glob(f"{path.stem}.*")) - {path}
-        assert len(read(path, other, pair=f"es-{other.suffix[1:]}")[0]) > 800
+        pairs = read(path, other, pair=f"es-{other.suffix[1:]}")[0]
+        lines = zip(path.read_bytes().splitlines(), other.read_bytes().splitlines(), strict=True)
+        assert len(pairs) == sum(1 for sides in lines if any(map(bytes.strip, sides)))
