@@ -12,19 +12,28 @@ report: "rules/captions/workflow.rst"
 
 
 include: "rules/common.smk"
-include: "rules/jobs.smk"
-include: "rules/publishing.smk"
+# The paper's stages, in their order.
+include: "rules/data.smk"
+include: "rules/pretraining.smk"
+include: "rules/training.smk"
+include: "rules/finetuning.smk"
+include: "rules/nat.smk"
+include: "rules/evaluation.smk"
 include: "rules/reporting.smk"
+# What serves them.
+include: "rules/other_jobs.smk"
+include: "rules/publishing.smk"
 include: "rules/checks.smk"
+
+
+ONLY = project.run.only
 
 
 rule all:
     """Every table and figure of the study, and its report."""
     default_target: True
     input:
-        project.tables(),
-        project.paper_figures(),
-        project.summaries,
+        asked_for("all", lambda: project.tables() + project.paper_figures() + project.summaries),
 
 
 rule fetch:
@@ -36,44 +45,44 @@ rule fetch:
 rule data:
     """Download, clean and encode."""
     input:
-        project.data(project.run.only),
+        project.data(ONLY),
 
 
 rule pretrain:
     """Train the language models."""
     input:
-        project.models(translating=False),
+        project.models(ONLY, translating=False),
 
 
 rule train:
     """Train every model."""
     input:
-        project.models(translating=False),
-        project.models(translating=True),
+        project.models(ONLY, translating=False),
+        project.models(ONLY, translating=True),
 
 
 rule evaluate:
     """Translate and score every table."""
     input:
-        project.tables(),
+        asked_for("evaluate", partial(project.tables, ONLY)),
 
 
-for target, files in project.named_targets().items():
+for target in project.target_names:
 
     rule:
         name:
             target
         input:
-            files,
+            asked_for(target, partial(project.files_of, target)),
 
 
 onstart:
-    start(project)
+    start()
 
 
 onsuccess:
-    finish(project)
+    finish(log, succeeded=True)
 
 
 onerror:
-    finish(project)
+    finish(log, succeeded=False)

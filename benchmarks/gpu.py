@@ -118,7 +118,7 @@ def models(labels: Sequence[str], execution: Execution, size: Size = PAPERS) -> 
             if device.type == "cuda":
                 torch.cuda.reset_peak_memory_stats()
             spec = _sized(plan, MODELS[label], size)
-            flops = flops_per_token(plan, spec) if size is PAPERS else None
+            flops = flops_per_token(spec) if size is PAPERS else None
             trainer = Trainer(spec, all_inputs_from(folder, spec), ProcessGroup(device), execution)
             figures[label] = _measure(trainer, size.updates, flops)
             del trainer  # so that its memory does not count towards the next model's

@@ -12,7 +12,6 @@ from pbdmt.interop.fairseq_import import import_fairseq
 from pbdmt.interop.fairseq_jobs import follow
 from pbdmt.interop.fairseq_tools import binarise, training_options
 from pbdmt.networks.stored import Model
-from pbdmt.study.specs.base import lookup
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.workflow.project import Project
 
@@ -44,9 +43,9 @@ def _mean(models: list[Model]) -> Model:
 
 def _fairseq_figures(study: str) -> Figures:
     """Train on one core, or go on from the last epoch, unless an earlier call has finished."""
-    inputs = Project.load({"study": study}).plan.inputs(THEIR_MODEL)
+    inputs = Project.load({"study": study}).plan.named[THEIR_MODEL].inputs
     project = build(*inputs, study=study)
-    spec = lookup(project.plan.specs, THEIR_MODEL, ModelSpec, "model")
+    spec = project.plan.named[THEIR_MODEL].spec_as(ModelSpec, "model")
     vocabulary = Vocabulary.load(project.store[spec.vocabularies["source"]])
     peer = fairseq(project, threads=1)
     folder = project.results / "time_to_quality" / project.plan.keys[THEIR_MODEL]

@@ -11,7 +11,7 @@ from pbdmt.corpus.segmenters import Spaces
 from pbdmt.corpus.vocabulary import EOS, MASK, SPECIALS, Vocabulary
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
-from pbdmt.study.keys import references
+from pbdmt.study.base import inputs_in
 from pbdmt.study.specs.base import SENTENCE_TOKENS
 from pbdmt.study.specs.models import ModelSpec
 
@@ -75,4 +75,4 @@ def write_random_text(folder: Path, languages: Sequence[str], entries: int) -> N
 
 def all_inputs_from(folder: Path, spec: ModelSpec) -> Inputs:
     """Let one folder serve as every input of the spec."""
-    return dict.fromkeys(references(spec), folder)
+    return dict.fromkeys(inputs_in(spec), folder)

@@ -152,7 +152,7 @@ def _against_fairseq(spec: ModelSpec, inputs: Inputs, peer: Fairseq, steps: int)
 
 def model_with_inputs(name: str) -> tuple[ModelSpec, Inputs]:
     """Return a model's spec in the multi30k study, and a store that has its inputs."""
-    input_names = trained().plan.inputs(name)
+    input_names = trained().plan.named[name].inputs
     project = trained(*input_names)
     spec = project.plan.specs[name]
     assert isinstance(spec, ModelSpec)

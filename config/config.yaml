@@ -1,3 +1,3 @@
 # Defaults for `snakemake --config KEY=VALUE`. docs/settings.md describes each key.
-study: demo
+# Without `study`, it is this folder's study.yaml, or else the demo.
 budget: 1.0

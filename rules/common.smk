@@ -1,52 +1,194 @@
+# What all rules share: the project, and the functions that give them their files.
+
+import logging
 import os
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 from pbdmt.errors import exit_on_error
+from pbdmt.files.locations import OWN_STUDY
+from pbdmt.study.base import inputs_in
 from pbdmt.study.specs import job_kinds
 from pbdmt.workflow import resources as slurm_resources
-from pbdmt.workflow.dependencies import dependencies
-from pbdmt.workflow.paths import SUMMARY_FIGURES
+from pbdmt.workflow.job import long_lived
+from pbdmt.workflow.liveness import LIFELINE
 from pbdmt.workflow.project import Project
+from pbdmt.workflow.staleness import Staleness, current_report
 from pbdmt.workflow.targets import one_of
 
-with exit_on_error():
-    if workflow.is_main_process:
-        from pbdmt.workflow.opening import open_project, start_run
+BY_PBDMT_RUN = workflow.is_main_process and LIFELINE in os.environ
 
-        project = open_project(config)
+with exit_on_error(), long_lived():
+    if OWN_STUDY.is_file():
+        config.setdefault("study", str(OWN_STUDY))
+    if workflow.is_main_process:
+        from pbdmt.workflow.opening import Opening
+
+        opening = Opening(config)
+        project = opening.project
     else:
         project = Project.load(config)
 
-os.environ.update(PBDMT_ROOT=str(workflow.basedir))  # for envs/pbdmt.yaml
+os.environ.update(
+    PBDMT_ROOT=str(workflow.basedir),  # for envs/pbdmt.yaml
+    PYTHONSAFEPATH="1",  # so that no job imports a file of the working folder by chance
+)
 
 RESULTS = project.results.as_posix()
 PUBLIC = project.public.as_posix()
 ENVIRONMENT = "../envs/pbdmt.yaml"
 CORES = workflow.resource_settings.cores or 1
+KEYS_BY_RULE = project.keys_by_rule()
+
 RETRIES = None  # Snakemake's own setting
 if project.run.cluster:
     # Inside a Slurm job, another attempt would only use up the minutes that are left.
     RETRIES = project.run.cluster.retries if workflow.is_main_process else 0
+
 # Snakemake skips a rule without outputs if its benchmark exists. With a new name, it always runs.
 # A Slurm job reads these files again, and must come to the same name.
 STARTED = os.environ.setdefault("PBDMT_STARTED", datetime.now().strftime("%Y-%m-%dT%H%M%S.%f"))
 
 
-def log_of(rule, name="{entry}"):
-    return project.log(rule, name).as_posix()
+# Outputs
 
 
-def benchmark_of(rule, name="{entry}"):
+def store_folder(rule):
+    """A folder `<name>-<key>` of the store. The plan says which keys are this rule's."""
+    keys = one_of(sorted(KEYS_BY_RULE.get(rule, ())))
+    return directory(f"results/{{study,[^/]+}}/store/{{entry,[^/]+-(?:{keys})}}")
+
+
+def log_of(rule, name=None):
+    if name is None:
+        return f"results/{{study}}/logs/{rule}/{{entry}}.log"
+    return f"{RESULTS}/logs/{rule}/{name}.log"
+
+
+def benchmark_of(rule, name=None):
+    if name is None:
+        return f"results/{{study}}/benchmarks/{rule}/{{entry}}.tsv"
     return f"{RESULTS}/benchmarks/{rule}/{name}.tsv"
 
 
-def inputs_of_job(wildcards):
-    """A job waits for an `ancient` input, and does not run again when that is newer."""
-    return [
-        str(needed.path) if needed.is_followed else ancient(str(needed.path))
-        for needed in dependencies(project, wildcards.entry)
-    ]
+def in_report(path, caption, category):
+    """Mark a public file for Snakemake's own report."""
+    return report(
+        f"{PUBLIC}/{path}",
+        caption=f"captions/{caption}.rst",
+        category=category,
+        labels={"name": caption},
+    )
+
+
+# Inputs
+
+
+def is_forced(job):
+    dag = workflow.dag
+    by_rule = workflow.get_rule(job.spec.rule) in dag.forcerules
+    return by_rule or str(project.store[job]) in dag.forcefiles
+
+
+stale = Staleness(project, is_forced)
+
+
+def sources_of(output, inputs, is_stale):
+    """Give a job its inputs, with their content in the place of their dates.
+
+    An output that is current needs no input that is gone, and does not mind one that is newer.
+    """
+    if not Path(output).exists():
+        return [str(path) for path in inputs]
+    if is_stale:
+        workflow.dag.forcefiles.add(str(output))
+        return [str(path) for path in inputs]
+    return [ancient(str(path)) for path in inputs if path.exists()]
+
+
+def from_store(*fields):
+    """The store folders that a job's spec holds in these fields, or in any."""
+
+    def folders(wildcards):
+        job = project.spec_in(wildcards.entry)
+        held = inputs_in(tuple(getattr(job.spec, field) for field in fields))
+        inputs = [project.store[source] for source in (held if fields else job.inputs)]
+        return sources_of(project.store[job], inputs, stale.runs_again(job))
+
+    return folders
+
+
+def waited_for(wildcards):
+    """What a job needs before it starts, and is not made from."""
+    job = project.spec_in(wildcards.entry)
+    if not stale.any_will_run([job]):
+        return []
+    return [ancient(str(path)) for path in project.prerequisites(job)]
+
+
+def inputs_of_table(wildcards):
+    folders = [project.store[job] for job in project.plan.table_inputs(wildcards.table)]
+    output = project.table_files(wildcards.table)[0]
+    return sources_of(output, folders, stale.of_table(wildcards.table))
+
+
+def inputs_of_figure(wildcards):
+    name = wildcards.figure
+    probes = [probe for figure, probe in project.plan.probes.items() if figure == name]
+    inputs = [project.store[probe] for probe in probes]
+    is_stale = stale.any_will_run(probes)
+    if name in project.plan.tables:
+        inputs += project.table_files(name)
+        is_stale = is_stale or stale.of_table(name)
+    return sources_of(project.figure_files(name)[0], inputs, is_stale)
+
+
+def inputs_of_report(wildcards):
+    tables = [path for name in project.plan.tables for path in project.table_files(name)]
+    is_stale = (
+        not current_report(project)
+        or any(map(stale.of_table, project.plan.tables))
+        or stale.any_will_run(project.plan.probes.values())
+    )
+    return sources_of(project.public / "report.html", tables + project.paper_figures(), is_stale)
+
+
+def stored_model(wildcards):
+    name = wildcards.model
+    return sources_of(project.public_model(name), [project.store[name]], stale.of_model(name))
+
+
+def stored_translation(wildcards):
+    folder = project.store[project.translations[wildcards.file].spec]
+    output = project.public / "translations" / wildcards.file
+    return sources_of(output, [folder], stale.of_translation(wildcards.file))
+
+
+def is_a_real_run():
+    return workflow.executor_plugin is not None and not workflow.dryrun
+
+
+def asked_for(target, files):
+    """A target's files. It runs even if they are current, when the end of a run has work to do."""
+
+    def inputs(wildcards):
+        if BY_PBDMT_RUN and is_a_real_run() or opening.has_news or not current_report(project):
+            workflow.dag.forcerules.add(workflow.get_rule(target))
+        return [str(path) for path in files()]
+
+    return inputs
+
+
+# Threads and resources
+
+
+def threads_of_job(wildcards):
+    return project.threads(wildcards.entry, CORES)
+
+
+def priority_of_job(wildcards):
+    return project.priority(wildcards.entry)
 
 
 def resource(rule, name, wildcards):
@@ -60,26 +202,40 @@ def on_the_cluster(rule):
     return {name: partial(resource, rule, name) for name in slurm_resources.RESOURCES}
 
 
-def start(project):
+# The start and the end of a run
+
+has_started = False
+
+
+def is_shown(record):
+    """Under `pbdmt run`, Snakemake speaks only of what keeps a run from starting."""
+    if getattr(record, "event", None) == "workflow_started":
+        return False
+    return not is_a_real_run() or (record.levelno >= logging.ERROR and not has_started)
+
+
+if BY_PBDMT_RUN and not project.run.cluster and not workflow.output_settings.verbose:
+    for handler in logger.handlers:
+        if handler.name == "DefaultStreamHandler":
+            handler.addFilter(is_shown)
+
+
+def start():
+    global has_started
+    has_started = True
     with exit_on_error():
-        start_run(project, only_reports=set(workflow.dag_settings.targets) == {"report"})
+        opening.start_run(only_reports=set(workflow.dag_settings.targets) == {"report"})
+        stale.note_what_may_change()
+    # The DAG is cut already. With these, no job after one of the rule would ever become ready.
+    workflow.dag.untilrules.clear()
+    workflow.dag.untilfiles.clear()
     if workflow.executor_plugin.name == "slurm":
         from pbdmt.workflow.slurm_states import follow_jobs
 
         follow_jobs(workflow.executor_settings)
 
 
-def finish(project):
-    from pbdmt.workflow.closing import finish_run  # slow to import, and a dry run needs none of it
+def finish(logs, succeeded):
+    from pbdmt.workflow.closing import finish_run
 
-    finish_run(project)
-
-
-def in_report(path, caption, category):
-    """Mark a public file for Snakemake's own report."""
-    return report(
-        f"{PUBLIC}/{path}",
-        caption=f"captions/{caption}.rst",
-        category=category,
-        labels={"name": caption},
-    )
+    finish_run(project, logs, succeeded=succeeded)

@@ -1,7 +1,7 @@
 rule publish_model:
     """Copy a model from the store to its public name."""
     input:
-        lambda wildcards: project.store[wildcards.model],
+        stored_model,
     output:
         folder=directory(f"{PUBLIC}/models/{{model}}"),
         weights=f"{PUBLIC}/models/{{model}}/model.safetensors",
@@ -16,8 +16,6 @@ rule publish_model:
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        key=lambda wildcards: project.plan.keys[wildcards.model],
     shell:
         # Through a link, whatever is written to the public model would change the stored one.
         """
@@ -34,7 +32,7 @@ rule publish_model:
 rule publish_translation:
     """Copy a translation from the store to its public name."""
     input:
-        lambda wildcards: project.store[project.translations[wildcards.file].spec],
+        stored_translation,
     output:
         f"{PUBLIC}/translations/{{file}}",
     log:
@@ -47,7 +45,6 @@ rule publish_translation:
     conda:
         ENVIRONMENT
     params:
-        key=lambda wildcards: project.plan.keys[project.translations[wildcards.file].spec],
         file=lambda wildcards: project.translations[wildcards.file].file,
     shell:
         "(cp {input:q}/{params.file:q} {output:q}.partial"

@@ -26,20 +26,20 @@ FURTHER_TABLES = {
 }
 
 
-def keys_by_rule(study):
-    """One hash for all the keys of a rule, since the studies have thousands."""
+def keys_by_stage(study):
+    """One hash for all the keys of a stage, since the studies have thousands."""
     plan = Project.load({"study": study}).plan
     keys = defaultdict(dict)
     for name, spec in plan.specs.items():
-        keys[spec.rule][name] = plan.keys[name]
-    return {rule: fingerprint(named) for rule, named in sorted(keys.items())}
+        keys[spec.stage][name] = plan.keys[name]
+    return {stage: fingerprint(named) for stage, named in sorted(keys.items())}
 
 
 def first_model_of_each_kind(plan):
     """Models are of one kind if their objectives and noises are."""
     found = {}
     for name, spec in sorted(plan.specs.items()):
-        if spec.rule == "train_model" and spec.data:
+        if spec.stage == "train_model" and spec.data:
             objectives = tuple(objective.kind for objective in spec.objectives.values())
             noises = frozenset(data.noise.kind for data in spec.data if data.noise)
             found.setdefault((objectives, noises), name)
@@ -55,7 +55,7 @@ def last_losses(project, names):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_the_shipped_studies_keep_their_keys(study):
-    assert keys_by_rule(study) == json.loads(PINNED.read_text())["keys"][study]
+    assert keys_by_stage(study) == json.loads(PINNED.read_text())["keys"][study]
 
 
 def test_each_kind_of_model_keeps_its_seeded_losses():
@@ -70,7 +70,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         project = tiny.whole(tables=FURTHER_TABLES)
         values = {
-            "keys": {study: keys_by_rule(study) for study in STUDIES},
+            "keys": {study: keys_by_stage(study) for study in STUDIES},
             "losses": last_losses(project, first_model_of_each_kind(project.plan)),
         }
     PINNED.write_text(json.dumps(values, indent=1) + "\n")

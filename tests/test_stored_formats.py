@@ -1,10 +1,12 @@
 """What users stored with each format version still opens. Never regenerate tests/stored.
 
-Each folder has a study, its store and its record. PBD-MT was stopped after step 4 of 6, and
-`finished` is what an unbroken run made.
+Each folder has a study, its store and its record. In `1`, of commit 25eb912, PBD-MT was stopped
+after step 4 of 6, and `finished` is what an unbroken run made. `58408eb` is a whole run of that
+commit, with further seeds, a tuned row, a row with its own teacher, and a multilingual model.
 """
 
 import csv
+import re
 import shutil
 from pathlib import Path
 
@@ -19,12 +21,14 @@ from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
 from pbdmt.training.validation import probe_language_model
 from pbdmt.workflow.project import Project
-from pbdmt.workflow.record import record
+from pbdmt.workflow.results.record import record
 
 
-@pytest.fixture(params=sorted((tiny.ROOT / "tests/stored").iterdir()), ids=lambda path: path.name)
+@pytest.fixture
 def project(request):
-    shutil.copytree(request.param, Path.cwd(), dirs_exist_ok=True)
+    shutil.copytree(
+        tiny.ROOT / "tests/stored" / getattr(request, "param", "1"), ".", dirs_exist_ok=True
+    )
     return Project.load({"study": "tiny.yaml"})
 
 
@@ -55,6 +59,7 @@ def test_the_models_compute_what_they_did(project):
     assert figures["one_pass_log_loss"] == pytest.approx(then["one_pass_log_loss"], abs=1e-4)
 
 
+@pytest.mark.parametrize("project", ["1", "58408eb"], indirect=True)
 def test_the_record_gives_the_same_scores(project):
     def values():
         rows = csv.DictReader((project.recorded / "scores.csv").read_text().splitlines())
@@ -65,3 +70,16 @@ def test_the_record_gives_the_same_scores(project):
         shutil.rmtree(folder)
     record(project)
     assert set(before) <= set(values())
+
+
+@pytest.mark.parametrize("project", ["58408eb"], indirect=True)
+def test_a_whole_run_trains_and_translates_nothing_again(project):
+    assert set((project.results / "store").iterdir()) == set(project.store.values())
+    tables = {path: path.read_text() for path in Path("results").rglob("tables/[!.]*")}
+    ran = set(re.findall(r"rule (\w+):", tiny.snakemake("all", "record")))
+    assert ran == {"publish_model", "score_table", "write_report", "record", "all"}
+    assert tables == {path: path.read_text() for path in tables}
+    source = (project.store["test.en-qaa"] / "en.txt").read_text().splitlines()
+    stored = (project.results / "translations/ablation/pbd-mt/test.en-qaa.seed1.txt").read_text()
+    translator = Translator.load(project.public_model(tiny.PBD))
+    assert translator.translate(source, beam=2) == stored.splitlines()

@@ -12,14 +12,16 @@ import torch
 import yaml
 
 from pbdmt.corpus.download import download
+from pbdmt.corpus.text import read_lines
 from pbdmt.corpus.vocabulary import EOS
+from pbdmt.evaluation.references import StoredTestSets
 from pbdmt.files.writing import atomic
-from pbdmt.jobs.run import run_job
 from pbdmt.study.base import merged
 from pbdmt.study.recipes import Network
 from pbdmt.training.loop import train
 from pbdmt.workflow.job import Job
 from pbdmt.workflow.project import Project
+from pbdmt.workflow.results.tables import score_folders
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -102,19 +104,34 @@ def whole(config=None, **changes):
     return project(config, **merged(EVERY_TABLE, changes))
 
 
+def _score(project, translation):
+    """Fill one score folder, as its table's job would."""
+    for table in project.plan.tables.values():
+        test_sets = StoredTestSets(table, project.store, project.comet_environment())
+        for row, column, seed, name in table.outputs():
+            if name == translation:
+                lines = list(read_lines(project.store[name] / row.file(column)))
+                for metric in test_sets.metrics(column):
+                    metric.statistics(
+                        lines, score_folders(project, table)[row.system, seed, column]
+                    )
+
+
 def build(project, *names):
     """Make these specs, or all, as the rules would. Returns absolute store folders by name."""
     store = {name: folder.absolute() for name, folder in project.store.items()}
-    for name in project.plan.ancestry(names or project.plan.specs):
-        spec = project.plan.specs[name]
-        folder = store[name]
+    for job in project.plan.ancestry(names or project.plan.specs):
+        spec = job.spec
+        folder = store[job]
         if folder.exists():
             continue
-        if spec.stage == "train_model":
+        if spec.stage == "train_model" and not spec.trials:
             beside = (project.results / place / folder.name for place in ("resume", "tensorboard"))
             train(spec, store, folder, *beside)
+        elif spec.stage == "train_model":
+            resolve_name(spec.job_kind.function)(Job(project, job))
         elif spec.stage == "score":
-            run_job(Job(project, name))
+            _score(project, spec.translation)
         else:
             with atomic(folder, folder=True) as out:
                 if spec.stage == "download":

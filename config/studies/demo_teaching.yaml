@@ -1,6 +1,7 @@
 # multi30k_teaching's trials and more, where a model is cheap enough for three seeds.
 extends: demo
 description: What a teacher should say of monolingual examples and switched words, scored on the development set alone.
+shared_teachers: true  # as its recorded seeds were trained
 seeds: [1, 2, 3]
 
 distillation: {switched_words: true}

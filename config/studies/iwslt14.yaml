@@ -6,6 +6,7 @@ held_out: [iwslt14_dev, iwslt14]
 
 vocabulary: {size: 10000}
 seeds: [1, 2, 3]
+shared_teachers: true
 
 translator:  # fairseq's usual recipe for this corpus
   network: {layers: {encoder: 6, decoder: 6}, width: 512, feed_forward: 1024, heads: 4, norm: post, dropout: 0.3}

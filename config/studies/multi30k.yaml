@@ -1,4 +1,5 @@
 description: Image captions from Multi30k, 29,000 in all, with small models that train on a CPU.
+shared_teachers: true  # as its recorded seeds were trained
 
 # Multi30k has the same sentences in all four languages, so each use gets lines of its own.
 corpora:

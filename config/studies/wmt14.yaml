@@ -4,6 +4,7 @@ held_out: [wmt13, wmt14]
 
 vocabulary: {size: 32000}
 seeds: [1, 2, 3]
+shared_teachers: true
 
 translator:  # Vaswani et al.'s base model, on their whole schedule
   network: {layers: {encoder: 6, decoder: 6}, width: 512, feed_forward: 2048, heads: 8, norm: post, dropout: 0.1}

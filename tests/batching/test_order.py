@@ -14,7 +14,10 @@ from pbdmt.training.trainer import initial_model
 
 def test_temperature_sampling_follows_its_formula_and_repeats_nothing_early():
     project = tiny.whole(corpora={"more": {"generated": {"lines": 20}}})
-    spec, store = project.plan.specs["mrasp2"], tiny.build(project, *project.plan.inputs("mrasp2"))
+    spec, store = (
+        project.plan.specs["mrasp2"],
+        tiny.build(project, *project.plan.named["mrasp2"].inputs),
+    )
     examples = Examples(spec.data, store, initial_model(spec, store))
     n, sampling = np.diff(examples.starts), Sampling(temperature=5, monolingual_share=0.25)
     sizes = epoch_sizes(examples, sampling)

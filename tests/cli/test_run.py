@@ -13,15 +13,9 @@ from pbdmt.cli.run import snakemake_arguments
 @pytest.mark.parametrize(
     ("given", "start"),
     [
-        ("-n", "-n --config study=study.yaml --cores all --snakefile"),
-        (
-            "data -n -c1 --config budget=0.1",
-            "data -n -c1 --config study=study.yaml budget=0.1 --snakefile",
-        ),
-        (
-            "-n --config study=demo --profile slurm",
-            "-n --config study=demo --profile slurm --snakefile",
-        ),
+        ("-n", "-n --cores all --snakefile"),
+        ("data -n -c1 --config budget=0.1", "data -n -c1 --config budget=0.1 --snakefile"),
+        ("-n --profile slurm", "-n --profile slurm --snakefile"),
     ],
 )
 def test_run_adds_only_what_was_not_said(given, start):

@@ -13,6 +13,7 @@ import tiny
 from slurm_cluster import wait_for
 from typer.testing import CliRunner
 
+from pbdmt import PbdmtError
 from pbdmt.cli.main import app
 from pbdmt.workflow.status import JobStatus, Training, seconds_left
 
@@ -33,7 +34,8 @@ Trainer.update = update
 entry, log = sys.argv[1:]
 wildcards = type("Wildcards", (dict,), {"entry": entry})(entry=entry)
 config = {"study": "tiny.yaml"}
-run_spec(SimpleNamespace(wildcards=wildcards, log=[log], config=config, resources={}, threads=1))
+job = {"output": [f"results/tiny/store/{entry}"], "log": [log], "resources": {}, "threads": 1}
+run_spec(SimpleNamespace(wildcards=wildcards, config=config, **job))
 """
 
 
@@ -59,7 +61,7 @@ def start(folder):
 
 def test_a_model_is_followed_from_waiting_through_a_kill_to_done():
     project = tiny.project()
-    tiny.build(project, *project.plan.inputs(tiny.TRANSFORMER))
+    tiny.build(project, *project.plan.named[tiny.TRANSFORMER].inputs)
     folder = project.store[tiny.TRANSFORMER]
     before = sorted(Path().rglob("*"))
     assert job_of(tiny.TRANSFORMER)["state"] == "waiting"
@@ -137,3 +139,10 @@ def test_a_report_during_a_run_shows_unfinished_rows_as_missing_and_disturbs_not
     assert re.search(r"\| Transformer +\| +\d.*\n\| PBD-MT +\| +missing", shown)
     assert ">missing<" not in report.read_text()
     assert (store[tiny.PBD] / "model.safetensors").read_bytes() == weights
+
+
+def test_status_finds_the_results_beside_a_study_and_refuses_a_folder_without_one(built):
+    shutil.copytree(built.folder, "sub")
+    with pytest.raises(PbdmtError, match="there is no study here"):
+        CliRunner().invoke(app, ["status"], catch_exceptions=False)
+    assert " 0 waiting" in status("--study", "sub/tiny.yaml")

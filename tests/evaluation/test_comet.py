@@ -17,7 +17,7 @@ from pbdmt import PbdmtError
 from pbdmt.cli.compare import compare
 from pbdmt.cli.score import chosen_metrics
 from pbdmt.corpus.text import write_lines
-from pbdmt.workflow.assemble import assemble
+from pbdmt.workflow.results.report import update_report
 
 ENVIRONMENT = Path(os.environ.get("PBDMT_COMET_ENV", tiny.ROOT / ".comet"))
 pytestmark = [
@@ -94,7 +94,7 @@ def test_in_a_study_only_the_tables_own_job_runs_comet(model, built):
     shutil.copytree(built.folder / "results", "results")
     config = {"comet_env": str(ENVIRONMENT)}
     project = tiny.project(config, rows=ONLY_BASELINE, metrics=[f"comet:{model}"])
-    assemble(project)
+    update_report(project)
     assert "comet-small" not in {row["metric"] for row in rows(RESULTS / "scores.csv")}
 
     # Without `comet_env`, the rule locate_comet finds it, as it does under --sdm conda.

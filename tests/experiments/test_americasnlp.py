@@ -6,10 +6,10 @@ import pytest
 import tiny
 from starter.helpers import survey_of_mirrored
 
+from pbdmt.files.yaml_files import read_yaml
 from pbdmt.starter.recipe import Recipe
 from pbdmt.starter.sizing import SIZES
 from pbdmt.study.base import merged
-from pbdmt.study.yaml_files import read_yaml
 from pbdmt.workflow.project import Project
 
 LANGUAGES = ["aym", "bzd", "cni", "hch"]

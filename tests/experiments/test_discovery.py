@@ -33,7 +33,7 @@ import runpy, sys
 from pbdmt.experiments import tables
 
 tables.__path__.append("further")
-from pbdmt.experiments.planning import plan_run
+from pbdmt.store.paths import plan_run
 from pbdmt.study.settings import Run
 
 print(list(plan_run(Run(study="tiny.yaml")).tables))

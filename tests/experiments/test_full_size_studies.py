@@ -16,18 +16,18 @@ from pbdmt.corpus.text import stored_lines
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.evaluation.runs import finished_runs
-from pbdmt.experiments.study_files import study_file
 from pbdmt.files.versioned import read_json
+from pbdmt.files.yaml_files import read_yaml
 from pbdmt.networks.stored import Model
+from pbdmt.planning.study_files import study_file
 from pbdmt.reporting.tables import markdown
 from pbdmt.study.base import merged
 from pbdmt.study.costs import FILL, cost, total
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.text import DownloadSpec
 from pbdmt.study.tables import Column
-from pbdmt.study.yaml_files import read_yaml
 from pbdmt.workflow.project import Project
-from pbdmt.workflow.scoring import score
+from pbdmt.workflow.results.tables import score
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,9 @@ def test_tables_7_and_8(paper):
     }  # fmt: skip
     for name in ("lm", "lm-en-de"):
         assert table_7.items() <= flat(paper.specs[name]).items()
-        tokens_an_update = cost(paper, name).tokens / FILL / 10**6  # of both sides, with padding
+        tokens_an_update = (
+            cost(paper.specs[name]).tokens / FILL / 10**6
+        )  # of both sides, with padding
         assert tokens_an_update == pytest.approx(8 * 32 * 1024, rel=0.01)
         masking = paper.specs[name].objectives["masking"]
         assert (masking.mask_ratio, masking.self_distillation_weight) == (0.2, 0.5)
@@ -87,7 +89,7 @@ def test_baselines_follow_their_authors_schedules(paper):
 
 
 def test_children_stop_early_and_the_papers_own_schedules_do_not(paper):
-    for name in paper.names(ModelSpec):
+    for name in paper.of_kind(ModelSpec):
         spec = paper.specs[name]
         if spec.initialise and spec.translates and "cbbgca" not in name:
             assert spec.training.patience, name
@@ -107,8 +109,8 @@ def test_only_the_dutch_test_set_waits_for_a_manual_download(paper):
 
 def test_the_papers_own_systems_are_its_models_and_cost_under_30000_gpu_hours(paper):
     own = Project.load({"study": "paper_own"}).plan
-    assert {own.keys[name] for name in own.names(ModelSpec)} < set(paper.keys.values())
-    assert 10_000 < total(cost(own, name) for name in own.specs).gpu_hours(93.6) < 30_000
+    assert {own.keys[name] for name in own.of_kind(ModelSpec)} < set(paper.keys.values())
+    assert 10_000 < total(cost(own.specs[name]) for name in own.specs).gpu_hours(93.6) < 30_000
 
 
 def test_every_published_score_has_its_cell(paper):

@@ -5,12 +5,12 @@ import os
 import tiny
 from starter.helpers import survey_of_mirrored
 
+from pbdmt.files.yaml_files import read_yaml
 from pbdmt.starter import held_out
 from pbdmt.starter.draft import Draft
 from pbdmt.starter.fitting import fit_to_time
 from pbdmt.starter.machine import Machine
 from pbdmt.starter.recipe import Recipe
-from pbdmt.study.yaml_files import read_yaml
 from pbdmt.workflow.project import Project
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from pbdmt.files.checksums import remembered_sha256, sha256
 
 
-def test_a_large_files_hash_is_remembered_until_it_changes():
+def test_a_large_files_hash_is_remembered_until_it_changes(monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("cache").absolute()))
     for first in (b"a", b"b"):
         Path("large").write_bytes(first + bytes(2**24))
         assert (
@@ -13,4 +14,4 @@ def test_a_large_files_hash_is_remembered_until_it_changes():
             == remembered_sha256(Path("large"))
             == sha256(Path("large"))
         )
-    assert len(list(Path("results/.sha256").iterdir())) == 2
+    assert len(list(Path("cache/pbdmt/sha256").iterdir())) == 2

@@ -78,7 +78,7 @@ def test_the_first_embeddings_are_the_principal_components(public):
     planned = project(public("xlm_roberta"))
     spec = planned.plan.specs["public-embeddings-en-qaa"]
     model = initial_model(
-        spec, tiny.build(planned, *planned.plan.inputs("public-embeddings-en-qaa"))
+        spec, tiny.build(planned, *planned.plan.named["public-embeddings-en-qaa"].inputs)
     )
     tokenizer = transformers.AutoTokenizer.from_pretrained(public("xlm_roberta"))
     oracle = transformers.AutoModelForMaskedLM.from_pretrained(public("xlm_roberta"))

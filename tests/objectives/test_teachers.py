@@ -58,7 +58,7 @@ def lessons(plan, model):
 @pytest.mark.parametrize("study", STUDIES)
 def test_no_teacher_of_a_shipped_study_reads_a_kind_of_input_that_it_did_not_learn(study):
     plan = Project.load({"study": study}).plan
-    for student in plan.names(ModelSpec):
+    for student in plan.of_kind(ModelSpec):
         for teacher, (languages, sentences, switched) in set(lessons(plan, plan.specs[student])):
             learned = set(map(kind, plan.specs[teacher].data))
             # Switching leaves many sentences as they are, so it covers the plain kind too.

@@ -7,8 +7,8 @@ import pytest
 import tiny
 
 from pbdmt.files.versioned import read_json
-from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.record import record
+from pbdmt.workflow.results.record import record
+from pbdmt.workflow.results.report import update_report
 
 
 def test_scores_figures_and_the_record_of_every_table(whole):
@@ -27,7 +27,7 @@ def test_scores_figures_and_the_record_of_every_table(whole):
         whole.store["test.en-qaa"] / "en.txt",
         project.store["zero_shot.pbd-mt.all.seed1"] / "qab-qaa/test.txt",
     )
-    assemble(project)
+    update_report(project)
     rows = csv.DictReader((project.results / "scores.csv").read_text().splitlines())
     value = {
         (r["table"], r["system"], r["direction"], r["metric"]): float(r["value"]) for r in rows

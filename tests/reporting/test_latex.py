@@ -15,8 +15,8 @@ from pbdmt.cli.compare import compare
 from pbdmt.corpus.text import write_lines
 from pbdmt.reporting.latex import latex_floats
 from pbdmt.reporting.tables import Grid
-from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.scoring import make_table
+from pbdmt.workflow.results.report import update_report
+from pbdmt.workflow.results.tables import make_table
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("pdflatex") and shutil.which("pdftotext")),
@@ -86,7 +86,7 @@ def test_a_studys_figures_fit_a_column_with_text_that_can_be_read():
     project = tiny.project()
     plant(project, "pbd-mt", seed=1, wrong_lines=0)
     make_table(project, "ablation")
-    assemble(project)
+    update_report(project)
     figures = [RESULTS / "figures" / f"{name}.pdf" for name in ("gains", "learning_curves")]
     body = "".join(rf"\par\noindent\includegraphics{{{figure}}}" for figure in figures)
     text = typeset(body + rf"\input{{{RESULTS}/tables/ablation}}", packages="graphicx")

@@ -13,7 +13,7 @@ from selenium.webdriver.common.by import By
 from pbdmt.cli.compare import compare
 from pbdmt.corpus.text import write_lines
 from pbdmt.reporting.pages import differing_parts
-from pbdmt.workflow.assemble import assemble
+from pbdmt.workflow.results.report import update_report
 
 MARKUP = '<img src=x onerror="document.title=1"> & <b>co'
 # Model-written Arabic. It starts with a Latin name, by which a browser would set it left to right.
@@ -42,7 +42,7 @@ def pages(built, tmp_path_factory):
         )
         tiny.build(project)
         plant(project, "pbd-mt", seed=1, wrong_lines=0)
-        assemble(project)
+        update_report(project)
 
         write_lines(Path("reference"), [OTHER_ARABIC] * 12)
         systems = [f"{MARKUP.replace('=', ':')}=odd"]

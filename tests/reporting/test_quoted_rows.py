@@ -10,7 +10,7 @@ import yaml
 from pbdmt import PbdmtError
 from pbdmt.reporting.table_files import write_table
 from pbdmt.workflow.project import Project
-from pbdmt.workflow.scoring import score
+from pbdmt.workflow.results.tables import score
 
 PAPERS_ROWS = {
     "supervised": "Transformer-6, Transformer-12, Multi-Distillation, m-Transformer, mRASP, "

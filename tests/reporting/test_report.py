@@ -8,8 +8,8 @@ from reporting.finished_run import ONLY_BASELINE, RESULTS, plant, rows
 from reporting.finished_run import _a_finished_run as _a_finished_run
 from tiny import PBD
 
-from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.scoring import make_table
+from pbdmt.workflow.results.report import update_report
+from pbdmt.workflow.results.tables import make_table
 
 
 def test_the_report_stands_alone_and_keeps_text_as_text():
@@ -19,7 +19,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text():
     )
     tiny.build(project)
     make_table(project, "ablation")
-    assemble(project)
+    update_report(project)
     page = (RESULTS / "report.html").read_text()
     assert all(
         link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page)
@@ -39,7 +39,7 @@ def test_after_a_failure_no_output_keeps_an_earlier_runs_scores():
     old = RESULTS / "translations/ablation/pbd-mt/test.en-qaa.seed1.txt"
     old.parent.mkdir(parents=True)
     old.write_text("old\n")
-    assemble(tiny.project(vocabulary={"size": 140}))
+    update_report(tiny.project(vocabulary={"size": 140}))
     assert rows(RESULTS / "scores.csv") == []
     assert {row["mean"] for row in rows(RESULTS / "tables/ablation.csv")} == {""}
     assert re.search(r"PBD-MT +\| +missing", (RESULTS / "tables/ablation.md").read_text())
@@ -49,12 +49,12 @@ def test_after_a_failure_no_output_keeps_an_earlier_runs_scores():
 def test_a_trial_is_marked_and_replaces_no_full_run():
     full = tiny.project()
     shutil.copytree(full.store[PBD], RESULTS / "models" / PBD)
-    assemble(full)
+    update_report(full)
     before = (RESULTS / "scores.csv").read_text()
     trial = tiny.project({"budget": 0.5})
     tiny.build(trial)
     make_table(trial, "ablation")
-    assemble(trial)
+    update_report(trial)
     assert (RESULTS / "scores.csv").read_text() == before
     folder = RESULTS / "trials/budget-0.5"
     assert all(path.is_relative_to(folder) for path in trial.tables() + trial.summaries)
@@ -65,9 +65,9 @@ def test_a_trial_is_marked_and_replaces_no_full_run():
 def test_the_same_results_give_the_same_files():
     """Or the recorded figures would change with every rebuild."""
     project = tiny.project()
-    assemble(project)
+    update_report(project)
     first = [path.read_bytes() for path in project.summaries]
-    assemble(project)
+    update_report(project)
     assert [path.read_bytes() for path in project.summaries] == first
     assert "<dc:date>" not in (RESULTS / "figures/gains.svg").read_text()
 
@@ -81,12 +81,12 @@ def first_screen():
 def test_an_unfinished_central_claim_still_leads_and_is_shown_as_missing():
     project = tiny.project()
     shutil.rmtree(project.store["ablation.pbd-mt.en-qaa.seed1"])
-    assemble(project)
+    update_report(project)
     assert re.search("central claim.* missing It has no verdict until both PBD-MT", first_screen())
 
 
 def test_a_study_without_claims_opens_with_its_best_score():
     project = tiny.project(rows=ONLY_BASELINE)
     bleu = plant(project, "transformer", seed=1, wrong_lines=3)
-    assemble(project)
+    update_report(project)
     assert f"Transformer, with {bleu:.1f} BLEU" in first_screen()

@@ -9,10 +9,10 @@ from reporting.finished_run import ONLY_BASELINE, RESULTS, plant, rows
 from reporting.finished_run import _a_finished_run as _a_finished_run
 from tiny import PBD, TRANSFORMER
 
-from pbdmt.experiments.study_files import parse_study
 from pbdmt.files.versioned import read_json, write_json
-from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.scoring import current_table, make_table
+from pbdmt.planning.study_files import parse_study
+from pbdmt.workflow.results.report import update_report
+from pbdmt.workflow.results.tables import current_table, make_table
 
 
 def test_a_table_shows_mean_deviation_gain_and_the_teachers_compute():
@@ -55,7 +55,7 @@ def test_a_mark_of_significance_agrees_with_the_verdict():
 
 
 def test_seeds_from_a_cpu_and_from_a_gpu_each_show_a_whole_run():
-    project = tiny.project(rows={"PBD-MT": {"seeds": [1, 2, 3]}})
+    project = tiny.project(rows={"PBD-MT": {"seeds": [1, 2, 3]}}, shared_teachers=True)
     store = tiny.build(project)
     costs = {tiny.LM: ("cpu", 1), PBD: ("cpu", 20), f"{PBD}.seed2": ("gpu", 2)}
     for name, (device, minutes) in (costs | {f"{PBD}.seed3": ("gpu", 4)}).items():
@@ -105,7 +105,7 @@ def test_trials_say_which_of_a_rows_models_they_are_for_and_draw_no_curves():
     tables = dict.fromkeys([*tiny.EVERY_TABLE["tables"], "ablation"]) | {"finetune": table}
     project = tiny.whole(tables=tables, figures=dict.fromkeys(tiny.EVERY_TABLE["figures"]))
     tiny.build(project)
-    (scored,) = assemble(project)
+    (scored,) = update_report(project)
     assert [row[0] for row in scored.trials.rows] == 2 * ["Direct, en-qac"] + 2 * ["Direct, qac-en"]
     curves = (RESULTS / "figures/learning_curves.svg").read_text()
     assert ("direct-qac-en.tuned" in curves, ".trial" in curves) == (True, False)

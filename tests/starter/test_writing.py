@@ -110,7 +110,7 @@ def test_a_larger_texts_hours_go_to_the_transformer_first(init, monkeypatch):
 
 def test_the_table_ablation_trains_nothing_of_its_own(init):
     project, _ = init("--train", demo_tsv("a", "en", "qaa"))
-    models = set(project.plan.names(ModelSpec))
+    models = set(project.plan.of_kind(ModelSpec))
     assert {tiny.PBD, tiny.TRANSFORMER} <= models <= set(project.plan.needed_by(["methods"]))
 
 

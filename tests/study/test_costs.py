@@ -38,9 +38,9 @@ def test_networks_have_the_right_number_of_parameters(paper):
         )
         for name in ("pbd-mt", "pbd-mt-parent", "mask-predict-en-de", "fully-nat-en-de"):
             spec = paper.specs[name]
-            assert count(EncoderDecoder(spec.network, 64_873)) == costs.parameters(paper, spec)
+            assert count(EncoderDecoder(spec.network, 64_873)) == costs.parameters(spec)
         lm = paper.specs["lm"]
-        assert count(MaskedLM(lm.network, 64_873, 36, 0)) == costs.parameters(paper, lm)
+        assert count(MaskedLM(lm.network, 64_873, 36, 0)) == costs.parameters(lm)
 
 
 def test_estimates_agree_with_the_recorded_runs():
@@ -49,7 +49,7 @@ def test_estimates_agree_with_the_recorded_runs():
         for name, facts in read_json(path)["made_from"].items():
             spec, current = plan.specs.get(name), plan.keys.get(name) == facts["key"]
             if current and isinstance(spec, ModelSpec) and spec.toolkit == "pbdmt":
-                estimate = costs.cost(plan, name)
+                estimate = costs.cost(plan.specs[name])
                 # How many pieces a trimmed vocabulary keeps is not known before it is made.
                 is_trimmed = isinstance(
                     plan.specs[spec.vocabularies["target"]], TrimmedVocabularySpec
@@ -92,4 +92,4 @@ def test_estimated_flops_agree_with_torchs_count(whole, name, monkeypatch):
     with FlopCounterMode(display=False) as counter:
         trainer.backward(trainer._alone, batch, TrainingProgress(), 1.0)
     counted = counter.get_total_flops() / (len(batch.source.tokens) + len(batch.target.tokens))
-    assert costs.flops_per_token(whole.plan, spec) == pytest.approx(counted, rel=0.2)
+    assert costs.flops_per_token(spec) == pytest.approx(counted, rel=0.2)

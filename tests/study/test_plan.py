@@ -9,8 +9,8 @@ import tiny
 from tiny import LM, PBD, TRANSFORMER
 
 from pbdmt import PbdmtError
+from pbdmt.files.yaml_files import read_yaml
 from pbdmt.study.specs.models import ModelSpec
-from pbdmt.study.yaml_files import read_yaml
 from pbdmt.workflow.project import Project
 
 STUDENTS = {PBD, "pbd-mt-w-o-encoder-loss-en-qaa", "pbd-mt-w-o-decoder-loss-en-qaa"}
@@ -43,12 +43,12 @@ import sys
 import pbdmt.jobs.run, pbdmt.reporting.tables
 project = pbdmt.workflow.project.Project.load({})
 assert "sacrebleu" not in sys.modules
-import pbdmt.workflow.opening, pbdmt.workflow.score_folders
-project.named_targets()
+import pbdmt.workflow.opening, pbdmt.workflow.closing
+assert not pbdmt.workflow.staleness.kept_results(project, "ablation")
 assert "pandas" not in sys.modules
-import pbdmt.workflow.scoring
+import pbdmt.workflow.results.tables
 assert "matplotlib" not in sys.modules
-import pbdmt.workflow.record
+import pbdmt.workflow.results.record
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -107,10 +107,10 @@ def test_a_later_test_set_retrains_nothing():
     assert set(found) == {"read_corpus", "measure_overlap", "translate", "score"}
 
 
-def test_seeds_repeat_students_and_share_the_teacher():
-    assert new_work({"seeds": [1, 2]})["train_model"] == {
-        f"{name}.seed2" for name in (TRANSFORMER, *STUDENTS)
-    }
+def test_a_seed_reaches_the_teacher_unless_the_study_shares_it():
+    students = {f"{name}.seed2" for name in (TRANSFORMER, *STUDENTS)}
+    assert new_work({"seeds": [1, 2]})["train_model"] == {f"{LM}.seed2", *students}
+    assert new_work({"seeds": [1, 2]}, shared_teachers=True)["train_model"] == students
     assert new_work(rows={"Transformer": {"seeds": [1, 5]}})["train_model"] == {
         f"{TRANSFORMER}.seed5"
     }
@@ -155,7 +155,7 @@ def test_a_files_content_is_in_the_key_and_its_path_is_not():
 def test_a_job_whose_key_left_the_plan_fails():
     entry = tiny.project().store[TRANSFORMER].name
     with pytest.raises(PbdmtError, match="no longer in the plan"):
-        tiny.project({"budget": 0.5}).name_of(entry)
+        tiny.project({"budget": 0.5}).spec_in(entry)
 
 
 @pytest.mark.parametrize(

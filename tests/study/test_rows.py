@@ -12,10 +12,10 @@ from reporting.finished_run import _a_finished_run as _a_finished_run
 from pbdmt import PbdmtError
 from pbdmt.corpus.text import read_lines, write_lines
 from pbdmt.study.base import merged
-from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.project import Project
-from pbdmt.workflow.record import record
-from pbdmt.workflow.scoring import make_table
+from pbdmt.workflow.results.record import record
+from pbdmt.workflow.results.report import update_report
+from pbdmt.workflow.results.tables import make_table
 
 MORE = {"more": {"generated": {"lines": 100, "seed": 4}}}
 
@@ -43,7 +43,7 @@ def test_an_outside_system_is_scored_judged_and_recorded_like_any_row():
     )
     tiny.build(project)
     make_table(project, "ablation")
-    assemble(project)
+    update_report(project)
 
     scores = [row for row in rows(RESULTS / "scores.csv") if row["system"] == "Online"]
     for metric, expected in [
@@ -80,7 +80,7 @@ def test_an_outside_system_may_have_only_some_columns():
     claims = [{**claim, "test": "test"}]
     project = tiny.project(tables={"ablation": {**table, "claims": claims}}, **changes)
     tiny.build(project)
-    (scored,) = assemble(project)
+    (scored,) = update_report(project)
     assert scored.grid("bleu").rows[1][:4] == ["Online", "100.0", "missing", "missing"]
     assert list(scored.results.findings["verdict"]) == ["holds"]
 
@@ -190,7 +190,7 @@ def test_test_lines_in_a_new_rows_corpus_count_for_no_row():
         rows={**ONLY_BASELINE, "Leaky": {"like": "Transformer", "train": ["train", "leaky"]}},
     )
     tiny.build(project)
-    (scored,) = assemble(project)
+    (scored,) = update_report(project)
     assert {run.system for run in scored.runs} == {"Transformer", "Leaky"}
     assert "7 lines of later en-qaa are in the training text" in scored.caption
 

@@ -16,7 +16,7 @@ def plan_of(**changes):
 
 
 def test_a_model_that_trains_alone_takes_every_core():
-    assert training_threads(plan_of(translator=LARGE), cores=8) == {tiny.TRANSFORMER: 8}
+    assert list(training_threads(plan_of(translator=LARGE), cores=8).values()) == [8]
 
 
 def test_seeds_share_the_cores():
@@ -26,7 +26,7 @@ def test_seeds_share_the_cores():
 
 
 def test_a_tiny_model_gets_no_threads_that_would_only_wait():
-    assert training_threads(plan_of(), cores=4) == {tiny.TRANSFORMER: 1}
+    assert list(training_threads(plan_of(), cores=4).values()) == [1]
 
 
 def test_a_student_is_no_rival_of_its_teacher():
@@ -34,13 +34,15 @@ def test_a_student_is_no_rival_of_its_teacher():
     short = {"training": {"steps": 1}}
     project = tiny.project(rows=rows, translator=LARGE | short, language_model=LARGE)
     threads = training_threads(project.plan, cores=8)
-    assert threads[tiny.LM] == 7  # the short Transformer alone can train beside it
+    assert (
+        threads[project.plan.keys[tiny.LM]] == 7
+    )  # the short Transformer alone can train beside it
 
 
 def test_other_jobs_take_one_thread_or_the_usual_share():
     project = tiny.project(rows=dict.fromkeys(OTHER_ROWS), translator=LARGE)
     threads = {
-        spec.stage: project.threads(project.store[name].name, cores=8)
-        for name, spec in project.plan.specs.items()
+        job.spec.stage: project.threads(project.store[job].name, cores=8)
+        for job in project.plan.needed_by(())
     }
     assert (threads["train_model"], threads["translate"], threads["clean"]) == (8, 2, 1)

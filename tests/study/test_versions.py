@@ -12,7 +12,7 @@ from pbdmt.workflow.project import Project
 
 
 def changed_models(before, after):
-    return {name for name in after.names(ModelSpec) if before.keys[name] != after.keys[name]}
+    return {name for name in after.of_kind(ModelSpec) if before.keys[name] != after.keys[name]}
 
 
 def test_a_new_version_of_an_objective_trains_only_its_models_and_their_children(monkeypatch):

@@ -48,7 +48,7 @@ def test_the_heaviest_batch_comes_first_and_covers_both_sides(monkeypatch):
     corpora = {"train": {"generated": None, "files": {"en": "en", "qaa": "qaa"}}}
     project = tiny.project(corpora=corpora, cleaning={"max_ratio": 99})
     spec = project.plan.specs[TRANSFORMER]
-    store = tiny.build(project, *project.plan.inputs(TRANSFORMER))
+    store = tiny.build(project, *project.plan.named[TRANSFORMER].inputs)
     examples = Trainer(spec, store, ProcessGroup(torch.device("cpu"))).examples
     heaviest = examples.heaviest(200)
     for batch in every_batch(examples, 200):

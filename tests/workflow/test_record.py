@@ -12,15 +12,15 @@ from tiny import PBD, TRANSFORMER
 
 from pbdmt import PbdmtError
 from pbdmt.files.versioned import read_json
-from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.record import record
+from pbdmt.workflow.results.record import record
+from pbdmt.workflow.results.report import update_report
 
 
 def test_the_record_merges_runs_from_two_machines_and_is_rebuilt_from_translations():
     first = tiny.project()
     source = (first.store["test.en-qaa"] / "en.txt").read_text().splitlines()[0]
     record(first)
-    assemble(first)
+    update_report(first)
     assert rows(RECORDED / "scores.csv") == rows(RESULTS / "scores.csv")
     assert source in (RESULTS / "report.html").read_text()
     assert source not in (RECORDED / "report.html").read_text()

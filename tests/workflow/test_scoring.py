@@ -15,9 +15,9 @@ from pbdmt.evaluation import metrics
 from pbdmt.evaluation.metrics.base import Scorer
 from pbdmt.evaluation.metrics.chrf import Chrf
 from pbdmt.evaluation.metrics.through_sacrebleu import SacreBleuScorer
-from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.record import record
-from pbdmt.workflow.scoring import make_table
+from pbdmt.workflow.results.record import record
+from pbdmt.workflow.results.report import update_report
+from pbdmt.workflow.results.tables import make_table
 
 ONLY_TWO_ROWS = dict.fromkeys(["PBD-MT w/o encoder loss", "PBD-MT w/o decoder loss"])
 METRICS = ["bleu", "chrf", "tokenized_bleu", "compound_split_bleu"]
@@ -48,7 +48,7 @@ def test_a_store_without_scores_gets_them_at_the_end_of_a_run(computed):
     for folder in (RESULTS / "store").glob("scores.*"):
         shutil.rmtree(folder)
     shutil.rmtree(project.store["ablation.pbd-mt.en-qaa.seed1"])  # as if its job had failed
-    assemble(project)
+    update_report(project)
     assert {row["system"] for row in rows(RESULTS / "scores.csv")} == {"Transformer"}
     assert computed == METRICS
     assert not project.store["scores.ablation.pbd-mt.en-qaa.seed1"].exists()
@@ -73,9 +73,9 @@ def test_a_translation_that_came_out_otherwise_is_scored_again(computed):
 
 
 def test_a_new_version_of_a_metric_computes_only_that_one(computed, monkeypatch):
-    assemble(tiny.project(rows=ONLY_TWO_ROWS))
+    update_report(tiny.project(rows=ONLY_TWO_ROWS))
     monkeypatch.setattr(Chrf, "version", 2)
-    assemble(tiny.project(rows=ONLY_TWO_ROWS))
+    update_report(tiny.project(rows=ONLY_TWO_ROWS))
     assert computed == ["chrf", "chrf"]
 
 
@@ -98,7 +98,7 @@ def test_a_new_metric_is_one_class_in_the_list_and_redoes_no_other(computed, mon
     make_table(project, "ablation")
     computed.clear()
     monkeypatch.setattr(metrics, "SCORERS", [*metrics.SCORERS, ExactMatch])
-    assemble(tiny.project(rows=ONLY_TWO_ROWS))
+    update_report(tiny.project(rows=ONLY_TWO_ROWS))
     assert computed == []
     table = (RESULTS / "tables/ablation.md").read_text()
     assert re.search(r"(?s)exact, %.*PBD-MT +\| +75.0", table)
@@ -128,7 +128,7 @@ def test_no_leaked_line_counts_and_every_output_says_so():
     folder = tiny.build(project)["ablation.transformer.en-qaa.seed1"]
     (folder / "later.txt").write_text("\n".join(output) + "\n")
     make_table(project, "ablation")
-    assemble(project)
+    update_report(project)
     bleu = rows(RESULTS / "scores.csv")[0]
     assert float(bleu["value"]) == pytest.approx(
         sacrebleu.corpus_bleu(output[9:], [sides["qaa"][9:]]).score

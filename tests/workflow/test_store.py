@@ -9,16 +9,23 @@ import tiny
 from tiny import PBD, TRANSFORMER
 
 from pbdmt.cli.store import store
-from pbdmt.files.versioned import read_json, write_json
+from pbdmt.files.versioned import write_json
+from pbdmt.store.migration import first_plan
+from pbdmt.store.pruning import note_study
 from pbdmt.study.specs.text import DownloadSpec
-from pbdmt.workflow.migration import first_keys
-from pbdmt.workflow.opening import open_project
+from pbdmt.workflow.opening import Opening
 from pbdmt.workflow.project import Project
-from pbdmt.workflow.pruning import note_study
-from pbdmt.workflow.record import record
+from pbdmt.workflow.results.record import record
+from pbdmt.workflow.staleness import Staleness
 
 RESULTS = Path("results/tiny")
 ONLY_BASELINE = dict.fromkeys(["PBD-MT", "PBD-MT w/o encoder loss", "PBD-MT w/o decoder loss"])
+
+
+def open_project(config):
+    """As a job sees it, once a run has started."""
+    Opening(config).start_run(only_reports=False)
+    return Project.load(config)
 
 
 @pytest.fixture
@@ -44,7 +51,7 @@ def test_pruning_keeps_what_another_study_of_the_same_name_uses(finished):
     Path("b").mkdir()
     tiny.write_study(Path("b"), models={TRANSFORMER: {"network": {"dropout": 0.3}}})
     other = Project.load({"study": "b/tiny.yaml"})
-    note_study(other)
+    note_study(other.results, other.run.study)
     model = tiny.build(other, TRANSFORMER)[TRANSFORMER]
     tiny.project()
     store(study="tiny.yaml", prune=True, yes=True)
@@ -79,7 +86,7 @@ def test_a_files_name_counts_only_if_it_turns_the_languages_round(built):
 
 
 def as_first_release(project):
-    return replace(project, plan=replace(project.plan, keys=first_keys(project.plan)))
+    return replace(project, plan=first_plan(project.plan))
 
 
 def test_the_first_keys_are_those_of_the_first_release():
@@ -87,7 +94,7 @@ def test_the_first_keys_are_those_of_the_first_release():
     Path("a.tsv").write_text("One.\tEins.\n")
     train = {"generated": None, "read": {"files": "a.tsv", "languages": ["en", "qaa"]}}
     plan = tiny.project(corpora={"train": train}).plan
-    assert first_keys(plan)[PBD] == "b20de378a179" != plan.keys[PBD]
+    assert first_plan(plan).keys[PBD] == "b20de378a179" != plan.keys[PBD]
 
 
 def test_a_store_and_a_record_under_the_first_keys_are_taken_over(built):
@@ -106,7 +113,7 @@ def test_a_download_from_before_its_checksum_was_known_is_taken_over_if_it_has_t
     project = Project.load({"study": "wmt14"})
     old = as_first_release(project)
     assert old.plan.keys["transformer-en-de"] == "ca00829750a5"  # as commit 25eb912 gives it
-    downloads = [name for name in project.plan.names(DownloadSpec) if "training" in name]
+    downloads = [name for name in project.plan.of_kind(DownloadSpec) if "training" in name]
     sums = [project.plan.specs[name].source.sha256 for name in downloads]
     for name, sha256 in zip(downloads, ["0" * 64, *sums[1:]], strict=True):
         write_json(old.store[name] / "download.json", {"sha256": sha256})
@@ -134,9 +141,10 @@ def test_the_first_releases_links_and_overlaps_are_mended(finished):
     open_project({"study": "tiny.yaml"})
     assert not public.samefile(stored)
     assert public.read_bytes() == stored.read_bytes()
-    assert read_json(tiny.build(project)["ablation.overlap"] / "overlap.json")["test_sets"][
-        "test"
-    ] == {"lines": 12, "in_training": 0, "leaked": []}
+    staleness = Staleness(project, is_forced=lambda _: False)
+    assert [job for job in project.plan.needed_by(()) if staleness.runs_again(job)] == [
+        "ablation.overlap"
+    ]
 
 
 def test_an_own_objectives_imports_count_towards_its_key():
@@ -173,7 +181,7 @@ def test_any_name_will_do_for_a_row():
         for steps, name in enumerate(names, 1)
     }
     project = tiny.project(rows=ONLY_BASELINE | rows)
-    paths = [*project.store.values(), *project.tables()]
+    paths = [*set(project.store.values()), *project.tables()]
     assert len(set(paths)) == len(paths)
     assert all(str(path).isascii() and len(path.name) < 200 for path in paths)
     tiny.build(project)

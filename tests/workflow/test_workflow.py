@@ -20,7 +20,7 @@ from tiny import PBD, TRANSFORMER, snakemake
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.cli.store import store
-from pbdmt.files.versioned import read_json, write_json
+from pbdmt.files.versioned import write_json
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.status import job_status
 
@@ -32,8 +32,15 @@ TWO_ROWS = {"PBD-MT w/o encoder loss": None, "PBD-MT w/o decoder loss": None}
 def jobs(output, rule):
     """The store entries that a rule made, or would make."""
     return sorted(
-        re.findall(rf"rule {rule}:\n(?:    .*\n)*?    wildcards: entry=(\S+)-\w+\n", output)
+        re.findall(
+            rf"rule {rule}:\n(?:    .*\n)*?    wildcards: study=\S+, entry=(\S+)-\w+\n", output
+        )
     )
+
+
+def trained(output):
+    rules = ("pretrain_lm", "train_model", "train_pbd_mt", "finetune_model", "train_nat")
+    return sorted(name for rule in rules for name in jobs(output, rule))
 
 
 def study(**changes):
@@ -59,7 +66,7 @@ def finished(first_run):
 
 
 def test_one_command_makes_the_public_layout(finished):
-    assert jobs(finished, "train_model") == [tiny.LM, PBD, TRANSFORMER]
+    assert trained(finished) == [tiny.LM, PBD, TRANSFORMER]
     assert "| PBD-MT " in finished
     assert "Report: results/tiny/report.html" in finished
     public = [
@@ -82,7 +89,6 @@ def test_one_command_makes_the_public_layout(finished):
         == "table,claim,published_delta,measured_delta,ci_low,ci_high,seeds,verdict,source"
     )
     ran = set(re.findall(r"rule (\w+):", finished)) - {"all"}
-    assert "score_translation" not in ran  # the table's own job fills the score folders
     assert len(list(RESULTS.glob("store/scores.*/test.en-qaa/bleu.npz"))) == 2
     assert (
         {p.name for p in (RESULTS / "logs").iterdir()}
@@ -109,17 +115,17 @@ def test_changes_redo_only_what_they_touch_and_going_back_redoes_nothing(finishe
     original = [Path(MODEL, "model.safetensors").read_bytes(), rows("scores.csv")]
     study(decoding={"beam": 3})
     output = snakemake("-n")
-    assert (jobs(output, "train_model"), len(jobs(output, "translate"))) == ([], 2)
+    assert (trained(output), len(jobs(output, "translate"))) == ([], 2)
 
     study(models={TRANSFORMER: {"training": {"learning_rate": 0.02}}})
     output = snakemake("ablation")
-    assert jobs(output, "train_model") == [TRANSFORMER]
+    assert trained(output) == [TRANSFORMER]
     assert jobs(output, "translate") == ["ablation.transformer.en-qaa.seed1"]
     assert Path(MODEL, "model.safetensors").read_bytes() != original[0]
 
     study()
     output = snakemake("ablation")
-    assert jobs(output, "train_model") == jobs(output, "translate") == []
+    assert trained(output) == jobs(output, "translate") == []
     assert [Path(MODEL, "model.safetensors").read_bytes(), rows("scores.csv")] == original
 
 
@@ -134,21 +140,20 @@ def test_a_published_model_is_a_copy(finished):
 def test_a_forced_teacher_has_its_students_made_again(finished):
     (teacher,) = (RESULTS / "store").glob(f"{tiny.LM}-*")
     output = snakemake("-n", "--forcerun", str(teacher))
-    assert jobs(output, "train_model") == [tiny.LM, PBD]
+    assert trained(output) == [tiny.LM, PBD]
     assert jobs(output, "translate") == ["ablation.pbd-mt.en-qaa.seed1"]
 
     (teacher / ".snakemake_timestamp").touch()  # as if it had been made again, alone
-    assert jobs(snakemake("-n"), "train_model") == []  # its weights are the same
-    config = read_json(teacher / "config.json")
-    write_json(teacher / "config.json", {**config, "sha256": {"model.safetensors": "other"}})
-    assert jobs(snakemake("-n"), "train_model") == [PBD]
+    assert trained(snakemake("-n")) == []  # its weights are the same
+    write_json(teacher / ".lineage.json", {teacher.name.rpartition("-")[2]: "other weights"})
+    assert trained(snakemake("-n")) == [PBD]
 
 
 def test_a_renamed_study_trains_nothing(finished):
     Path("tiny.yaml").rename("other.yaml")
     output = snakemake("-n", config=["study=other.yaml"])
     assert "rule score_table" in output
-    assert jobs(output, "train_model") == jobs(output, "translate") == []
+    assert trained(output) == jobs(output, "translate") == []
 
 
 @pytest.mark.parametrize(
@@ -182,13 +187,13 @@ def test_killing_pbdmt_run_saves_and_stops_training(finished, how):
 def test_deleted_data_is_made_again_and_retrains_nothing(finished):
     shutil.rmtree(next((RESULTS / "store").glob("train.*.tokens-*")))
     output = snakemake("data", "train", "-n")
-    assert (len(jobs(output, "encode")), jobs(output, "train_model")) == (1, [])
+    assert (len(jobs(output, "encode")), trained(output)) == (1, [])
 
 
 @pytest.mark.slow
 def test_report_trains_nothing_and_shows_what_is_missing(finished):
     study(models={PBD: {"training": {"learning_rate": 0.02}}})
-    assert "train_model" not in snakemake("report")
+    assert trained(snakemake("report")) == []
     assert {row["system"] for row in rows("scores.csv")} == {"Transformer"}
     assert rows("claims.csv") == []
     assert ">missing<" in (RESULTS / "report.html").read_text()
@@ -198,16 +203,13 @@ def test_report_trains_nothing_and_shows_what_is_missing(finished):
 
 
 @pytest.mark.slow
-def test_report_and_record_run_every_time_and_a_score_folder_can_be_forced(finished):
+def test_report_and_record_run_every_time(finished):
     snakemake("report", "record")
     pages = [RESULTS / "report.html", Path("results/recorded/tiny/report.html")]
     for page in pages:
         page.unlink()
-    (scores,) = RESULTS.glob("store/scores.ablation.pbd-mt.*")
-    output = snakemake("report", "record", scores, "--forcerun", scores)
-    assert set(re.findall(r"rule (\w+):", output)) == {"report", "record", "score_translation"}
+    assert set(re.findall(r"rule (\w+):", snakemake("report", "record"))) == {"report", "record"}
     assert all(page.exists() for page in pages)
-    assert (scores / "test.en-qaa/bleu.npz").exists()
 
 
 # Python imports this into every process, and the run's only job is training. It kills that job, as

@@ -1,9 +1,12 @@
 """The options that several commands share."""
 
+import os
+from pathlib import Path
 from typing import Annotated, get_args
 
 from typer import Argument, Option
 
+from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import OWN_STUDY
 from pbdmt.study import reading
 
@@ -17,6 +20,21 @@ def study_or_default(study: str | None) -> str:
     if study:
         return study
     return str(OWN_STUDY) if OWN_STUDY.is_file() else "demo"
+
+
+def study_with_results(study: str | None) -> str:
+    """Name the study, and go to its own folder if that has its results and this one has none."""
+    from pbdmt.planning.study_files import study_file, study_name
+
+    if not study and not OWN_STUDY.is_file() and not Path("results", "demo").is_dir():
+        raise PbdmtError(f"there is no study here: no {OWN_STUDY} in this folder. Give --study.")
+    study = study_or_default(study)
+    path = study_file(study)
+    results = Path("results", study_name(path))
+    if not results.is_dir() and (path.parent / results).is_dir():
+        os.chdir(path.parent)
+        return path.name
+    return study
 
 
 def _hint(name: str, meaning: str) -> object:

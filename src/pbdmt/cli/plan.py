@@ -10,6 +10,7 @@ from typer import Option
 from pbdmt.cli.options import Study, Targets, study_or_default
 
 if TYPE_CHECKING:
+    from pbdmt.study.base import Ref
     from pbdmt.study.specs.base import Cost
 
 CORE_FLOPS = 70e9
@@ -89,7 +90,8 @@ def plan(
 ) -> None:
     """Estimate what a study would train, and what each table would cost."""
     from pbdmt.study.costs import cost, total
-    from pbdmt.study.durations import hours_on_gpus
+    from pbdmt.study.plan import distinct
+    from pbdmt.study.scheduling import hours_on_gpus
     from pbdmt.study.specs.base import ASSUMED_TFLOPS
     from pbdmt.study.specs.models import ModelSpec
     from pbdmt.workflow.project import Project
@@ -97,18 +99,19 @@ def plan(
     planned = Project.load({"study": study_or_default(study), "budget": budget}).plan
     speed = tflops or ASSUMED_TFLOPS
     targets = targets or []
-    costs = {name: cost(planned, name) for name in planned.needed_by(targets)}
+    jobs = planned.needed_by(targets)
+    costs = {job: cost(job.spec) for job in jobs}
 
-    def priced(names: Sequence[str]) -> _Figures:
-        figures = _figures(total(costs[name] for name in names), speed)
+    def priced(jobs: Sequence["Ref"]) -> _Figures:
+        figures = _figures(total(costs[job] for job in distinct(jobs)), speed)
         if gpus:
-            figures["days"] = hours_on_gpus(planned, names, gpus, speed) / 24
+            figures["days"] = hours_on_gpus(distinct(jobs), gpus, speed) / 24
         return figures
 
-    models = {name: priced([name]) for name in planned.names(ModelSpec) if name in costs}
+    models = {str(job): priced([job]) for job in jobs if isinstance(job.spec, ModelSpec)}
     shown = [name for name in planned.tables if not targets or name in targets]
     tables = {name: priced(planned.needed_by([name])) for name in shown}
-    whole = priced(list(costs))
+    whole = priced(jobs)
     if as_json:
         facts = {"study": planned.name, "budget": budget, "tflops": speed}
         print(json.dumps({**facts, "models": models, "tables": tables, "total": whole}, indent=1))

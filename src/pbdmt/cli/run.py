@@ -7,85 +7,41 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from pathlib import Path
 
 from typer import Context
 
+from pbdmt.cli.progress import show_above_progress_bars
 from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import OWN_STUDY, WORKFLOW
 from pbdmt.workflow.liveness import LIFELINE
 
 # Snakemake's options, each by how it starts.
-_NEED_NO_STUDY = ("-h", "--help", "--version", "--unlock")
 _SET_CORES = ("--cores", "-c", "--jobs", "-j", "--profile")
-_RUN_NO_JOBS = (
-    "-n",
-    "--dry",
-    "--list",
-    "--summary",
+_NAME_OR_NEED_NO_STUDY = (
+    "study=",
+    "--config=study=",
+    "--configfile",
+    "-h",
+    "--version",
     "--unlock",
-    "--report",
-    "--dag",
-    "--rulegraph",
 )
-_SET_VERBOSITY = ("-q", "--quiet", "--verbose")
-_FORCE_JOBS = ("-R", "--force", "-f", "-F")
-
-
-def _has(words: Iterable[str], starts: str | tuple[str, ...]) -> bool:
-    return any(word.startswith(starts) for word in words)
-
-
-def _with_config_apart(arguments: Sequence[str]) -> list[str]:
-    """Write `--config=a=b` as `--config a=b`, so that it has one form and can take more values."""
-    words = []
-    for argument in arguments:
-        if argument.startswith("--config="):
-            words += ["--config", argument.removeprefix("--config=")]
-        else:
-            words.append(argument)
-    return words
-
-
-def _with_own_study(words: list[str]) -> list[str]:
-    """Name study.yaml in the last --config, the only one that counts, unless that names a study."""
-    setting = f"study={OWN_STUDY}"
-    config_positions = [n for n, word in enumerate(words) if word in ("--config", "-C")]
-    if not config_positions:
-        return [*words, "--config", setting]
-    first_value = config_positions[-1] + 1
-    values = takewhile(lambda word: not word.startswith("-"), words[first_value:])
-    if _has(values, "study="):
-        return words
-    return [*words[:first_value], setting, *words[first_value:]]
 
 
 def snakemake_arguments(given: Sequence[str]) -> list[str]:
-    """Add our defaults for whatever the user's arguments leave open.
-
-    Ours come last, since an option that takes a list would swallow a target that followed it.
-    """
-    words = _with_config_apart(given)
-    has_config_file = _has(words, "--configfile")
-    names_a_study = has_config_file or _has(words, "study=")
-    if not (OWN_STUDY.is_file() or names_a_study or _has(given, _NEED_NO_STUDY)):
+    """Ours come last, since an option that takes a list would swallow a target that followed it."""
+    if not OWN_STUDY.is_file() and not any(
+        word.startswith(_NAME_OR_NEED_NO_STUDY) for word in given
+    ):
         raise PbdmtError(
             f"there is no study here: no {OWN_STUDY} in this folder. Write one with `pbdmt init`, "
             "or name one, as in --config study=demo."
         )
-    if OWN_STUDY.is_file() and not has_config_file:
-        words = _with_own_study(words)
-    if not _has(given, _SET_CORES):
-        words += ["--cores", "all"]
-    if not _has(given, _RUN_NO_JOBS):
-        if not _has(given, _SET_VERBOSITY):
-            words += ["--quiet", "rules"]
-        if not _has(given, _FORCE_JOBS):
-            words += ["--forcerun", "notice_plan"]  # so a finished study too prints its table
-    return [*words, "--snakefile", str(WORKFLOW / "Snakefile")]
+    cores = [] if any(word.startswith(_SET_CORES) for word in given) else ["--cores", "all"]
+    return [*given, *cores, "--snakefile", str(WORKFLOW / "Snakefile")]
 
 
 @contextmanager
@@ -126,10 +82,17 @@ def run(context: Context) -> None:
     # The workflow watches this pipe, and stops when our end closes, however this process ends.
     read_end, write_end = os.pipe()
     with _shell_safe_python() as python, os.fdopen(write_end, "wb") as lifeline:
-        environment = {**os.environ, LIFELINE: str(read_end)}
-        command = [python, "-m", "snakemake", *arguments]
-        with subprocess.Popen(command, env=environment, pass_fds=[read_end]) as snakemake:
+        # Without a safe path, a file such as tokenize.py in this folder would be imported.
+        environment = {**os.environ, "PYTHONSAFEPATH": "1", LIFELINE: str(read_end)}
+        with subprocess.Popen(
+            [python, "-m", "snakemake", *arguments],
+            env=environment,
+            pass_fds=[read_end],
+            stderr=subprocess.PIPE if sys.stderr.isatty() else None,
+        ) as snakemake:
             # The terminal sends Ctrl-C to Snakemake too, which then needs time to stop its jobs.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, lambda *_: lifeline.close())
+            if snakemake.stderr:
+                show_above_progress_bars(snakemake.stderr)
     raise SystemExit(snakemake.returncode)

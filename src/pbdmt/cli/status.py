@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from pbdmt.cli.options import Study, Targets, study_or_default
+from pbdmt.cli.options import Study, Targets, study_with_results
 
 if TYPE_CHECKING:
     from pbdmt.workflow.status import JobStatus
@@ -41,11 +41,11 @@ def status(
 ) -> None:
     """Say which of a study's jobs are done, running, waiting and failed. It disturbs no run."""
     from pbdmt.workflow.project import Project
-    from pbdmt.workflow.status import STATES, job_status, seconds_left
+    from pbdmt.workflow.status import STATES, job_statuses, seconds_left
 
-    config = {"study": study_or_default(study), "budget": budget, "seeds": seed or None}
+    config = {"study": study_with_results(study), "budget": budget, "seeds": seed or None}
     project = Project.load(config)
-    jobs = [job_status(project, name) for name in project.plan.needed_by(targets or ())]
+    jobs = job_statuses(project, targets or ())
     counts = Counter[str](job.state for job in jobs)
     seconds = seconds_left(jobs)
     if as_json:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from rich.filesize import decimal
 from typer import Option, confirm
 
-from pbdmt.cli.options import Study, study_or_default
+from pbdmt.cli.options import Study, study_with_results
 from pbdmt.files.writing import remove
 
 if TYPE_CHECKING:
-    from pbdmt.workflow.pruning import Entry
+    from pbdmt.store.pruning import Entry
 
 
 def _show(state: str, entry: "Entry") -> None:
@@ -47,18 +47,22 @@ def store(
     yes: Annotated[bool, Option("--yes", help="Delete unused trained models unasked.")] = False,
 ) -> None:
     """List a study's stored outputs, and mark those that its settings no longer use."""
+    from pbdmt.store.pruning import entries
     from pbdmt.workflow.liveness import store_to_ourselves
     from pbdmt.workflow.project import Project
-    from pbdmt.workflow.pruning import entries
 
-    project = Project.load({"study": study_or_default(study)})
+    project = Project.load({"study": study_with_results(study)})
     budgets = budget or []
     if prune:
         with store_to_ourselves(project.results):
-            unused = [entry for entry in entries(project, budgets) if not entry.used]
+            unused = [
+                entry
+                for entry in entries(project.results, project.run.study, budgets)
+                if not entry.used
+            ]
             _prune(unused, delete_trained=yes)
         return
-    stored = list(entries(project, budgets))
+    stored = list(entries(project.results, project.run.study, budgets))
     for entry in stored:
         _show("used" if entry.used else "unused", entry)
     unused = [entry for entry in stored if not entry.used]

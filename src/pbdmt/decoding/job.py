@@ -1,6 +1,7 @@
 """The jobs that translate: a row's test sets, and shards of a training text."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -19,11 +20,7 @@ from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
 from pbdmt.hardware import best_device, describe_run, stopwatch_for
 from pbdmt.study.base import sides
-from pbdmt.study.specs.translations import (
-    MultiwayTranslationSpec,
-    TranslatedCorpusSpec,
-    TranslationSpec,
-)
+from pbdmt.study.specs.translations import Hop, TranslatedCorpusSpec, TranslationSpec
 
 TIMED_ALONE = 100
 """About so many evenly spaced sentences are translated one at a time, to measure latency."""
@@ -56,38 +53,31 @@ def _translate_and_time(
 
 def translate_test_sets(spec: TranslationSpec, inputs: Inputs, out: Path) -> None:
     """Translate each test set with one model, or with a chain of them through a pivot language."""
-    translators = [Translator.load(inputs[hop.model]) for hop in spec.chain]
+    load = cache(Translator.load)
 
-    def translate(lines: Sequence[str]) -> list[str]:
-        for translator, hop in zip(translators, spec.chain, strict=True):
+    def translate(chain: Sequence[Hop], lines: Sequence[str]) -> list[str]:
+        for hop in chain:
+            translator = load(inputs[hop.model])
             lines = translator.translate_segments(lines, *sides(hop.direction), spec.decoding)
         return list(lines)
 
-    direction = spec.chain[0].direction
     latencies = {}
-    for name, corpus in spec.test_sets.items():
-        lines = _source_lines(inputs[corpus], direction)
-        if spec.timed:
-            translations, latencies[name] = _translate_and_time(translate, lines)
-        else:
-            translations = translate(lines)
-        write_lines(out / f"{name}.txt", translations)
+    for chain_key, chain in spec.chains.items():
+        direction = chain[0].direction
+        for name, corpus in spec.test_sets[chain_key].items():
+            lines = _source_lines(inputs[corpus], direction)
+            if spec.timed:
+                output, latencies[name] = _translate_and_time(partial(translate, chain), lines)
+            else:
+                output = translate(chain, lines)
+            path = out / spec.file(chain_key, name)
+            path.parent.mkdir(exist_ok=True)
+            write_lines(path, output)
     if spec.timed:
         run = describe_run(best_device(), torch.float32, seconds=0)
         machine = {fact: run[fact] for fact in ("hardware", "device", "threads")}
         timings = {**machine, "direction": direction, "test_sets": latencies}
         write_json(out / "latency.json", timings)
-
-
-def translate_multiway(spec: MultiwayTranslationSpec, inputs: Inputs, out: Path) -> None:
-    """Translate the test sets of many directions with one model, into a folder for each."""
-    translator = Translator.load(inputs[spec.model])
-    for direction, test_sets in spec.test_sets.items():
-        (out / direction).mkdir()
-        for name, corpus in test_sets.items():
-            lines = _source_lines(inputs[corpus], direction)
-            translations = translator.translate_segments(lines, *sides(direction), spec.decoding)
-            write_lines(out / direction / f"{name}.txt", translations)
 
 
 def translate_corpus(spec: TranslatedCorpusSpec, inputs: Inputs, out: Path) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 from pbdmt.evaluation.intervals import Seeds, spread_per_bleu, usual_variance
@@ -25,7 +26,7 @@ class Estimates:
 
     `leaked` has the numbers, from 1, of the test lines that are in the training text, which no
     score counts. An output without a folder in `score_folders` is scored from its text.
-    With `in_a_hurry`, a costly metric counts only where its folder has it already.
+    Without `computes_costly`, a costly metric counts only where its folder has it already.
     """
 
     def __init__(
@@ -36,11 +37,11 @@ class Estimates:
         leaked: Mapping[Column, Set[int]],
         score_folders: ScoreFolders,
         *,
-        in_a_hurry: bool = False,
+        computes_costly: bool = True,
     ) -> None:
         self.table = table
         self.scorers = {scorer.name: scorer for scorer in scorers_of(table)}
-        self._in_a_hurry = in_a_hurry
+        self._computes_costly = computes_costly
         self.runs = runs
         self.signatures: dict[tuple[Column, str], str] = {}
         """For each column and metric that has any score."""
@@ -71,7 +72,7 @@ class Estimates:
             for run in runs:
                 folder = self._score_folders.get((run.system, run.seed, column))
                 lines = run.translations[column]
-                is_put_off = self._in_a_hurry and metric.scorer.is_costly
+                is_put_off = metric.scorer.is_costly and not self._computes_costly
                 if is_put_off and not metric.has_stored(lines, folder):
                     continue
                 statistics = metric.statistics(lines, folder)
@@ -120,4 +121,4 @@ class Estimates:
 
     def _seeds_share_a_model(self, system: str) -> bool:
         keys = [run.model_keys for run in self.runs if run.system == system]
-        return len(keys) > 1 and bool(set.intersection(*keys))
+        return any(one & other for one, other in combinations(keys, 2))

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Any
 
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json
-from pbdmt.study.keys import references
-from pbdmt.study.plan import Plan, reachable
+from pbdmt.study.base import Ref, inputs_in
+from pbdmt.study.plan import ancestry
 from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.text import JoinedTextSpec
+from pbdmt.study.specs.vocabularies import TokensSpec
 
 Facts = dict[str, dict[str, Any]]
 """By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote. In a run's facts,
@@ -17,39 +20,37 @@ Facts = dict[str, dict[str, Any]]
 _FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency", "tuning")
 
 
-def stored_facts(plan: Plan, store: Inputs, names: Iterable[str]) -> Facts:
+def stored_facts(store: Inputs, refs: Collection[Ref]) -> Facts:
     """The facts of those of these specs that are finished and noted any."""
-    facts = {}
-    for name in names:
-        stage = plan.specs[name].stage
-        is_shard = stage in ("clean", "encode") and re.search(r"\.shard\d+\b", name)
-        if is_shard:
-            continue  # the spec that joins the shards has their sums
-        paths = [store[name] / f"{kind}.json" for kind in _FACT_FILES]
+    # The spec that joins shards has their sums.
+    joins = [ref.spec for ref in refs if isinstance(ref.spec, JoinedTextSpec | TokensSpec)]
+    shards = {shard for spec in joins for shard in spec.shards}
+    facts: Facts = {}
+    for ref in refs:
+        paths = [store[ref] / f"{kind}.json" for kind in _FACT_FILES if ref not in shards]
         noted = {path.stem: read_json(path) for path in paths if path.exists()}
         if noted:
-            facts[name] = {"stage": stage, "key": plan.keys[name], **noted}
+            facts[ref] = {"stage": ref.spec.stage, "key": ref.key, **noted}
     return facts
 
 
-def _inputs_used(plan: Plan, facts: Facts, name: str) -> Iterable[str]:
+def _inputs_used(facts: Facts, ref: Ref) -> list[Ref]:
     """A spec's inputs. A model with trials uses only those of the settings that it chose."""
-    spec = plan.specs[name]
-    if not isinstance(spec, ModelSpec):
-        return plan.inputs(name)
-    settings = spec.with_changes(trials=())
-    tried = facts.get(name, {}).get("tuning", {}).get("trials", ())
+    if not isinstance(ref.spec, ModelSpec) or not ref.spec.trials:
+        return ref.inputs
+    settings = ref.spec.with_changes(trials=())
+    tried = facts.get(ref, {}).get("tuning", {}).get("trials", ())
     chosen = {each["label"] for each in tried if each["chosen"]}
-    for trial in spec.trials:
+    for trial in ref.spec.trials:
         if trial.label in chosen:
             settings = trial.settings_with(each for each in trial.additions if each.label in chosen)
-    return references(settings)
+    return inputs_in(settings)
 
 
-def facts_of_making(plan: Plan, store: Inputs, outputs: Collection[str]) -> Facts:
+def facts_of_making(store: Inputs, outputs: Collection[Ref]) -> Facts:
     """The facts of these specs and of all that went before them."""
-    facts = stored_facts(plan, store, plan.ancestry(outputs))
-    used = reachable(lambda name: _inputs_used(plan, facts, name), outputs)
+    facts = stored_facts(store, ancestry(outputs))
+    used = set(ancestry(outputs, partial(_inputs_used, facts)))
     return {name: {**job, "only_tried": name not in used} for name, job in facts.items()}
 
 

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -9,6 +10,7 @@ from statistics import fmean
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.metrics import SCORERS, scorers_of
 from pbdmt.evaluation.metrics.tokenized_bleu import TokenizedBleu
+from pbdmt.files.locations import CONFIG
 from pbdmt.study.base import sides
 from pbdmt.study.tables import AVERAGE, Column, Table
 
@@ -125,3 +127,8 @@ class Published:
         if not gains_into or not gains_out_of:
             return None
         return round(fmean(gains_into) - fmean(gains_out_of), 4)
+
+
+@cache
+def published_scores() -> Published:
+    return Published(CONFIG / "published.csv")

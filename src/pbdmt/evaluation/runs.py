@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pbdmt.corpus.text import read_lines
 from pbdmt.evaluation.facts import Facts, facts_of_making, trials_in, unseeded
-from pbdmt.evaluation.recipes import row_recipe, translation_recipe
+from pbdmt.evaluation.recipes import recipes_served_by, row_recipe
 from pbdmt.files.locations import Inputs
 from pbdmt.study.base import Ref
 from pbdmt.study.plan import Plan
@@ -32,13 +32,7 @@ class RowRun:
         return trials_in(self.made_from)
 
     def _jobs_but_trials(self) -> list[dict[str, Any]]:
-        # A record of format 1 may lack `only_tried`. There the trials themselves are all of those.
-        trial_names = {trial["model"] for trial in self.trials}
-        return [
-            job
-            for name, job in self.made_from.items()
-            if not job.get("only_tried", name in trial_names)
-        ]
+        return [job for job in self.made_from.values() if not job["only_tried"]]
 
     def minutes(self) -> dict[str, float]:
         """Its compute by kind of device. Teachers and parents count, and tuning does not."""
@@ -117,19 +111,19 @@ def _finished_run(
             continue
         if not lent or row.files:
             return None
-        recipe = translation_recipe(plan, name)
+        recipe = recipes_served_by(row, plan.named[name])[0]
         borrowed = lent.get(TranslationId(recipe, seed, table.columns[column], column.direction))
         if borrowed is None:
             return None
         translations[column] = borrowed.lines
         lent_facts |= borrowed.facts
 
-    facts = facts_of_making(plan, store, [*names.values(), table.overlap])
+    facts = facts_of_making(store, [*(plan.named[name] for name in names.values()), table.overlap])
     return RowRun(
         system=row.system,
         seed=seed,
         recipe=row_recipe(plan, table, row),
-        decoding=plan.study.decoding_of(table.name).model_dump(),
+        decoding=row.decoding.model_dump(),
         made_from=facts | lent_facts,
         translations=translations,
     )
@@ -148,10 +142,9 @@ def finished_runs(
     return runs
 
 
-def leaked_lines(plan: Plan, table: Table, runs: Iterable[RowRun]) -> dict[Column, set[int]]:
+def leaked_lines(table: Table, runs: Iterable[RowRun]) -> dict[Column, set[int]]:
     """The numbers, from 1, of each column's lines that any run had in its training text."""
-    overlap = plan.specs[table.overlap]
-    assert isinstance(overlap, OverlapSpec)
+    overlap = table.overlap.spec_as(OverlapSpec, "overlap")
     test_set_of = {corpus: name for name, corpus in overlap.test_sets.items()}
     leaked: dict[Column, set[int]] = {column: set() for column in table.columns}
     for run in runs:

@@ -1,12 +1,25 @@
-"""The specs that a study's tables have asked for so far, by name."""
+"""The names of a study's specs, by which its `models` and its rows refer to them."""
 
+from collections.abc import Mapping
 from copy import copy
 from pathlib import Path
+from typing import Any
 
-from pbdmt.errors import PbdmtError
-from pbdmt.study.base import Ref
+from pbdmt.errors import PbdmtError, at
+from pbdmt.study.base import Ref, with_inputs
 from pbdmt.study.settings import Study
 from pbdmt.study.specs.base import Spec
+from pbdmt.study.specs.models import ModelSpec
+
+
+def patched(model: ModelSpec, patch: Mapping[str, Any]) -> ModelSpec:
+    """Return the model with a study's changes. One that has trials would ignore them."""
+    if patch and model.trials:
+        rows = ", ".join(trial.label for trial in model.trials)
+        raise PbdmtError(
+            f"this model takes its settings from the best of other rows ({rows}). Change those."
+        )
+    return model.with_changes(patch)
 
 
 class Specs:
@@ -17,9 +30,8 @@ class Specs:
         self.folder = folder
         """Where the study's relative paths start."""
         self.evaluation_corpora = study.evaluation_corpora()
-        self.named: dict[str, Spec] = {}
-        self.sentences: dict[str, int] = {}
-        """About how many lines each corpus's spec has; 0 if that is not known."""
+        self.named: dict[str, Ref] = {}
+        self._as_added: dict[Ref, Spec] = {}
 
     def under(self, study: Study) -> "Specs":
         """Return the same specs, for a part of a table that changes the study's settings."""
@@ -27,21 +39,34 @@ class Specs:
         view.study = study
         return view
 
-    def add(self, name: str, spec: Spec) -> Ref:
-        """Add a spec under a name, which must be new or already stand for an equal spec."""
-        if self.named.setdefault(name, spec) != spec:
-            raise PbdmtError(f"two tables define {name} differently. Give them the same corpora.")
-        return Ref(name)
+    def as_named(self, name: str, model: ModelSpec) -> ModelSpec:
+        """Return the model with any changes that the study's `models` have for this name."""
+        if name not in self.study.models:
+            return model
+        with at(f"models.{name}"):
+            changed = patched(model, self.study.models[name])
+        return with_inputs(changed, lambda source: self.named.get(source, source))
 
-    def add_or_reuse(self, name: str, spec: Spec) -> Ref:
-        """Add a spec, unless an equal one is there under any name. Then that one serves."""
-        for earlier_name, earlier_spec in self.named.items():
-            if earlier_spec == spec:
-                return Ref(earlier_name)
-        return self.add(name, spec)
+    def add(self, name: str, spec: Spec, *spare_names: str, shared: bool = False) -> Ref:
+        """Give a spec the first of these names that stands for no other spec.
 
-    def add_or_prefix(self, name: str, spec: Spec, table: str) -> Ref:
-        """Add a spec. If its name stands for a different one, put the table's name before it."""
-        if name in self.named and self.named[name] != spec:
-            name = f"{table}-{name}"
-        return self.add(name, spec)
+        A `shared` spec takes the name of an equal one instead, if one was added before.
+        """
+        if shared:
+            for earlier, earlier_spec in self._as_added.items():
+                if earlier_spec.stage == spec.stage and earlier_spec == spec:
+                    return earlier
+        for choice in (name, *spare_names):
+            ref = Ref(choice, self.as_named(choice, spec) if isinstance(spec, ModelSpec) else spec)
+            if self.named.setdefault(choice, ref).spec == ref.spec:
+                self._as_added.setdefault(ref, spec)
+                return self.named[choice]
+        raise PbdmtError(
+            f"two tables or rows define {choice} differently. Give them the same corpora, or "
+            "rename a row."
+        )
+
+    def find(self, spec: Spec) -> Ref | None:
+        """Return the spec that equals this one, with the changes of `models` in it."""
+        of_stage = (ref for ref in self.named.values() if ref.spec.stage == spec.stage)
+        return next((ref for ref in of_stage if ref.spec == spec), None)

@@ -2,7 +2,6 @@
 
 from pbdmt.errors import PbdmtError, unknown
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.study.base import Ref
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.teachers import ProbeSpec
 from pbdmt.study.table_settings import TeacherFigure
@@ -11,8 +10,10 @@ from pbdmt.study.table_settings import TeacherFigure
 def _self_distilled_lms(specs: Specs) -> dict[str, ModelSpec]:
     return {
         name: spec
-        for name, spec in specs.named.items()
-        if isinstance(spec, ModelSpec) and not spec.translates and spec.network.self_distilling
+        for name, ref in specs.named.items()
+        if isinstance(spec := ref.spec, ModelSpec)
+        and not spec.translates
+        and spec.network.self_distilling
     }
 
 
@@ -31,7 +32,7 @@ def add_teacher_figure(specs: Specs, figure: str, settings: TeacherFigure) -> No
     probe = ProbeSpec.parse(
         {
             "figure": figure,
-            "model": Ref(settings.model),
+            "model": specs.named[settings.model],
             "sentences": [tuple(example.items()) for example in settings.sentences],
             "data": () if settings.sentences else teacher.dev,
         }

@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from pbdmt.files.writing import write_text
 
@@ -14,8 +17,8 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def remembered_sha256(path: Path, memory: Path = Path("results", ".sha256")) -> str:
-    """Return a file's SHA-256. A large file's is cached in the folder `memory`.
+def remembered_sha256(path: Path) -> str:
+    """Return a file's SHA-256. A large file's is kept in the user's cache folder.
 
     Every job plans again, so a large file is read only when its size or its times change.
     """
@@ -23,7 +26,10 @@ def remembered_sha256(path: Path, memory: Path = Path("results", ".sha256")) -> 
     if status.st_size < LARGE_FILE_BYTES:
         return sha256(path)
     identity = f"{path.resolve()} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    cached = memory / hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
-    if not cached.exists():
-        write_text(cached, sha256(path))
-    return cached.read_text()
+    cached = user_cache_path("pbdmt") / "sha256" / hashlib.sha256(os.fsencode(identity)).hexdigest()
+    if cached.exists():
+        return cached.read_text()
+    checksum = sha256(path)
+    with suppress(OSError):  # a home folder may be read-only
+        write_text(cached, checksum)
+    return checksum

@@ -9,8 +9,11 @@ _CHECKOUT = _PACKAGE.parents[1]
 
 WORKFLOW = _IN_WHEEL if _IN_WHEEL.is_dir() else _CHECKOUT
 """The folder that holds the Snakefile and config/."""
+CONFIG = WORKFLOW / "config"
 OWN_STUDY = Path("study.yaml")
 """The file that `pbdmt init` writes, and that the other commands look for."""
+PROGRESS = "progress.json"
+"""A file in a model's resume folder, which `pbdmt status` and the progress bars read."""
 
 Inputs = Mapping[str, Path]
 """The store folder of each spec that a job may read, by the spec's name."""

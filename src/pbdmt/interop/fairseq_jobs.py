@@ -118,11 +118,11 @@ def train_with_fairseq(
 def translate_with_fairseq(
     spec: TranslationSpec, inputs: Inputs, out: Path, fairseq: Fairseq
 ) -> None:
-    (hop,) = spec.chain
+    ((chain_key, (hop,)),) = spec.chains.items()
     model = Model.load(inputs[hop.model])
     checkpoint = inputs[hop.model] / CHECKPOINT
     source_language, _ = sides(hop.direction)
-    for name, corpus in spec.test_sets.items():
+    for name, corpus in spec.test_sets[chain_key].items():
         lines = list(read_lines(text_file(inputs[corpus], source_language)))
         translated, _ = generate(
             fairseq, model, checkpoint, lines, spec.decoding, out, max_tokens=2048

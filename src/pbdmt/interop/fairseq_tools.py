@@ -36,20 +36,19 @@ class Fairseq:
             )
 
     def _variables(self) -> dict[str, str]:
-        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        return inherited | {
+        return os.environ | {
             "OMP_NUM_THREADS": str(self.threads),
             "MKL_NUM_THREADS": str(self.threads),
             # fairseq pickles its settings. It is only ever given files that it or we wrote.
             "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
-            "PYTHONUTF8": "1",
-            "PYTHONUNBUFFERED": "1",
         }
 
     def lines(self, tool: str, *arguments: object, **options: object) -> Iterator[str]:
         """Run `fairseq-<tool>` and yield what it prints. An option that is False is left out."""
         python = self.environment / "bin" / "python"
-        command = [str(python), "-m", f"fairseq_cli.{tool}", *map(str, arguments)]
+        # Isolated, so that it imports nothing of the working folder's; unbuffered; and in UTF-8.
+        command = [str(python), "-I", "-u", "-X", "utf8", "-m", f"fairseq_cli.{tool}"]
+        command += map(str, arguments)
         for name, value in options.items():
             flag = f"--{name.replace('_', '-')}"
             if value is True:

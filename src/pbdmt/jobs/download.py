@@ -7,4 +7,4 @@ from pbdmt.workflow.job import Job
 
 def fetch(job: Job) -> None:
     with atomic(job.folder, folder=True) as out:
-        download(job.spec, out, job.project.mirror, job.beside("checksums"), job.beside("resume"))
+        download(job.spec, out, job.project.mirror, job.beside("checksums"), job.resume)

@@ -11,7 +11,7 @@ def _fairseq(job: Job) -> Fairseq:
 
 
 def train_model(job: Job) -> None:
-    train_with_fairseq(job.spec, job.inputs, job.folder, job.beside("resume"), _fairseq(job))
+    train_with_fairseq(job.spec, job.inputs, job.folder, job.resume, _fairseq(job))
 
 
 def translate(job: Job) -> None:

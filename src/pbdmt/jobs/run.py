@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -27,15 +28,17 @@ def run_job(job: Job) -> None:
     else:
         with atomic(job.folder, folder=True) as out, _device_of(job):
             function(job.spec, job.inputs, out)
-    job.project.lineage.note(job.name)
+    job.project.lineage.note(job.ref)
 
 
 def run_spec(snakemake: Any) -> None:
     """Plan again, find the spec whose folder Snakemake asks for, and run it."""
     with running(snakemake) as project:
+        name = project.spec_in(snakemake.wildcards.entry)
+        project.store[name] = Path(snakemake.output[0])  # one that is made again keeps its place
         job = Job(
             project=project,
-            name=project.name_of(snakemake.wildcards.entry),
+            name=name,
             threads=snakemake.resources.get("cpus_per_task", snakemake.threads),
             minutes=snakemake.resources.get("runtime"),
         )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pbdmt.errors import PbdmtError
+from pbdmt.jobs.tuning import Choice
 from pbdmt.study.costs import flops_per_token
 from pbdmt.training.execution import Ending, Execution
 from pbdmt.training.job import run_training
@@ -12,6 +12,16 @@ from pbdmt.workflow.job import Job
 
 
 def train_model(job: Job) -> None:
+    """A tuned model takes the settings of its best trial, and may then equal a finished one."""
+    spec = job.spec
+    notes = {}
+    if spec.trials:
+        choice = Choice(spec, job.inputs)
+        if choice.equal_model:
+            choice.adopt(choice.equal_model, job.folder)
+            return
+        spec = choice.settings
+        notes = {"tuning.json": choice.notes}
     project = job.project
     run = project.run
     scratch = run.cluster.scratch if run.cluster else None
@@ -20,16 +30,17 @@ def train_model(job: Job) -> None:
         recompute=run.recompute,
         fast_paths=run.fast_paths,
         stop_at=slurm.time_to_stop(project, job.minutes),
-        flops_per_token=flops_per_token(project.plan, job.spec),
+        flops_per_token=flops_per_token(spec),
         scratch=Path(scratch) if scratch else None,
     )
     task = Task(
-        spec=job.spec,
+        spec=spec,
         inputs=dict(job.inputs),
         out=job.folder,
-        resume=job.beside("resume"),
+        resume=job.resume,
         curves=job.beside("tensorboard"),
         how=execution,
+        notes=notes,
     )
     # The main process may run on another node, so the shared disk may not show yet what it did.
     ending = run_training(task, project.placement(job.spec.processes), job.threads, job.gpu_share)
@@ -38,4 +49,4 @@ def train_model(job: Job) -> None:
     elif ending == Ending.TIME_LIMIT:
         slurm.requeue()
     else:
-        raise PbdmtError("training was stopped. The same command goes on from there.")
+        raise KeyboardInterrupt  # it was asked to stop, and has saved

@@ -15,6 +15,7 @@ from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
 from pbdmt.networks.stored import Model
 from pbdmt.study.base import sides
+from pbdmt.study.recipes import Decoding
 from pbdmt.study.specs.winners import CHOICE, WinnerSpec, deciding_metric
 
 
@@ -49,12 +50,12 @@ def judge(
     return {"winner": winner, "metric": name, "scores": values, "leads": leads}
 
 
-def _copy_model(folder: Path, spec: WinnerSpec, out: Path) -> None:
+def _copy_model(folder: Path, direction: str, decoding: Decoding, out: Path) -> None:
     """The copy translates as it did when it was chosen, without being told how."""
     shutil.copytree(folder, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
     model = Model.load(folder)
     config = model.config.with_changes(
-        directions=(spec.direction,), length_penalty=spec.decoding.length_penalty
+        directions=(direction,), length_penalty=decoding.length_penalty
     )
     replace(model, config=config).save(out)
 
@@ -64,10 +65,12 @@ def choose_model(spec: WinnerSpec, inputs: Inputs, out: Path) -> None:
     lines = list(read_lines(text_file(inputs[spec.dev], source)))
     reference = list(read_lines(text_file(inputs[spec.dev], target)))
     folders = {label: inputs[model] for label, model in zip(spec.labels, spec.models, strict=True)}
+    decodings = dict.fromkeys(spec.labels, spec.decoding) | spec.own_decodings
     outputs = {
-        label: Translator.load(folder).translate_segments(lines, source, target, spec.decoding)
+        label: Translator.load(folder).translate_segments(lines, source, target, decodings[label])
         for label, folder in folders.items()
     }
     choice = judge(outputs, reference, target, spec.seed_spread)
-    _copy_model(folders[choice["winner"]], spec, out)
+    winner = choice["winner"]
+    _copy_model(folders[winner], spec.direction, decodings[winner], out)
     write_json(out / CHOICE, choice)

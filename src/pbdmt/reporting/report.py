@@ -12,7 +12,7 @@ import pandas as pd
 
 from pbdmt.corpus.clean import REASONS
 from pbdmt.evaluation.analysis import Analysis
-from pbdmt.evaluation.facts import Facts, trials_in
+from pbdmt.evaluation.facts import Facts, trials_in, validations_of
 from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.files.writing import write_text
 from pbdmt.reporting.answers import best_score, judged_claims, leading_claim, tally, total_compute
@@ -135,28 +135,29 @@ def _findings_in_bleu(scored: ScoredTable) -> pd.DataFrame:
 
 
 def _draw_figures(report: Report, folder: Path) -> dict[str, bytes]:
-    """Write every figure's files, and return the SVGs by name."""
+    """Write the files of each figure that has something to show, and return the SVGs by name."""
     gains = pd.concat(map(_findings_in_bleu, report.tables), ignore_index=True)
     facts = _facts_without_trials(report)
-    overviews = {
-        "gains": (partial(draw_gains, gains), partial(gains_pages, gains)),
-        "learning_curves": (
-            partial(draw_learning_curves, facts),
-            partial(learning_curve_pages, facts),
-        ),
-    }
     svgs = {}
-    for name, (draw, draw_pages) in overviews.items():
-        svgs[name] = render_overview(draw, draw_pages, report.notices, folder / name)
+    if not gains.empty:
+        drawers = partial(draw_gains, gains), partial(gains_pages, gains)
+        svgs["gains"] = render_overview(*drawers, report.notices, folder / "gains")
+    if any(map(validations_of, facts.values())):
+        curves = partial(draw_learning_curves, facts), partial(learning_curve_pages, facts)
+        svgs["learning_curves"] = render_overview(
+            *curves, report.notices, folder / "learning_curves"
+        )
     for name, drawing in drawings(report.probes, report.tables).items():
         svgs[name] = render(drawing, report.notices, folder / name)
     return svgs
 
 
-def write_report(report: Report, folder: Path) -> None:
+def write_report(report: Report, folder: Path) -> list[str]:
+    """Return the names of the figures that it drew."""
     results = [scored.results for scored in report.tables]
     scores = pd.concat([each.scores for each in results], ignore_index=True)
     findings = pd.concat([each.findings for each in results], ignore_index=True)
     _write_csv_files(scores, findings, report.budget, folder)
     svgs = _draw_figures(report, folder / "figures")
     write_text(folder / "report.html", _page(report, svgs))
+    return list(svgs)

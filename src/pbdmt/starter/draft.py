@@ -4,7 +4,6 @@ import json
 import math
 import os
 from collections.abc import Sequence
-from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,10 @@ from typing import Any
 import jinja2
 import yaml
 
-from pbdmt.experiments.planning import plan_study
-from pbdmt.experiments.study_files import parse_study
 from pbdmt.files.locations import OWN_STUDY
+from pbdmt.files.yaml_files import load_yaml
+from pbdmt.planning.planner import plan_study
+from pbdmt.planning.study_files import parse_study
 from pbdmt.starter import held_out
 from pbdmt.starter.given_models import GivenModel
 from pbdmt.starter.recipe import Recipe
@@ -24,7 +24,6 @@ from pbdmt.study.base import reverse, sides
 from pbdmt.study.plan import Plan
 from pbdmt.study.public_names import PREFIX
 from pbdmt.study.settings import Run
-from pbdmt.study.yaml_files import load_yaml
 
 USUAL_MAX_TOKENS = 256
 WATCHED_LINES = 100
@@ -183,5 +182,4 @@ class Draft:
     def plan(self, size: Size, dropped: Sequence[str] = ()) -> Plan:
         path = (self.folder / OWN_STUDY).absolute()
         study = parse_study(load_yaml(self.text(size, dropped).encode()), path)
-        with chdir(self.folder):  # where large files' hashes are remembered
-            return plan_study(study, Run(), path)
+        return plan_study(study, Run(), path)

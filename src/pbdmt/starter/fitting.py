@@ -52,15 +52,16 @@ def _least_share(plan: Plan) -> float:
     """Return the least share of its schedule with which the plan's Transformer is worth having."""
     model = transformer_of(plan)
     tokens = model.training.steps * model.training.batch_tokens
-    return min(1.0, FEWEST_TOKENS_A_PARAMETER * parameters(plan, model) / tokens)
+    return min(1.0, FEWEST_TOKENS_A_PARAMETER * parameters(model) / tokens)
 
 
 def _fit_transformer(draft: Draft, machine: Machine, seconds_allowed: float) -> Size:
     """Take the largest network that the text and the time suit, or else the smallest."""
+    optional_rows = _optional_rows(draft.plan(SIZES[-1]))
     for size in SIZES:
         if draft.pairs.tokens < size.fewest_tokens or (size.needs_gpu and not machine.on_gpu):
             continue
-        alone = draft.plan(size, _optional_rows(draft.plan(size)))
+        alone = draft.plan(size, optional_rows)
         share = min(1.0, seconds_allowed / machine.seconds(alone))
         least_share = _least_share(alone)
         if share >= least_share:

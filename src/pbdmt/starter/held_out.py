@@ -1,19 +1,19 @@
 """The development and test sets that `pbdmt init` draws. They follow the corpus as it changes."""
 
-import sys
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from pbdmt.corpus.text import Row, write_lines
-from pbdmt.errors import PbdmtError, at
-from pbdmt.experiments.study_files import parse_study
+from pbdmt.errors import PbdmtError
 from pbdmt.files.checksums import remembered_sha256, sha256
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.files.writing import atomic
 from pbdmt.starter.survey import EVALUATION_ROLES, Survey, UserCorpus, survey_corpus
 from pbdmt.study.reading import Hints
-from pbdmt.study.yaml_files import read_yaml
+from pbdmt.study.settings import Study
+from pbdmt.study.sources import File
 
 FOLDER = "held-out"
 RECORD = "drawn.json"
@@ -55,10 +55,9 @@ def _choose_sets(surveys: Iterable[Survey]) -> dict[str, list[Row]]:
     return {role: rows[start::step][:size] for start, role in enumerate(missing_roles)}
 
 
-def _fingerprint(folder: Path, corpus: UserCorpus, hints: Hints) -> list[object]:
+def _fingerprint(corpus: UserCorpus, hints: Hints) -> list[object]:
     """Return what a corpus's rows depend on: its files' checksums, and how they are read."""
-    memory = folder / "results" / ".sha256"
-    checksums = [remembered_sha256(path, memory) for path in corpus.files]
+    checksums = [remembered_sha256(path) for path in corpus.files]
     return [checksums, hints.model_dump_json()]
 
 
@@ -75,7 +74,7 @@ def draw_sets(folder: Path, surveys: Mapping[str, Survey]) -> dict[str, int]:
                 write_lines(partial, (row[side] for row in rows))
             checksums[path.name] = sha256(path)
     fingerprints = {
-        name: _fingerprint(folder, survey.corpus, survey.reading.hints)
+        name: _fingerprint(survey.corpus, survey.reading.hints)
         for name, survey in surveys.items()
         if survey.corpus.role in ("train", *EVALUATION_ROLES)
     }
@@ -89,47 +88,64 @@ class _StudyCorpus(NamedTuple):
     trusted: bool
 
 
-def _corpora_in_study(study_file: Path, names: Iterable[str]) -> dict[str, _StudyCorpus] | None:
+def _corpora_in_study(
+    study: Study, folder: Path, names: Iterable[str]
+) -> dict[str, _StudyCorpus] | None:
     """Return these corpora as the study has them now, or None unless it reads all from files."""
-    with at(study_file):
-        content = read_yaml(study_file)
-    study = parse_study(content, study_file)
     corpora = {}
     for name in names:
         settings = study.corpora.get(name)
         if settings is None or settings.read is None:
             return None
         read = settings.read
-        paths = [study_file.parent / Path(file.path or "").expanduser() for file in read.files]
+        paths = [folder / Path(file.path or "").expanduser() for file in read.files]
         if not all(path.is_file() for path in paths):
             return None
         role = name.partition("_")[0]  # train_2 is a second training corpus
-        hints = Hints(**read.model_dump(exclude={"files", "languages"}))
+        hints = read.hints
         corpus = UserCorpus(role, read.languages, tuple(paths))
         corpora[name] = _StudyCorpus(corpus, hints, settings.trust)
     return corpora
 
 
-def follow_corpus(study_file: Path) -> None:
-    """Draw the sets again if the corpus has changed, unless a person has edited them."""
-    folder = study_file.parent
+def draw_again(study: Study, folder: Path, into: Path) -> Study | None:
+    """If the corpus has changed, draw the sets `into` a folder, and return a study of them.
+
+    Sets that a person has edited stay as they are.
+    """
     if not (folder / FOLDER / RECORD).exists():
-        return
+        return None
     record = read_json(folder / FOLDER / RECORD)
     written = {folder / FOLDER / name: checksum for name, checksum in record["files"].items()}
     is_edited = any(path.exists() and sha256(path) != written[path] for path in written)
-    corpora = _corpora_in_study(study_file, record["from"])
+    corpora = _corpora_in_study(study, folder, record["from"])
     if is_edited or corpora is None:
-        return
+        return None
 
     fingerprints = {
-        name: _fingerprint(folder, corpus, hints) for name, (corpus, hints, _) in corpora.items()
+        name: _fingerprint(corpus, hints) for name, (corpus, hints, _) in corpora.items()
     }
     if fingerprints == record["from"] and all(path.exists() for path in written):
-        return
+        return None
     surveys = {
         name: survey_corpus(corpus, hints, trusted=trusted, on_command_line=False)
         for name, (corpus, hints, trusted) in corpora.items()
     }
-    draw_sets(folder, surveys)
-    print(f"The corpus has changed, so {folder / FOLDER} was drawn again.", file=sys.stderr)
+    draw_sets(into, surveys)
+
+    def drawn(file: File) -> File:
+        path = folder / (file.path or "")
+        return file.with_changes(path=str(into / FOLDER / path.name)) if path in written else file
+
+    with_new_sets = {
+        name: corpus.with_changes(files={code: drawn(file) for code, file in corpus.files.items()})
+        for name, corpus in study.corpora.items()
+    }
+    return study.with_changes(corpora=with_new_sets)
+
+
+def keep_drawn(into: Path, folder: Path) -> None:
+    """Put the sets that `draw_again` drew in the place of the study's. The record goes last."""
+    for path in sorted((into / FOLDER).glob("*"), key=lambda path: path.name == RECORD):
+        with atomic(folder / FOLDER / path.name) as partial:
+            shutil.copyfile(path, partial)

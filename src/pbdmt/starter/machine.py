@@ -12,9 +12,10 @@ from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.packing import Packed
 from pbdmt.objectives.output_loss import cross_entropy
 from pbdmt.study import costs
-from pbdmt.study.plan import Plan
+from pbdmt.study.base import Ref
+from pbdmt.study.plan import Plan, distinct
 from pbdmt.study.scheduling import training_threads, urgencies
-from pbdmt.study.specs.base import Spec, lookup
+from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.translations import TranslationSpec
 from pbdmt.study.specs.winners import WinnerSpec
@@ -31,7 +32,7 @@ TIMED_CPU_BATCH_TOKENS = 1024
 def transformer_of(plan: Plan) -> ModelSpec:
     """Return the model of the first row of the table `methods`."""
     (hop,) = plan.tables["methods"].rows[0].hops
-    return lookup(plan.specs, hop.model, ModelSpec, "model")
+    return hop.model.spec_as(ModelSpec, "model")
 
 
 def _sets_decoded(spec: Spec) -> int:
@@ -60,7 +61,7 @@ class Machine:
         """Measure what one job sustains, by training the plan's Transformer on random ids."""
         tune_process(threads)
         spec = transformer_of(plan)
-        entries = costs.entries(plan, spec.vocabularies["target"])
+        entries = costs.entries(spec.vocabularies["target"])
         network = EncoderDecoder(spec.network, entries).to(self.device)
         dtype = matmul_type(spec.training.precision, self.device)
         optimiser = Optimiser(network, spec.training, dtype)
@@ -88,7 +89,7 @@ class Machine:
             update()
             updates += 1
         tokens = updates * micro_batches * 2 * ids.numel()  # each id is source and target
-        return tokens * costs.flops_per_token(plan, spec) / seconds
+        return tokens * costs.flops_per_token(spec) / seconds
 
     def _speed(self, plan: Plan, threads: int) -> float:
         """Measure once for each shape of network and number of threads."""
@@ -101,22 +102,23 @@ class Machine:
     def seconds(self, plan: Plan) -> float:
         """Estimate a plan's time, by giving each job that is ready the next free cores or GPU."""
         urgency = urgencies(plan)
-        threads = dict.fromkeys(plan.specs, 1)
+        waiting = sorted(distinct(plan.needed_by(())), key=lambda job: -urgency.get(job.key, 0))
+        threads = {job.key: 1 for job in waiting}
         if not self.on_gpu:
             threads |= training_threads(plan, self.cores)
-        waiting = sorted(plan.specs, key=lambda name: -urgency.get(name, 0))
         finishes_at: dict[str, float] = {}
         free_at = [0.0] * (torch.cuda.device_count() or self.cores)  # the earliest comes first
 
-        def start_of(name: str) -> float:
-            inputs_at = [finishes_at.get(needed, math.inf) for needed in plan.inputs(name)]
-            return max([free_at[threads[name] - 1], *inputs_at])
+        def start_of(job: Ref) -> float:
+            inputs_at = [finishes_at.get(source.key, math.inf) for source in job.inputs]
+            return max([free_at[threads[job.key] - 1], *inputs_at])
 
         while waiting:
-            name = min(waiting, key=start_of)  # a tie goes to the more urgent
-            waiting.remove(name)
-            overhead = SECONDS_TO_START + SECONDS_TO_DECODE * _sets_decoded(plan.specs[name])
-            work = costs.cost(plan, name).flops / self._speed(plan, threads[name])
-            finishes_at[name] = start_of(name) + overhead + work
-            free_at = sorted(free_at[threads[name] :] + [finishes_at[name]] * threads[name])
+            job = min(waiting, key=start_of)  # a tie goes to the more urgent
+            waiting.remove(job)
+            taken = threads[job.key]
+            overhead = SECONDS_TO_START + SECONDS_TO_DECODE * _sets_decoded(job.spec)
+            work = costs.cost(job.spec).flops / self._speed(plan, taken)
+            finishes_at[job.key] = start_of(job) + overhead + work
+            free_at = sorted(free_at[taken:] + [finishes_at[job.key]] * taken)
         return max(finishes_at.values())

@@ -1,8 +1,9 @@
 """The base of all settings, with errors that name the key, and the types that they share."""
 
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -20,13 +21,51 @@ from pydantic_core import CoreSchema, core_schema
 
 from pbdmt.errors import PbdmtError, unknown
 
+if TYPE_CHECKING:
+    from pbdmt.study.specs.base import Spec
+
+T = TypeVar("T")
+
 
 class Ref(str):
-    """The name of another spec. In a key it stands for that spec's key."""
+    """An input of a spec. It holds that input's spec, and reads as its name.
+
+    The name is only a label, for logs and for `models/`. The key is what identifies a spec. A
+    name that a study writes has no spec until planning finds it.
+    """
+
+    spec: "Spec"
+
+    def __new__(cls, name: str, spec: "Spec | None" = None) -> Self:
+        ref = super().__new__(cls, name)
+        if spec is not None:
+            ref.spec = spec
+        return ref
+
+    @property
+    def has_spec(self) -> bool:
+        return hasattr(self, "spec")
+
+    def spec_as(self, kind: type[T], what: str) -> T:
+        """Return its spec, which must be of this kind. `what` names the kind in the error."""
+        if not isinstance(self.spec, kind):
+            raise PbdmtError(f"{self} is not a {what}.")
+        return self.spec
+
+    @cached_property
+    def key(self) -> str:
+        return self.spec.key()
+
+    @cached_property
+    def inputs(self) -> list["Ref"]:
+        return inputs_in(self.spec)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, _: Any, __: GetCoreSchemaHandler) -> CoreSchema:
-        return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())
+        def validate(value: Any, as_text: Callable[[Any], str]) -> "Ref":
+            return value if isinstance(value, cls) else cls(as_text(value))
+
+        return core_schema.no_info_wrap_validator_function(validate, core_schema.str_schema())
 
 
 def _first_problem(error: ValidationError) -> str:
@@ -89,6 +128,34 @@ class Versioned(Settings):
 
     version: ClassVar[int] = 1
     """Raise it when a fix changes what is computed. All that uses it is then made again."""
+
+
+def with_inputs(value: T, change: Callable[[Ref], Ref]) -> T:
+    """Return a spec, or any part of one, with each input changed. What is unchanged is shared."""
+    if isinstance(value, Ref):
+        return cast(T, change(value))
+    items: Mapping[Any, Any]
+    if isinstance(value, tuple):
+        items = dict(enumerate(value))
+    elif isinstance(value, dict):
+        items = value
+    elif hasattr(value, "unkeyed"):  # any settings, and much faster to ask than `isinstance`
+        items = vars(value)
+    else:
+        return value
+    new = {name: with_inputs(item, change) for name, item in items.items()}
+    if all(new[name] is item for name, item in items.items()):
+        return value
+    if isinstance(value, Settings):
+        return value.model_copy(update=new)
+    return cast(T, new if isinstance(value, dict) else tuple(new.values()))
+
+
+def inputs_in(value: object) -> list[Ref]:
+    """List the inputs that a spec, or any part of one, holds."""
+    found: dict[Ref, Ref] = {}
+    with_inputs(value, lambda ref: found.setdefault(ref, ref))
+    return list(found)
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

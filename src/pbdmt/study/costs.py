@@ -1,13 +1,14 @@
 """What a model will cost, from its spec alone. FLOPs are those of matrix products."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
-from typing import NamedTuple, Self
+from typing import Self
 
+from pbdmt.study.base import Ref
 from pbdmt.study.objectives.base import LEARNING_PASSES
 from pbdmt.study.parts import parameter_shapes
 from pbdmt.study.recipes import Network
-from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, Outline, Spec, lines_of, lookup
+from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, Spec
 from pbdmt.study.specs.models import Dataset, ModelSpec
 from pbdmt.study.specs.vocabularies import AnyVocabularySpec
 
@@ -15,40 +16,33 @@ FILL = 0.9
 """The share of a side's token budget that is text, and not padding or unused."""
 
 
-class Known(NamedTuple):
-    """The `Outline` of a plan that is not finished yet."""
-
-    specs: Mapping[str, Spec]
-    sentences: Mapping[str, int]
-
-
-def cost(plan: Outline, name: str) -> Cost:
-    return plan.specs[name].cost(plan, name)
+def cost(spec: Spec) -> Cost:
+    return _model_cost(spec) if isinstance(spec, ModelSpec) else spec.cost()
 
 
 def total(costs: Iterable[Cost]) -> Cost:
     return Cost(*(sum(values) for values in zip(*costs, strict=True)))
 
 
-def entries(plan: Outline, vocabulary: str) -> int:
-    return lookup(plan.specs, vocabulary, AnyVocabularySpec, "vocabulary").expected_entries
+def entries(vocabulary: Ref) -> int:
+    return vocabulary.spec_as(AnyVocabularySpec, "vocabulary").expected_entries
 
 
-def parameters(plan: Outline, model: ModelSpec) -> int:
+def parameters(model: ModelSpec) -> int:
     count = 0
     for shape in parameter_shapes(model).values():
-        # An embedding's first size is given as the name of its vocabulary.
-        count += prod(entries(plan, size) if isinstance(size, str) else size for size in shape)
+        # An embedding's first size is given as its vocabulary.
+        count += prod(entries(size) if isinstance(size, Ref) else size for size in shape)
     return count
 
 
-def is_small(plan: Outline, model: ModelSpec) -> bool:
+def is_small(model: ModelSpec) -> bool:
     """Whether training it leaves most of a GPU idle, and most of its memory free."""
     has_small_updates = model.training.batch_tokens <= 4096 and model.training.micro_batches == 1
-    return has_small_updates and parameters(plan, model) <= 10_000_000
+    return has_small_updates and parameters(model) <= 10_000_000
 
 
-def _share_of_examples(plan: Outline, model: ModelSpec, monolingual: Sequence[Dataset]) -> float:
+def _share_of_examples(model: ModelSpec, monolingual: Sequence[Dataset]) -> float:
     """The share of the model's examples that come from these monolingual datasets."""
     if not monolingual:
         return 0.0
@@ -56,14 +50,14 @@ def _share_of_examples(plan: Outline, model: ModelSpec, monolingual: Sequence[Da
         return 1.0
     if model.sampling.monolingual_share:
         return model.sampling.monolingual_share
-    all_lines = [lines_of(plan, data.tokens) for data in model.data]
+    all_lines = [data.tokens.spec.expected_lines() for data in model.data]
     if not all(all_lines):
         return 0.5  # the study gives neither the share nor the corpora's sizes
-    return sum(lines_of(plan, data.tokens) for data in monolingual) / sum(all_lines)
+    return sum(data.tokens.spec.expected_lines() for data in monolingual) / sum(all_lines)
 
 
-def _monolingual_share(plan: Outline, model: ModelSpec) -> float:
-    return _share_of_examples(plan, model, [data for data in model.data if not data.parallel])
+def _monolingual_share(model: ModelSpec) -> float:
+    return _share_of_examples(model, [data for data in model.data if not data.parallel])
 
 
 def _layer_flops(network: Network, attentions: int) -> float:
@@ -80,8 +74,7 @@ def _layer_flops(network: Network, attentions: int) -> float:
 class FlopsPerToken:
     """One token's forward pass through each part of a model. Objectives cost themselves by it."""
 
-    def __init__(self, plan: Outline, model: ModelSpec) -> None:
-        self.plan = plan
+    def __init__(self, model: ModelSpec) -> None:
         self.model = model
         network = model.network
         encoder_layer = _layer_flops(network, attentions=1)
@@ -89,21 +82,21 @@ class FlopsPerToken:
         self.encoder = network.layers["encoder"] * encoder_layer
         self.decoder = network.layers.get("decoder", 0) * decoder_layer
         self.masked_decoder = network.layers.get("masked_decoder", 0) * decoder_layer
-        self.output: float = 2 * network.width * entries(plan, model.vocabularies["target"])
+        self.output: float = 2 * network.width * entries(model.vocabularies["target"])
         self.slots = network.upsampling if network.decoder_input == "upsampled" else 1
         self._teachers_used: set[str] = set()
 
     @classmethod
-    def of(cls, plan: Outline, name: str) -> Self:
-        return cls(plan, lookup(plan.specs, name, ModelSpec, "model"))
+    def of(cls, model: Ref) -> Self:
+        return cls(model.spec_as(ModelSpec, "model"))
 
     @property
     def monolingual_share(self) -> float:
-        return _monolingual_share(self.plan, self.model)
+        return _monolingual_share(self.model)
 
-    def teacher(self, name: str) -> Self | None:
-        """The same for a teacher, or None if the name is that of its cache."""
-        return self.of(self.plan, name) if self.plan.specs[name].is_model else None
+    def teacher(self, teacher: Ref) -> Self | None:
+        """The same for a teacher, or None for its cache."""
+        return self.of(teacher) if teacher.spec.is_model else None
 
     def is_first_use(self, teacher: str) -> bool:
         """True once for each teacher, whose one pass serves all the losses that name it."""
@@ -112,30 +105,30 @@ class FlopsPerToken:
         return is_first
 
 
-def flops_per_token(plan: Outline, model: ModelSpec) -> float:
+def flops_per_token(model: ModelSpec) -> float:
     """The FLOPs of training, as the mean for a source and a target token."""
-    per_token = FlopsPerToken(plan, model)
+    per_token = FlopsPerToken(model)
     flops = sum(objective.flops(per_token) for objective in model.objectives.values())
     if model.translates:  # a language model's pass is counted by its objective
         flops += LEARNING_PASSES * (per_token.encoder + per_token.slots * per_token.decoder)
     return flops / 2
 
 
-def model_cost(plan: Outline, model: ModelSpec) -> Cost:
+def _model_cost(model: ModelSpec) -> Cost:
     """Its disk is the finished model's. While it trains, resume state takes seven times that."""
-    count = parameters(plan, model)
+    count = parameters(model)
     if model.adopts_trial:
         return Cost(parameters=count)
     steps: float = model.own_steps
     if model.lengthen_for_monolingual:
-        steps /= 1 - _monolingual_share(plan, model)
+        steps /= 1 - _monolingual_share(model)
     without_target = [data for data in model.data if len(data.languages) == 1]
-    sides = 2 - _share_of_examples(plan, model, without_target)
+    sides = 2 - _share_of_examples(model, without_target)
     tokens = steps * model.training.micro_batches * model.training.batch_tokens * FILL * sides
     tokens *= 1 + model.training.subword_dropout  # subwords are cut after a batch is filled
     return Cost(
         parameters=count,
         tokens=tokens,
-        flops=tokens * flops_per_token(plan, model),
+        flops=tokens * flops_per_token(model),
         disk_bytes=4 * count,  # fp32
     )

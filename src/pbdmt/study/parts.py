@@ -4,11 +4,12 @@ from collections.abc import Container, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from pbdmt.errors import PbdmtError
+from pbdmt.study.base import Ref
 from pbdmt.study.recipes import Network
 from pbdmt.study.specs.models import ModelSpec
 
-Shape = tuple[int | str, ...]
-"""An embedding's first entry is the name of its vocabulary, whose size is not known yet."""
+Shape = tuple[int | Ref, ...]
+"""An embedding's first entry is its vocabulary, whose size is not known yet."""
 
 
 def _linear(name: str, inputs: int, outputs: int) -> dict[str, Shape]:

@@ -246,8 +246,11 @@ class Study(Settings):
 
     format_version: Literal[1] = 1
     """The version of this format."""
-    extends: Name | None = None
-    """A shipped study that this one changes, key by key. `null` removes a key."""
+    extends: str | None = None
+    """A shipped study, or the path of a study file, that this one changes key by key. `null`
+    removes a key."""
+    only: Annotated[tuple[Name, ...], one_or_many] = ()
+    """The tables and figures to make, where it would otherwise inherit more. By default, all."""
     description: str = ""
     """A sentence for the top of the report."""
     full_size: bool = False
@@ -272,7 +275,10 @@ class Study(Settings):
     """Further metrics for every table: `chrf++`, `ter`, `pretokenized_bleu`, `comet`,
     `comet:MODEL`, or a function of your own as `FILE.py:FUNCTION`."""
     seeds: Seeds = (1,)
-    """Each row's last model is trained once with each of these seeds."""
+    """Each row is trained once with each of these seeds, with its teachers and parents."""
+    shared_teachers: bool | None = None
+    """Train only a row's last model at each seed, which costs less and says nothing of other
+    teachers or parents. By default a study does so only if its store has such a model already."""
     multilingual: MultilingualSettings | None = None
     """The data and sizes of multilingual models, which Tables 1 to 5 need."""
     transfer: TransferSettings | None = None
@@ -283,9 +289,6 @@ class Study(Settings):
     """The figures of a teacher to draw."""
     models: dict[Name, dict[str, Any]] = {}
     """Changes to single models, by name."""
-
-    def decoding_of(self, table: str) -> Decoding:
-        return self.tables.requested()[table].decoding or self.decoding
 
     def evaluation_corpora(self) -> set[str]:
         """Collect the names of all development and test corpora."""
@@ -305,11 +308,11 @@ class Run(Settings):
     study: str = "demo"
     """The name of a file in `config/studies`, or the path of your own."""
     seeds: Seeds | None = None
-    """The seeds of each row's last model, in place of the study's. All share one teacher."""
+    """The seeds of each row, in place of the study's."""
     budget: PositiveFloat = 1.0
     """The share of every training schedule to run."""
     only: Annotated[tuple[Name, ...], one_or_many] = ()
-    """The tables or figures that `fetch`, `check_sources` and `data` serve. By default, all."""
+    """The tables or figures that `check_sources` and the stages' targets serve. By default, all."""
     replace: bool = False
     """Let `record` replace a recorded run with one that differs from it."""
     mirror: str | None = None

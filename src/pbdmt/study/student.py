@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from pbdmt.errors import PbdmtError, at
-from pbdmt.study.objectives.base import Objective
-from pbdmt.study.specs.base import Planning, lookup
+from pbdmt.errors import PbdmtError
+from pbdmt.study.base import Ref
+from pbdmt.study.specs.base import Planning
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.public_models import PublicTeacherSpec
 from pbdmt.study.specs.teachers import AnyCacheSpec, TeacherCacheSpec
@@ -19,22 +19,20 @@ class Student:
     def switches_words(self) -> bool:
         return any(data.switching for data in self.model.data)
 
-    def teacher(self, name: str) -> ModelSpec:
-        return lookup(self.planning.specs, name, ModelSpec, "teacher")
+    def teacher(self, teacher: Ref) -> ModelSpec:
+        return teacher.spec_as(ModelSpec, "model that can teach")
 
-    def cache(self, name: str) -> AnyCacheSpec | None:
-        """The teacher's cache of this name, or None if the name is not a cache's."""
-        spec = self.planning.specs.get(name)
-        return spec if isinstance(spec, AnyCacheSpec) else None
+    def cache(self, teacher: Ref) -> AnyCacheSpec | None:
+        """The teacher's cache, or None if this is no cache."""
+        return teacher.spec if isinstance(teacher.spec, AnyCacheSpec) else None
 
-    def language_model(self, name: str) -> str | None:
-        """The model that teaches under this name, itself or by its cache. None if it is public."""
-        spec = self.planning.specs.get(name)
-        if isinstance(spec, PublicTeacherSpec):
+    def language_model(self, teacher: Ref) -> Ref | None:
+        """The model that teaches, itself or by this cache. None if it is public."""
+        if isinstance(teacher.spec, PublicTeacherSpec):
             return None
-        return spec.teacher if isinstance(spec, TeacherCacheSpec) else name
+        return teacher.spec.teacher if isinstance(teacher.spec, TeacherCacheSpec) else teacher
 
-    def require_same_tokens(self, name: str) -> None:
+    def require_same_tokens(self, name: Ref) -> None:
         """A teacher's distributions mean something only if it reads the student's very tokens."""
         teacher = self.teacher(name)
         student = self.model
@@ -49,15 +47,3 @@ class Student:
             raise PbdmtError(f"{name} and its student must agree on language_tags.")
         if student.language_tags and teacher.network.max_positions < student.network.max_positions:
             raise PbdmtError(f"{name} has a lower network.max_positions than its student.")
-
-    def check_objectives(self) -> None:
-        for name, objective in self.model.objectives.items():
-            with at(f"objectives.{name}"):
-                objective.check(self)
-
-    def completed_objectives(self) -> dict[str, Objective]:
-        completed: dict[str, Objective] = {}
-        for name, objective in self.model.objectives.items():
-            with at(f"objectives.{name}"):
-                completed[name] = objective.completed(self)
-        return completed

@@ -70,7 +70,7 @@ class StudyChanges(Settings):
 
 
 class RowSettings(Settings):
-    """A row to add to a table, or the seeds and tuning of one that it has."""
+    """A row to add to a table, or the seeds, tuning and decoding of one that it has."""
 
     like: str | None = None
     """The row that a new row copies."""
@@ -85,6 +85,8 @@ class RowSettings(Settings):
     files: RowFiles | None = None
     """In place of `like`, an outside system's output: a file, or a list of one for each seed. A
     table of several columns takes them by test set, direction or `<test set>.<direction>`."""
+    decoding: dict[str, Any] = {}
+    """How this row's search differs from the table's: any of the keys under `decoding`."""
     seeds: Seeds | None = None
     """This row's seeds, in place of the study's."""
     tune: Candidates | None = None

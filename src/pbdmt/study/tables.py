@@ -10,6 +10,8 @@ from typing import Literal, NamedTuple
 from pbdmt.errors import unknown
 from pbdmt.study.base import Candidates, Ref, Settings, Source, sides, slug
 from pbdmt.study.metric_choices import MetricChoice
+from pbdmt.study.recipes import Decoding
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.translations import Hop
 
 
@@ -86,7 +88,8 @@ class Row(Settings):
     """The table's `kinds_of_data` that its models depend on. Filled in by planning."""
     tune: Candidates = {}
     seeds: tuple[int, ...] = ()
-    """Filled in by planning."""
+    """Filled in by planning, like `decoding`. Its chains are those of seed 1."""
+    decoding: Decoding = Decoding()
     own_slug: str | None = None
     """For a name whose letters are too many, not ASCII, or those of another row."""
 
@@ -98,6 +101,11 @@ class Row(Settings):
     def hops(self) -> list[Hop]:
         """The hops of all its chains."""
         return [hop for chain in self.chains.values() for hop in chain]
+
+    @property
+    def is_trained_here(self) -> bool:
+        """Whether it has seeds of ours. A model or a file from outside has none."""
+        return not self.files and all(isinstance(hop.model.spec, ModelSpec) for hop in self.hops)
 
     @property
     def unified(self) -> bool:
@@ -127,6 +135,14 @@ class Row(Settings):
         if self.unified:
             return f"{column.direction}/{column.file_name}.txt"
         return f"{column.file_name}.txt"
+
+
+def row_by_directions(system: str, models: Mapping[str, Ref]) -> Row:
+    """Make a row in which each direction is translated by the model given for it."""
+    chains: dict[str, tuple[Hop, ...]] = {
+        direction: (Hop(model=model, direction=direction),) for direction, model in models.items()
+    }
+    return Row(system=system, chains=chains)
 
 
 def row_by_columns(system: str, models: Mapping[Column, Ref]) -> Row:

@@ -13,13 +13,14 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from pbdmt.files.locations import PROGRESS
 from pbdmt.files.versioned import write_json
-from pbdmt.study.specs.models import PROGRESS
 from pbdmt.training.resume import Progress
 
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LINES = 30
+SECONDS_BETWEEN_REPORTS = 3
 
 
 def _format_figures(values: Mapping[str, float]) -> str:
@@ -82,6 +83,7 @@ class Journal:
         self._start_tokens = progress.tokens
         self._last_line_time = self._start_time
         self._progress_file = steps_log.with_name(PROGRESS)
+        self._last_report_time = self._start_time
         self._latest_dev: Mapping[str, float] = (
             progress.validations[-1] if progress.validations else {}
         )
@@ -99,6 +101,8 @@ class Journal:
         self._curves.add("train", progress.step, values)
 
         now = time.monotonic()
+        if now - self._last_report_time >= SECONDS_BETWEEN_REPORTS:
+            self._report_progress(progress.step)
         if now - self._last_line_time < SECONDS_BETWEEN_LINES:
             return
         self._last_line_time = now
@@ -106,7 +110,6 @@ class Journal:
         tokens_per_second = (progress.tokens - self._start_tokens) / (now - self._start_time)
         speed = self._speed.describe(tokens_per_second)
         log.info("%s: %s, %s", self._describe_step(progress.step), _format_figures(losses), speed)
-        self._report_progress(progress.step)
 
     def validation(self, step: int, figures: Mapping[str, float]) -> None:
         self._curves.add("dev", step, figures)
@@ -132,6 +135,7 @@ class Journal:
             "dev": self._latest_dev,
         }
         write_json(self._progress_file, report)
+        self._last_report_time = time.monotonic()
 
     def sync(self) -> int:
         """Put the step log on disk, and return its size."""

@@ -1,12 +1,11 @@
 """The training loop: updates in every process, and validation and checkpoints in the main one."""
 
 import logging
-import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -15,6 +14,7 @@ from pbdmt.batching.order import Cursor
 from pbdmt.corpus.token_store import Sentences
 from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import Inputs
+from pbdmt.files.versioned import write_json
 from pbdmt.files.writing import atomic, remove, write_text
 from pbdmt.hardware import peak_flops
 from pbdmt.objectives.base import TrainingProgress
@@ -30,7 +30,6 @@ from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.scratch import staged
 from pbdmt.training.selection import has_stopped_improving, selected_steps, validation_steps
 from pbdmt.training.trainer import Trainer, Update
-from pbdmt.training.tuning import Choice
 from pbdmt.training.validation import Validator
 
 log = logging.getLogger(__name__)
@@ -51,14 +50,11 @@ def _monolingual_share(spec: ModelSpec, inputs: Inputs) -> float:
     return monolingual_lines / all_lines
 
 
-def _settled(spec: ModelSpec, inputs: Inputs) -> ModelSpec:
-    """Fill in what planning could not know: which trial won, and how many steps the data needs."""
-    if spec.trials:
-        spec = Choice(spec, inputs).settings
-    if spec.lengthen_for_monolingual:
-        lengthened = spec.training.lengthened(_monolingual_share(spec, inputs))
-        spec = spec.with_changes(training=lengthened)
-    return spec
+def _with_steps_for_data(spec: ModelSpec, inputs: Inputs) -> ModelSpec:
+    """Add the steps for monolingual examples, whose share planning could not know."""
+    if not spec.lengthen_for_monolingual:
+        return spec
+    return spec.with_changes(training=spec.training.lengthened(_monolingual_share(spec, inputs)))
 
 
 def _restore(trainer: Trainer, state: ResumeState) -> Progress:
@@ -173,8 +169,9 @@ def _train(
     state: ResumeState,
     curves: Path,
     execution: Execution,
+    notes: Mapping[str, Mapping[str, Any]],
 ) -> Ending | None:
-    spec = _settled(planned, inputs)
+    spec = _with_steps_for_data(planned, inputs)
     trainer = Trainer(spec, inputs, group, execution)
     progress = _restore(trainer, state)
     if spec.own_steps:
@@ -198,8 +195,8 @@ def _train(
         return ending
     with atomic(out, folder=True) as folder:
         store_final_model(trainer, progress, validate, state, folder)
-        if planned.trials:
-            Choice(planned, inputs).note(folder)
+        for name, content in notes.items():
+            write_json(folder / name, content)
     remove(state.folder)
     return Ending.FINISHED
 
@@ -211,25 +208,21 @@ def train(
     resume: Path,
     curves: Path,
     how: Execution | None = None,
+    notes: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Ending | None:
     """Train into the folder `out`, going on from any state in `resume`, which is then removed.
 
     If time runs out first, there is no `out`, and the same call goes on later. Only the main
-    process knows how training ended, and the others return None.
+    process knows how training ended, and the others return None. `notes` are further JSON files
+    for the model's folder.
     """
-    choice = Choice(spec, inputs) if spec.trials else None
-    if choice and choice.equal_model:
-        is_main_process = os.environ.get("RANK", "0") == "0"
-        if is_main_process:
-            choice.adopt(choice.equal_model, out)
-        return Ending.FINISHED
     execution = how or Execution()
     state = ResumeState(resume)
     with join_process_group() as group:
         lock = state.locked() if group.is_main else nullcontext()
         with lock, staged(inputs, execution.scratch) as local_inputs:
             try:
-                return _train(spec, local_inputs, group, out, state, curves, execution)
+                return _train(spec, local_inputs, group, out, state, curves, execution, notes or {})
             except DivergedError as error:
                 write_text(resume / DIVERGED, f"{error}\n")
                 raise

@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import redirect_stderr
 from pathlib import Path
+from typing import Any
 
 from pbdmt.errors import exit_on_error
 from pbdmt.hardware import tune_process
@@ -24,12 +25,15 @@ class Task(Settings):
     resume: Path
     curves: Path
     how: Execution = Execution()
+    notes: dict[str, dict[str, Any]] = {}
     threads: int = 1
     """The threads of each process."""
 
     def run(self) -> Ending | None:
         tune_process(self.threads)
-        return train(self.spec, self.inputs, self.out, self.resume, self.curves, self.how)
+        return train(
+            self.spec, self.inputs, self.out, self.resume, self.curves, self.how, self.notes
+        )
 
 
 if __name__ == "__main__":

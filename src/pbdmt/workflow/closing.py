@@ -2,16 +2,20 @@
 
 import shlex
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pbdmt.errors import PbdmtError, describe
+from pbdmt.evaluation.metrics import scorer_named
 from pbdmt.files.versioned import read_json
-from pbdmt.reporting.tables import markdown_grid
 from pbdmt.study.base import sides
+from pbdmt.study.specs.winners import CHOICE
 from pbdmt.study.tables import Column, Table
-from pbdmt.workflow.assemble import assemble
 from pbdmt.workflow.project import Project
-from pbdmt.workflow.winners import describe_winners
+from pbdmt.workflow.staleness import REPORT_NOTES, current_report
+from pbdmt.workflow.status import STOPPED, job_statuses
 
 
 def _say(*lines: str) -> None:
@@ -47,24 +51,65 @@ def _translate_command(project: Project, table: Table) -> str | None:
     return f"{shlex.join(command)} < input.txt"
 
 
-def finish_run(project: Project) -> None:
-    """Bring the report up to date, and print the results so far."""
-    try:
-        tables = assemble(project, always=False)
-    except (PbdmtError, OSError) as error:
-        _say(f"The report was not updated: {describe(error)}")
-        return
-    for scored in tables:
-        if scored.runs:
-            grid = markdown_grid(scored.grid(scored.leading_metric))
-            _say("", scored.table.title, "", grid, "", *scored.notices)
-    _say(f"Report: {project.public / 'report.html'}")
+def _describe_lead(lead: dict[str, Any]) -> str:
+    certainty = "more than luck explains" if lead["ci_low"] > 0 else "which may be luck"
+    interval = f"{lead['ci_low']:+.1f} to {lead['ci_high']:+.1f}"
+    return f"It leads {lead['over']} by {lead['value']:.1f} ({interval}), {certainty}."
+
+
+def describe_winners(project: Project) -> list[str]:
+    """Say which row won each direction, by how much, how sure that is, and how to use it."""
+    lines = []
+    for table in project.plan.tables.values():
+        for direction, name in table.winners.items():
+            folder = project.public_model(name)
+            if not (project.store[name].exists() and folder.exists()):
+                continue
+            choice = read_json(project.store[name] / CHOICE)
+            winner = choice["winner"]
+            score = f"{choice['scores'][winner]:.1f} {scorer_named(choice['metric']).label}"
+            lines.append(f"For {direction}, {winner} is best on the development set, with {score}.")
+            lines += map(_describe_lead, choice["leads"])
+            command = shlex.join(["pbdmt", "translate", str(folder)])
+            lines += ["To translate with it:", f"  {command} < input.txt"]
+    return lines
+
+
+def _say_results(project: Project) -> None:
+    notes = current_report(project)
+    if not notes:
+        from pbdmt.workflow.results.report import update_report  # slow to import
+
+        try:
+            update_report(project)
+        except (PbdmtError, OSError) as error:
+            _say(f"The report was not updated: {describe(error)}")
+            return
+        notes = read_json(project.public / REPORT_NOTES)
+    _say(*notes["lines"], f"Report: {project.public / 'report.html'}")
     winners = describe_winners(project)
     if winners:
         _say("", *winners)
         return
-    for scored in tables:
-        command = _translate_command(project, scored.table)
+    for table in project.plan.tables.values():
+        command = _translate_command(project, table)
         if command:
             _say("To translate with the best model on the development set:", f"  {command}")
             break
+
+
+def _say_how_to_go_on(project: Project, logs: Sequence[str]) -> None:
+    failed = [
+        job for job in job_statuses(project) if job.state == "failed" and job.cause != STOPPED
+    ]
+    _say("", *(f"{job.name} failed: {job.cause}" for job in failed))
+    _say(*(f"Snakemake's own log: {log}" for log in logs))
+    _say("The run did not finish. Its work is kept, and the same command goes on from there.")
+
+
+def finish_run(project: Project, logs: Sequence[str], *, succeeded: bool) -> None:
+    """Bring the report up to date, and print the results so far and what to do next."""
+    project = replace(project)  # it reads the store afresh
+    _say_results(project)
+    if not succeeded:
+        _say_how_to_go_on(project, logs)

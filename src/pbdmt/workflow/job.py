@@ -14,6 +14,7 @@ from pbdmt.errors import PbdmtError, describe
 from pbdmt.files.locations import Inputs
 from pbdmt.files.locks import lock_bytes
 from pbdmt.provenance import commit
+from pbdmt.study.base import Ref
 from pbdmt.workflow.liveness import hold_store
 from pbdmt.workflow.project import Project
 
@@ -94,12 +95,16 @@ class Job:
     """The time that Slurm was asked for."""
 
     @property
+    def ref(self) -> Ref:
+        return self.project.plan.named[self.name]
+
+    @property
     def spec(self) -> Any:
-        return self.project.plan.specs[self.name]
+        return self.ref.spec
 
     @property
     def inputs(self) -> Inputs:
-        return {name: self.project.store[name] for name in self.project.plan.inputs(self.name)}
+        return {name: self.project.store[name] for name in self.ref.inputs}
 
     @property
     def folder(self) -> Path:
@@ -107,7 +112,11 @@ class Job:
 
     @property
     def gpu_share(self) -> float:
-        return self.project.gpu_share(self.name)
+        return self.project.gpu_share(self.ref)
+
+    @property
+    def resume(self) -> Path:
+        return self.project.resume(self.name)
 
     def beside(self, place: str) -> Path:
         """A folder under the same key that is not the rule's output, and so outlives a failure."""

@@ -10,19 +10,29 @@ from typing import Any
 
 from pbdmt.errors import PbdmtError, at
 from pbdmt.evaluation.mecab import check_scorable
-from pbdmt.experiments.planning import plan_run
+from pbdmt.store.paths import plan_run
+from pbdmt.study.base import Ref
 from pbdmt.study.costs import is_small
 from pbdmt.study.placement import Placement, place
 from pbdmt.study.scheduling import training_threads, urgencies, usual_threads
-from pbdmt.study.settings import Run
+from pbdmt.study.settings import Run, Study
 from pbdmt.study.specs.models import ModelSpec
-from pbdmt.workflow.lineage import Lineage
 from pbdmt.workflow.targets import Targets
 
 
 def _folder(setting: str | None, environment_variable: str) -> Path | None:
     written = setting or os.environ.get(environment_variable)
     return Path(written).expanduser() if written else None
+
+
+def _located(program: str, pointer: Path) -> Path:
+    environment = Path(pointer.read_text().rstrip("\n"))
+    if not environment.is_dir():
+        pointer.unlink()
+        raise PbdmtError(
+            f"{program}'s environment {environment} is gone. Run the same command again."
+        )
+    return environment
 
 
 @dataclass(frozen=True)
@@ -35,10 +45,11 @@ class Project(Targets):
     comet_env: Path | None = None
 
     @classmethod
-    def load(cls, config: Mapping[str, Any]) -> "Project":
+    def load(cls, config: Mapping[str, Any], study: Study | None = None) -> "Project":
+        """Plan the study that `config` names, as its file has it unless it is given."""
         with at("--config"):
             run = Run.parse(dict(config))
-        plan = plan_run(run)
+        plan = plan_run(run, study)
         for table in plan.tables.values():
             for column in table.columns:
                 check_scorable(column.target_language)
@@ -54,16 +65,12 @@ class Project(Targets):
         )
 
     @cached_property
-    def lineage(self) -> Lineage:
-        return Lineage(self.plan, self.store)
-
-    @cached_property
     def _urgencies(self) -> dict[str, float]:
         return urgencies(self.plan)
 
     def priority(self, entry: str) -> float:
-        name = self.name_of(entry)
-        return self.plan.specs[name].job_kind.priority + self._urgencies.get(name, 0)
+        job = self.spec_in(entry)
+        return job.spec.job_kind.priority + self._urgencies.get(job.key, 0)
 
     @cached_property
     def _training_threads(self) -> Callable[[int], dict[str, int]]:
@@ -71,40 +78,32 @@ class Project(Targets):
 
     def threads(self, entry: str, cores: int) -> int:
         """A job's threads, unless --set-threads gives them."""
-        name = self.name_of(entry)
-        kind = self.plan.specs[name].job_kind
+        job = self.spec_in(entry)
+        kind = job.spec.job_kind
         if not kind.multithreaded or self.run.jobs_per_gpu > 1:  # many jobs must fill that GPU
             return 1
         if kind.device != "many" or self.run.cluster:
             return usual_threads(cores)
-        return self._training_threads(cores)[name]
+        return self._training_threads(cores)[job.key]
 
     def placement(self, micro_batches: int | None) -> Placement:
         """A job's nodes and processes. Without `micro_batches`, the most that any job may get."""
         return place(micro_batches or sys.maxsize, self.run.gpus, self.run.cluster)
 
-    def gpu_share(self, name: str) -> float:
+    def gpu_share(self, job: Ref) -> float:
         """The part of a GPU that a job takes: all, unless every model that it holds is small."""
         if self.run.jobs_per_gpu == 1 or self.run.cluster:
             return 1.0
-        for held in (name, *self.plan.inputs(name)):
-            spec = self.plan.specs[held]
+        for held in (job, *job.inputs):
+            spec = held.spec
             # The size of a model from outside is not known.
-            is_known_to_be_small = isinstance(spec, ModelSpec) and is_small(self.plan, spec)
+            is_known_to_be_small = isinstance(spec, ModelSpec) and is_small(spec)
             if spec.is_model and not is_known_to_be_small:
                 return 1.0
         return 1 / self.run.jobs_per_gpu
 
     def fairseq_environment(self) -> Path:
-        if self.fairseq_env:
-            return self.fairseq_env
-        environment = Path(self.fairseq_pointer.read_text().rstrip("\n"))
-        if not environment.is_dir():
-            self.fairseq_pointer.unlink()
-            raise PbdmtError(
-                f"fairseq's environment {environment} is gone. Run the same command again."
-            )
-        return environment
+        return self.fairseq_env or _located("fairseq", self.fairseq_pointer)
 
     @property
     def uses_comet(self) -> bool:
@@ -115,13 +114,24 @@ class Project(Targets):
         """Where COMET is, or None if that is not known yet."""
         if self.comet_env or not self.comet_pointer.exists():
             return self.comet_env
-        environment = Path(self.comet_pointer.read_text().rstrip("\n"))
-        if not environment.is_dir():
-            self.comet_pointer.unlink()
-            raise PbdmtError(
-                f"COMET's environment {environment} is gone. Run the same command again."
-            )
-        return environment
+        return _located("COMET", self.comet_pointer)
+
+    @cached_property
+    def _overlaps(self) -> dict[str, Ref]:
+        """By the key of each translation, its table's count of leaked lines."""
+        return {
+            self.plan.keys[output.translation]: table.overlap
+            for table in self.plan.tables.values()
+            for output in table.outputs()
+        }
+
+    def prerequisites(self, job: Ref) -> list[Path]:
+        """What a job waits for, besides its inputs."""
+        kind = job.spec.job_kind
+        paths = [self.store[self._overlaps[job.key]]] if kind.translates_test_sets else []
+        if kind.environment == "fairseq" and not self.fairseq_env:
+            paths.append(self.fairseq_pointer)
+        return paths
 
     def metric_environments(self) -> list[Path]:
         """What scoring waits for, besides translations and test sets."""
@@ -129,8 +139,7 @@ class Project(Targets):
 
     def downloads(self) -> list[Path]:
         """All that needs the network. With `--sdm conda`, it also builds the environments."""
-        names = self.plan.needed_by(self.run.only)
-        kinds = {name: self.plan.specs[name].job_kind for name in names}
+        kinds = {job: job.spec.job_kind for job in self.plan.needed_by(self.run.only)}
         needed = [self.store[name] for name, kind in kinds.items() if kind.network]
         uses_fairseq = any(kind.environment == "fairseq" for kind in kinds.values())
         if uses_fairseq and not self.fairseq_env:

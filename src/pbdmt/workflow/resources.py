@@ -3,9 +3,10 @@
 import math
 from typing import NamedTuple
 
+from pbdmt.study.base import Ref
 from pbdmt.study.costs import cost
 from pbdmt.study.placement import Cluster, Placement
-from pbdmt.study.specs.base import JobKind, lookup
+from pbdmt.study.specs.base import JobKind
 from pbdmt.study.specs.models import DIVERGED, ModelSpec
 from pbdmt.workflow.project import Project
 
@@ -33,17 +34,17 @@ class _Needs(NamedTuple):
     """None for a job that never uses a GPU."""
 
 
-def _training_needs(project: Project, cluster: Cluster, name: str) -> _Needs:
-    model = lookup(project.plan.specs, name, ModelSpec, "model")
+def _training_needs(project: Project, cluster: Cluster, job: Ref) -> _Needs:
+    model = job.spec_as(ModelSpec, "model")
     placement = project.placement(model.processes)
-    estimate = cost(project.plan, name)
+    estimate = cost(model)
     megabytes = model.job_kind.megabytes + BYTES_PER_PARAMETER * estimate.parameters // 10**6
     minutes = math.inf  # on a CPU there is no telling
     if placement.promised:
         megabytes *= placement.per_node
         expected_minutes = 60 * estimate.gpu_hours() / (placement.nodes * placement.per_node)
         minutes = 60 + cluster.margin + 4 * expected_minutes
-    if (project.resume(name) / DIVERGED).exists():
+    if (project.resume(job) / DIVERGED).exists():
         return _Needs(minutes=10, megabytes=megabytes)  # the job will only say so
     return _Needs(minutes, megabytes, placement)
 
@@ -53,10 +54,10 @@ def _needs(project: Project, cluster: Cluster, rule: str, entry: str | None) -> 
         return _Needs(minutes=15, placement=project.placement(None))
     if entry is None:
         return _Needs()
-    name = project.name_of(entry)
-    kind = project.plan.specs[name].job_kind
+    job = project.spec_in(entry)
+    kind = job.spec.job_kind
     if kind.device == "many":
-        return _training_needs(project, cluster, name)
+        return _training_needs(project, cluster, job)
     placement = project.placement(1) if kind.device == "one" else None
     return _Needs(60 * kind.hours, kind.megabytes, placement)
 

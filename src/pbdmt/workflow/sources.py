@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def check_sources(project: Project) -> None:
-    needed = [project.plan.specs[name] for name in project.plan.needed_by(project.run.only)]
+    needed = [job.spec for job in project.plan.needed_by(project.run.only)]
     specs = [spec for spec in needed if isinstance(spec, DownloadSpec)]
     with ThreadPoolExecutor(4) as pool:
         answers = pool.map(lambda spec: problems(spec, project.mirror), specs)

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
+from pbdmt.files.locations import PROGRESS
 from pbdmt.files.locks import is_locked
 from pbdmt.files.versioned import read_json
 from pbdmt.study.costs import cost
-from pbdmt.study.specs.models import PROGRESS
+from pbdmt.study.plan import distinct
 from pbdmt.workflow.job import ENDED_WELL, STARTED
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.slurm import REQUEUED
 
 State = Literal["done", "running", "waiting", "failed"]
 STATES: tuple[State, ...] = get_args(State)
+STOPPED = "it was stopped or killed, or met a bug."
 
 
 @dataclass(frozen=True)
@@ -61,18 +63,18 @@ def _cause_of_failure(log: Path) -> str | None:
     for line in reversed(lines):
         if "Error: " in line:
             return line.partition("Error: ")[2]
-    return "it was stopped or killed, or met a bug."
+    return STOPPED
 
 
 def job_status(project: Project, name: str) -> JobStatus:
     folder = project.store[name]
     rule = project.plan.specs[name].rule
-    log = project.log(rule, folder.name)
+    log = project.log(name)
     is_running = is_locked(log)  # asked first, since a job may end between the two questions
     if folder.exists():
         return JobStatus(name, rule, "done")
     training = _training(project.resume(name))
-    flops_left = cost(project.plan, name).flops
+    flops_left = cost(project.plan.specs[name]).flops
     if training:
         flops_left *= 1 - training.step / training.steps
     if is_running:
@@ -81,6 +83,10 @@ def job_status(project: Project, name: str) -> JobStatus:
     if cause:
         return JobStatus(name, rule, "failed", flops_left, training, str(log), cause)
     return JobStatus(name, rule, "waiting", flops_left, training)
+
+
+def job_statuses(project: Project, targets: Sequence[str] = ()) -> list[JobStatus]:
+    return [job_status(project, job) for job in distinct(project.plan.needed_by(targets))]
 
 
 def seconds_left(jobs: Sequence[JobStatus]) -> float | None:

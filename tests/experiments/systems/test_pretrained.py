@@ -28,8 +28,8 @@ from pbdmt.objectives.reconstruction import reconstruction_loss
 from pbdmt.study.base import merged
 from pbdmt.study.parts import parameter_shapes
 from pbdmt.training.trainer import initial_model
-from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.record import record
+from pbdmt.workflow.results.record import record
+from pbdmt.workflow.results.report import update_report
 
 CHILD = {"directions": {"en-qac": tiny.SPLITS}}
 BACKWARDS = {"like": "CeMAT", "with": {"network": {"right_to_left": True}}}
@@ -283,7 +283,7 @@ def test_a_timed_row_is_lent_to_a_table_that_is_not_timed(trained):
 def test_the_tables_are_scored_and_drawn(trained):
     shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
     project = load_study()
-    tables = {scored.table.name: scored for scored in assemble(project)}
+    tables = {scored.table.name: scored for scored in update_report(project)}
     for name, rows in (("cemat_bt", 5), ("cemat_nat", 4), ("pretraining", 12)):
         assert len(tables[name].runs) == rows
         assert len(tables[name].results.findings) == len(tables[name].table.claims)

@@ -28,8 +28,8 @@ from pbdmt.study.parts import parameter_shapes
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training.trainer import initial_model
 from pbdmt.training.transfer import copy_parts
-from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.scoring import make_table
+from pbdmt.workflow.results.report import update_report
+from pbdmt.workflow.results.tables import make_table
 
 CHILD = {"train": "small", "dev": "dev", "test": "test"}
 DUAL = {"direction": "qad-en", "parent": "qaa-en", **CHILD}
@@ -194,7 +194,7 @@ def test_positions_can_belong_to_the_language():
 
 def test_planning_knows_every_parameter(trained, whole):
     for study in (trained, whole):
-        for name in study.plan.names(ModelSpec):
+        for name in study.plan.of_kind(ModelSpec):
             real = load_file(study.store[name] / "model.safetensors")
             planned = parameter_shapes(study.plan.specs[name])
             assert planned.keys() == real.keys()
@@ -340,7 +340,7 @@ def test_the_tables_their_figure_and_their_published_gains(trained):
     ]
     shutil.copy(trained.store["test.en-qad"] / "en.txt", best / "0k-pairs.txt")
     make_table(project, "triangular")
-    assemble(project)
+    update_report(project)
     assert re.search(
         r"Pivot translation( +\|){4} +yes \| +yes \| +\|",
         (project.results / "tables/triangular.md").read_text(),

@@ -24,9 +24,9 @@ from pbdmt.reporting.tables import markdown
 from pbdmt.study import costs
 from pbdmt.study.base import merged
 from pbdmt.study.tables import Claim
-from pbdmt.workflow.assemble import assemble
-from pbdmt.workflow.record import record
-from pbdmt.workflow.scoring import score
+from pbdmt.workflow.results.record import record
+from pbdmt.workflow.results.report import update_report
+from pbdmt.workflow.results.tables import score
 
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", (tiny.ROOT / "docs/controls.md").read_text(), re.DOTALL)
 TUNED, CONTROLS = (next(iter(yaml.safe_load(text)["tables"].values())) for text in EXAMPLES)
@@ -132,7 +132,9 @@ def test_equal_compute_counts_the_teacher():
     plan = load_study(translator=steps, language_model=steps).plan
 
     def flops(system):
-        return sum(costs.cost(plan, name).flops for name in plan.ancestry([model_of(plan, system)]))
+        return sum(
+            costs.cost(plan.specs[name]).flops for name in plan.ancestry([model_of(plan, system)])
+        )
 
     assert flops("Transformer, equal compute") == pytest.approx(flops("PBD-MT"), rel=0.03)
 
@@ -230,7 +232,7 @@ def test_a_size_knows_only_its_own_pairs(trained):
 def test_the_report_shows_all_trials_and_a_claim_for_each_control(trained):
     shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
     project = load_study()
-    controls, by_size = assemble(project)
+    controls, by_size = update_report(project)
     assert (len(controls.results.findings), len(by_size.results.findings)) == (7, 4)
     text = markdown(controls)
     page = (project.results / "report.html").read_text()

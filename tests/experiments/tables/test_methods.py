@@ -15,11 +15,11 @@ from pbdmt.corpus.vocabulary import UNK
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files.versioned import read_json, write_json
+from pbdmt.jobs.tuning import Choice
 from pbdmt.networks.stored import Model
 from pbdmt.reporting.asides import trials_grid
 from pbdmt.study.scheduling import urgencies
 from pbdmt.training.loop import train
-from pbdmt.training.tuning import Choice
 
 ON_PAIRS_ALONE = ["Transformer", "R-Drop", "PBD-MT", "Both directions"]
 MORE = {"qab-en": {"train": "more", "dev": "dev"}, "qaa-qab": {"train": "third", "dev": "dev"}}
@@ -157,7 +157,7 @@ def combined_run(everything, tmp_path, **scores):
     plan = everything.plan
     combined = shutil.copytree(everything.store["combined-en-qaa"], tmp_path / "combined")
     choice = Choice(plan.specs["combined-en-qaa"], with_scores(everything, tmp_path, **scores))
-    choice.note(combined)
+    write_json(combined / "tuning.json", choice.notes)
     store = everything.store | {"combined-en-qaa": combined}
     return finished_runs(plan, store, plan.tables["methods"])[-1]
 
@@ -220,9 +220,9 @@ def test_every_start_trains_with_all_its_additions(everything, tmp_path, start):
     helped = dict.fromkeys(["R-Drop", "PBD-MT", "Back-translation"], 30)
     store = with_scores(everything, tmp_path, bleu={start: 20, **helped})
     out = tmp_path / "out"
-    train(
-        everything.plan.specs["combined-en-qaa"], store, out, out.with_name("r"), out.with_name("c")
-    )
+    choice = Choice(everything.plan.specs["combined-en-qaa"], store)
+    folders = out, out.with_name("r"), out.with_name("c")
+    train(choice.settings, store, *folders, notes={"tuning.json": choice.notes})
     chosen = [
         trial["label"] for trial in read_json(out / "tuning.json")["trials"] if trial["chosen"]
     ]
@@ -275,5 +275,5 @@ def test_the_best_model_is_the_winners_and_needs_no_languages_named(everything):
 
 def test_the_cheapest_row_runs_first(everything):
     urgency = urgencies(everything.plan)
-    order = ["transformer-en-qaa", "r-drop-en-qaa", "combined-en-qaa"]
+    order = [everything.plan.keys[f"{row}-en-qaa"] for row in ("transformer", "r-drop", "combined")]
     assert urgency[order[0]] == max(urgency.values()) > urgency[order[1]] > urgency[order[2]] > 0

@@ -117,7 +117,7 @@ def raw_text(specs: Specs, name: str, languages: Sequence[str], partitions: int 
     if partitions > 1:
         spec_name += f"_in_{partitions}"
     if spec_name in specs.named:
-        return Ref(spec_name)
+        return specs.named[spec_name]
 
     with at(f"corpus {name}"):
         files = {
@@ -131,8 +131,9 @@ def raw_text(specs: Specs, name: str, languages: Sequence[str], partitions: int 
         partitions=partitions,
         trusted=whole.trust or study.corpora[name].trust,
         evaluated=name in specs.evaluation_corpora,
+        corpus=name,
+        sentences=_expected_lines(study, name, languages),
     )
-    specs.sentences[spec_name] = _expected_lines(study, name, languages)
     return specs.add(spec_name, spec)
 
 

@@ -7,15 +7,15 @@ from pbdmt.study.base import Ref
 from pbdmt.study.specs.text import CleanSpec, CorpusSpec, JoinedTextSpec, OverlapSpec
 
 
-def _is_worth_searching(specs: Specs, text: Ref, test_sets: Iterable[Ref]) -> bool:
+def _is_worth_searching(text: Ref, test_sets: Iterable[Ref]) -> bool:
     """Sharded text is too large to search for sentences that its cleaning has just removed."""
-    text_spec = specs.named[text]
+    text_spec = text.spec
     if not isinstance(text_spec, JoinedTextSpec):
         return True
-    cleaning = specs.named[text_spec.shards[0]]  # all shards are cleaned alike
+    cleaning = text_spec.shards[0].spec  # all shards are cleaned alike
     assert isinstance(cleaning, CleanSpec)
     for test_set in test_sets:
-        corpus = specs.named[test_set]
+        corpus = test_set.spec
         assert isinstance(corpus, CorpusSpec)
         shares_a_language = any(language in corpus.files for language in cleaning.languages)
         if shares_a_language and test_set not in cleaning.held_out:
@@ -30,6 +30,6 @@ def overlap_count(
     searched = tuple(
         text
         for text in dict.fromkeys(training_texts)
-        if _is_worth_searching(specs, text, test_sets.values())
+        if _is_worth_searching(text, test_sets.values())
     )
     return specs.add(f"{table}.overlap", OverlapSpec(texts=searched, test_sets=dict(test_sets)))

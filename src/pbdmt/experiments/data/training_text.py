@@ -97,10 +97,10 @@ def translated_text(
             decoding=specs.study.decoding,
             first=first,
         )
-        parts.append(specs.add_or_reuse(f"{label}.shard{shard}", translation))
+        parts.append(specs.add(f"{label}.shard{shard}", translation, shared=True))
     languages = sides(translator.direction)
     joined = _clean_spec(specs, parts, languages).with_changes(filtered=False)
-    return specs.add_or_reuse(_clean_name(label, languages), joined)
+    return specs.add(_clean_name(label, languages), joined, shared=True)
 
 
 def _token_store_name(text: Ref, vocabularies: Mapping[str, Ref], first: int | None) -> str:
@@ -126,7 +126,7 @@ def token_store(
     if tagged:
         max_tokens -= 1  # leave room for the language tag, which is added when a batch is built
     shards = []
-    text_spec = specs.named[text]
+    text_spec = text.spec
     if isinstance(text_spec, JoinedTextSpec) and not first:
         shards = [
             token_store(specs, shard, vocabularies, tagged=tagged, writable_in=writable_in)

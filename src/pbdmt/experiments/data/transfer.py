@@ -158,7 +158,7 @@ class TransferData:
             balanced=balanced,
             **dict(subwords),
         )
-        return self.specs.add_or_prefix(f"{label}.vocabulary", spec, self.table)
+        return self.specs.add(f"{label}.vocabulary", spec, f"{self.table}-{label}.vocabulary")
 
     def vocabulary_of_side(self, pair: ParallelText, side: Side, *, small: bool = False) -> Ref:
         """Learn a vocabulary from one side of the pairs, for a system without monolingual text."""

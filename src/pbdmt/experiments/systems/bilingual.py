@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from pbdmt.experiments.data.bilingual import Bitext
 from pbdmt.experiments.data.training_text import cleaned_text, token_store
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.base import base_translator, self_distilled_lm
 from pbdmt.study.base import Ref
 from pbdmt.study.objectives.base import Objective
 from pbdmt.study.settings import Study
 from pbdmt.study.specs.models import Dataset, ModelSpec
 from pbdmt.study.specs.teachers import TeacherCacheSpec
-from pbdmt.study.tables import Row
+from pbdmt.study.tables import Row, row_by_directions
 
 TRANSFORMER = "Transformer"
 

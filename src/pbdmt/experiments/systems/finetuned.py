@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from pbdmt.errors import at
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.pretrained import PretrainedSystems
 from pbdmt.study.base import Ref, slug
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import FinetuneTable
-from pbdmt.study.tables import Column, Row
+from pbdmt.study.tables import Column, Row, row_by_directions
 
 DIRECT = "Direct"
 
@@ -48,9 +47,7 @@ def direct_and_finetuned(
 def add_child(specs: Specs, table: str, system: str, label: str, model: ModelSpec) -> Ref:
     """Add a row's model, unless an earlier table has an equal one. `label` ends its name."""
     name = f"direct-{label}" if system == DIRECT else f"{slug(system)}-finetuned-{label}"
-    if name in specs.named:  # an earlier table keeps the short name, should the two models differ
-        name = f"{table}-{name}"
-    return specs.add_or_reuse(name, model)
+    return specs.add(name, model, f"{table}-{name}", shared=True)
 
 
 class Comparison(NamedTuple):

@@ -20,9 +20,7 @@ from pbdmt.experiments.systems.other_pairs import EVEN_SAMPLING, OtherPairs
 from pbdmt.experiments.systems.public_teaching import public_students
 from pbdmt.study.base import Ref, reverse, sides, slug
 from pbdmt.study.method_settings import MethodsTask
-from pbdmt.study.overrides import overridden
 from pbdmt.study.settings import Study
-from pbdmt.study.specs.base import lookup
 from pbdmt.study.specs.models import Addition, Dataset, ModelSpec, Trial
 from pbdmt.study.specs.public_models import PublicTeaching
 from pbdmt.study.specs.translations import Hop
@@ -65,11 +63,13 @@ class Methods:
         self.other_pairs = OtherPairs(self.specs, task, direction, table)
         self.chains: dict[str, tuple[Hop, ...]] = {}
         """Each row's models."""
+        self._as_added: dict[str, ModelSpec] = {}
         self._add_rows()
 
     def _add_row(self, system: str, model: ModelSpec) -> None:
-        name = self.specs.add_or_reuse(f"{slug(system)}-{self.direction}", model)
+        name = self.specs.add(f"{slug(system)}-{self.direction}", model, shared=True)
         self.chains[system] = (Hop(model=name, direction=self.direction),)
+        self._as_added[system] = model
 
     def _add_rows(self) -> None:
         task = self.task
@@ -120,7 +120,7 @@ class Methods:
         model = bilingual_lm(self.specs, self.data, monolingual)
         with at("language_model"):
             model = model.with_changes(self.task.language_model)
-        return self.specs.add_or_reuse(f"lm-{self.direction}", model)
+        return self.specs.add(f"lm-{self.direction}", model, shared=True)
 
     def _both_directions(self) -> ModelSpec:
         backward = self.data.train.with_changes(languages=sides(reverse(self.direction)))
@@ -163,7 +163,7 @@ class Methods:
 
     def _model(self, system: str) -> tuple[Ref, ModelSpec]:
         (hop,) = self.chains[system]
-        return hop.model, lookup(self.specs.named, hop.model, ModelSpec, "model")
+        return hop.model, self._as_added[system]
 
     def _additions(self, start: ModelSpec, kept: list[str]) -> tuple[Addition, ...]:
         """List the methods that were tried on the Transformer, as they apply to this start.
@@ -174,12 +174,12 @@ class Methods:
         additions = []
         if R_DROP in kept:
             name, _ = self._model(R_DROP)
-            model = overridden(study, name, with_r_drop(start))
+            model = self.specs.as_named(name, with_r_drop(start))
             loss = {"translation": model.objectives["translation"]}
             additions.append(Addition(model=name, label=R_DROP, objectives=loss))
         if BACK_TRANSLATION in kept:
             name, model = self._model(BACK_TRANSLATION)
-            model = overridden(study, name, model)
+            model = self.specs.as_named(name, model)
             back_translation = Addition(
                 model=name,
                 label=BACK_TRANSLATION,
@@ -193,7 +193,7 @@ class Methods:
             if BACK_TRANSLATION in kept:  # a cache lacks the back-translations
                 uncached = pbd_losses(study, self._teacher)
                 model = model.with_changes(objectives=model.objectives | uncached)
-            losses = overridden(study, name, model).objectives.copy()
+            losses = self.specs.as_named(name, model).objectives.copy()
             del losses["translation"]
             additions.append(Addition(model=name, label=PBD_MT, objectives=losses))
         return tuple(additions)

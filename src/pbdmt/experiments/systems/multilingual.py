@@ -13,7 +13,6 @@ from pbdmt.experiments.data.corpora import raw_text
 from pbdmt.experiments.data.files import whole_file
 from pbdmt.experiments.data.multilingual import MultilingualData
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.base import base_translator, self_distilled_lm
 from pbdmt.experiments.systems.losses import pbd_losses
 from pbdmt.study.base import Ref
@@ -23,7 +22,7 @@ from pbdmt.study.settings import Recipe, ReleasedModel
 from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
 from pbdmt.study.specs.outside_models import ReleasedModelSpec
 from pbdmt.study.table_settings import Splits
-from pbdmt.study.tables import Row
+from pbdmt.study.tables import Row, row_by_directions
 
 M_TRANSFORMER = "m-Transformer"
 MRASP = "mRASP"

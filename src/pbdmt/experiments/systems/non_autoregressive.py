@@ -12,7 +12,7 @@ from pbdmt.study.specs.translations import Hop
 def autoregressive_teacher(systems: MultilingualSystems, label: str, child: ModelSpec) -> Ref:
     """Add a Transformer that learns the child's pairs from random weights."""
     model = systems.with_bilingual_schedule(child)
-    return systems.specs.add_or_reuse(f"nat-transformer-{label}", model)
+    return systems.specs.add(f"nat-transformer-{label}", model, shared=True)
 
 
 def on_distilled_data(

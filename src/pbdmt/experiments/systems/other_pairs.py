@@ -66,7 +66,7 @@ class OtherPairs:
             balanced=True,
             **dict(subwords),
         )
-        return self.specs.add_or_reuse(f"all-pairs-{self.direction}.vocabulary", spec)
+        return self.specs.add(f"all-pairs-{self.direction}.vocabulary", spec, shared=True)
 
     def _dataset(self, text: Ref, pair: str) -> Dataset:
         tokens = token_store(self.specs, text, dict.fromkeys(sides(pair), self._vocabulary))
@@ -86,7 +86,7 @@ class OtherPairs:
         model = self._translator_of(self.pairs).with_changes(sampling=EVEN_SAMPLING)
         with at("multilingual"):
             model = model.with_changes(self.task.multilingual)
-        return self.specs.add_or_reuse(f"all-pairs-{self.direction}", model)
+        return self.specs.add(f"all-pairs-{self.direction}", model, shared=True)
 
     def multilingual_child(self) -> ModelSpec:
         """Return the parent of all pairs, finetuned on the direction."""

@@ -22,7 +22,6 @@ from pbdmt.study.noises.base import Noise
 from pbdmt.study.objectives.language_models import Masking
 from pbdmt.study.objectives.reconstruction import Reconstruction
 from pbdmt.study.recipes import Sampling
-from pbdmt.study.specs.base import lookup
 from pbdmt.study.specs.models import Dataset, ModelSpec
 from pbdmt.study.specs.vocabularies import TokensSpec
 
@@ -161,7 +160,7 @@ class PretrainedSystems(MultilingualSystems):
             raise PbdmtError("the released mBART starts only autoregressive models.")
         parent = public_parent(self.specs, "mbart-released", written, directions=())
         (train,) = child.data
-        text = lookup(self.specs.named, train.tokens, TokensSpec, "token store").text
+        text = train.tokens.spec_as(TokensSpec, "token store").text
         label = f"{parent.name}.{text}"
         model = adapted_child(self.specs, parent, child, text, label=label, trim=True)
         own = {"dropout", "attention_dropout", "activation_dropout", "adapters"}

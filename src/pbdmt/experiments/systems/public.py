@@ -27,4 +27,4 @@ def public_files(specs: Specs, written: str) -> Ref:
     else:
         spec = HubDownloadSpec(name=place.name, revision=place.revision)
     name = f"{plain_slug(short_name(written)).strip('-')}.files"
-    return specs.add_or_prefix(name, spec, table=fingerprint(written)[:4])
+    return specs.add(name, spec, f"{fingerprint(written)[:4]}-{name}")

@@ -25,7 +25,9 @@ class SliceSystems:
 
     def add(self, name: str, model: ModelSpec) -> Ref:
         """Add a model, unless an earlier table has an equal one."""
-        return self.specs.add_or_reuse(f"{slug(name)}-{self.label}-{self.data.direction}", model)
+        return self.specs.add(
+            f"{slug(name)}-{self.label}-{self.data.direction}", model, shared=True
+        )
 
     def transformer(self) -> ModelSpec:
         model = transformer(self.specs.study, self.data)

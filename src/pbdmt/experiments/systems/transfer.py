@@ -25,13 +25,12 @@ from pbdmt.experiments.data.transfer import (
     transferred_sides,
 )
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.base import base_translator
 from pbdmt.study.base import Ref, slug
 from pbdmt.study.objectives.language_models import Masking
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
-from pbdmt.study.tables import Row
+from pbdmt.study.tables import Row, row_by_directions
 
 NO_TRANSFER = "no transfer"
 BERT2BERT = "BERT2BERT"
@@ -79,7 +78,7 @@ class TransferSystems:
 
     def add(self, name: str, spec: Spec) -> Ref:
         """Add a model. Tables share it if they mean the same by its name."""
-        return self.specs.add_or_prefix(name, spec, self.table)
+        return self.specs.add(name, spec, f"{self.table}-{name}")
 
     def add_row_model(self, system: str, direction: str, model: ModelSpec) -> Ref:
         return self.add(f"{slug(system).strip('-')}-{direction}", model)

@@ -8,12 +8,11 @@ Finetuned   the stored model trained on, with its vocabulary grown to suit the c
 from pbdmt.experiments.data.bilingual import bitext
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.adapted import FINETUNED, PARENT, parent_and_finetuned
 from pbdmt.experiments.systems.bilingual import bilingual_row, transformer
 from pbdmt.experiments.systems.finetuned import DIRECT
 from pbdmt.study.table_settings import Adaptation, BilingualTable
-from pbdmt.study.tables import Claim, Table
+from pbdmt.study.tables import Claim, Table, row_by_directions
 
 
 class AdaptationTable(BilingualTable, Adaptation):

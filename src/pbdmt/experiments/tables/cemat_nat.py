@@ -87,7 +87,7 @@ def build(specs: Specs, settings: CematNatTable, name: str) -> Table:
         texts.append(text)
         models[AUTOREGRESSIVE] |= dict.fromkeys(task_columns, teacher.model)
         for system, model in _students(systems, settings, child).items():
-            student = specs.add_or_reuse(f"{slug(system)}-mask-predict-on-{label}", model)
+            student = specs.add(f"{slug(system)}-mask-predict-on-{label}", model, shared=True)
             models[system] |= dict.fromkeys(task_columns, student)
     return Table(
         name=name,

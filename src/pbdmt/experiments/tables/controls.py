@@ -15,18 +15,17 @@ from pydantic import PositiveFloat
 from pbdmt.experiments.data.bilingual import bitext
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
 from pbdmt.experiments.systems.losses import R_DROP, with_r_drop
 from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.experiments.systems.slices import MORE_DATA, SliceSystems
-from pbdmt.study import costs
 from pbdmt.study.base import Candidates, Language, Names
+from pbdmt.study.costs import cost
 from pbdmt.study.objectives.language_models import Masking
 from pbdmt.study.objectives.pbd import RealTokens
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import BilingualTable, Slice
-from pbdmt.study.tables import Claim, Table
+from pbdmt.study.tables import Claim, Table, row_by_directions
 
 EQUAL_COMPUTE = "Transformer, equal compute"
 REAL_TOKENS = "Real-token losses"
@@ -49,16 +48,9 @@ class ControlsTable(BilingualTable, Slice):
     """Corpora of either language, for a row whose teacher sees more data."""
 
 
-def _compute_ratio(
-    specs: Specs, baseline: ModelSpec, student: ModelSpec, teacher: ModelSpec
-) -> float:
-    known = costs.Known(specs.named, specs.sentences)
-
-    def flops(model: ModelSpec) -> float:
-        return costs.model_cost(known, model).flops
-
+def _compute_ratio(baseline: ModelSpec, student: ModelSpec, teacher: ModelSpec) -> float:
     # Rounded, so that a small change to the estimate retrains nothing.
-    return round((flops(student) + flops(teacher)) / flops(baseline), 1)
+    return round((cost(student).flops + cost(teacher).flops) / cost(baseline).flops, 1)
 
 
 def _trained_longer(baseline: ModelSpec, factor: float) -> ModelSpec:
@@ -89,7 +81,7 @@ def build(specs: Specs, settings: ControlsTable, name: str) -> Table:
     baseline = systems.transformer()
     teacher = systems.language_model(monolingual={})
     pbd_mt = systems.student_of("lm", teacher)
-    compute_ratio = settings.compute_ratio or _compute_ratio(specs, baseline, pbd_mt, teacher)
+    compute_ratio = settings.compute_ratio or _compute_ratio(baseline, pbd_mt, teacher)
     assert specs.study.language_model  # or there would be no teacher
     mask_ratio = specs.study.language_model.mask_ratio
     ordinary_mlm = _ordinary_mlm(teacher, mask_ratio)

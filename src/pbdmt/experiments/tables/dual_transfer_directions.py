@@ -13,12 +13,11 @@ from pbdmt.experiments.data.corpora import columns_of
 from pbdmt.experiments.data.transfer import SOURCE, TARGET, ParallelText
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.transfer import BERT2BERT, DUAL, NO_TRANSFER, TransferSystems
 from pbdmt.study.base import Direction, Ref
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import Child, TableSettings, corpora_evaluated_in
-from pbdmt.study.tables import Claim, Column, Table
+from pbdmt.study.tables import Claim, Column, Table, row_by_directions
 
 
 class TransferDirectionsTable(TableSettings):

@@ -19,7 +19,6 @@ from pydantic import PositiveInt
 from pbdmt.errors import at
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
 from pbdmt.experiments.systems.losses import pbd_loss
 from pbdmt.experiments.systems.multilingual import MRASP, MRASP2, PBD_MT
@@ -34,7 +33,7 @@ from pbdmt.study.base import Ref, Share
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.translations import Hop
 from pbdmt.study.table_settings import Changes, DirectionsTable
-from pbdmt.study.tables import Claim, Table
+from pbdmt.study.tables import Claim, Table, row_by_directions
 
 MASK_PREDICT = "Mask-Predict"
 FULLY_NAT = "Fully NAT"

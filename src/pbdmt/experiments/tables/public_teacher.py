@@ -14,7 +14,6 @@ from pydantic import Field, PositiveFloat
 from pbdmt.experiments.data.bilingual import bitext
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
 from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.experiments.systems.public_teaching import public_students
@@ -22,7 +21,7 @@ from pbdmt.experiments.systems.slices import SliceSystems
 from pbdmt.study.public_names import PublicName, short_name
 from pbdmt.study.specs.public_models import PublicTeaching
 from pbdmt.study.table_settings import BilingualTable, Slice
-from pbdmt.study.tables import Claim, Table
+from pbdmt.study.tables import Claim, Table, row_by_directions
 
 BOTH_TEMPERATURES = "objectives.encoder_pbd.temperature,objectives.decoder_pbd.temperature"
 

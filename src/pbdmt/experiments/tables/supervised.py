@@ -11,7 +11,6 @@ PBD-MT               mRASP2 with the two PBD losses
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.rows import row_by_directions
 from pbdmt.experiments.systems.losses import label_smoothing_of
 from pbdmt.experiments.systems.multilingual import (
     M_TRANSFORMER,
@@ -24,7 +23,7 @@ from pbdmt.study.base import Ref, sides
 from pbdmt.study.objectives.distillation import MultiDistillation
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import MultilingualTable
-from pbdmt.study.tables import Claim, Table
+from pbdmt.study.tables import Claim, Table, row_by_directions
 
 SHALLOW = "Transformer-6"
 DEEP = "Transformer-12"

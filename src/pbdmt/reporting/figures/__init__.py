@@ -1,4 +1,4 @@
-"""One file for each figure. Every study has `gains` and `learning_curves`; the rest are listed."""
+"""One file for each figure. `gains` and `learning_curves` sum up a study; the rest are listed."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -25,7 +25,7 @@ PAPER_FIGURES = [
 
 def drawings(probes: Mapping[str, Probe], tables: Sequence[ScoredTable]) -> dict[str, Drawing]:
     """By name, the paper's figures that can be drawn from these probes and tables."""
-    tables_by_name = {scored.table.name: scored for scored in tables}
+    tables_by_name = {scored.table.name: scored for scored in tables if scored.runs}
     drawable: dict[str, Drawing] = {}
     for figure in PAPER_FIGURES:
         arguments: list[Probe | ScoredTable | None] = []

@@ -158,9 +158,3 @@ def render_overview(
         _write_pdf((_finish(page, notices) for page in draw_pages()), stem)
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         return _write_for_screen(_finish(draw(), notices), stem, factor=1)
-
-
-def blank_page(message: str) -> Figure:
-    figure = column_figure(1)
-    blank(figure.subplots(), message)
-    return figure

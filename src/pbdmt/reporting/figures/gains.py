@@ -7,11 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pbdmt.reporting.figures.base import BLUE, ORANGE, blank, blank_page, column_figure, wrapped
+from pbdmt.reporting.figures.base import BLUE, ORANGE, column_figure, wrapped
 
 _OURS = "measured here, with its 95% interval"
 _PUBLISHED = "published, at the paper's scale"
-_NO_RESULTS = "No claim has results yet."
 _CLAIMS_A_PAGE = 14
 _LABEL_INCHES = 1.5
 
@@ -34,9 +33,6 @@ def draw_gains(findings: pd.DataFrame) -> Figure:
     claims_in_table = [len(group) for _, group in tables]
     inches = 1 + sum(0.65 + 0.25 * claims for claims in claims_in_table)
     figure = Figure(figsize=(10, inches), layout="constrained")
-    if not tables:
-        blank(figure.subplots(), _NO_RESULTS)
-        return figure
     heights = [claims + 0.2 for claims in claims_in_table]
     panels = figure.subplots(len(tables), squeeze=False, height_ratios=heights)[:, 0]
     for axes, (table, group) in zip(panels, tables, strict=True):
@@ -59,8 +55,6 @@ def _page(table: str, findings: pd.DataFrame) -> Figure:
 
 def gains_pages(findings: pd.DataFrame) -> Iterator[Figure]:
     """The same for a paper, with a page for each table."""
-    if findings.empty:
-        yield blank_page(_NO_RESULTS)
     for table, group in findings.groupby("table", sort=False):
         for start in range(0, len(group), _CLAIMS_A_PAGE):
             yield _page(table, group.iloc[start : start + _CLAIMS_A_PAGE])

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from pbdmt.evaluation.facts import Facts, unseeded, validations_of
-from pbdmt.reporting.figures.base import blank, blank_page, column_figure, wrapped
+from pbdmt.reporting.figures.base import column_figure, wrapped
 
 _Curves = dict[str, list[dict[str, float]]]
 """Each model's validations, by its name."""
@@ -111,13 +111,9 @@ def _draw_group(panels: Sequence[Axes], title: str, curves: _Curves) -> None:
 def draw_learning_curves(facts: Facts) -> Figure:
     groups = _curves_by_title(facts)
     legends = [_INCHES_A_LEGEND_ENTRY * len(_legend_names(curves)) for curves in groups.values()]
-    heights = [max(_LEAST_INCHES, inches) for inches in legends] or [_LEAST_INCHES]
+    heights = [max(_LEAST_INCHES, inches) for inches in legends]
     figure = Figure(figsize=(11, sum(heights) + 0.8 * len(heights)), layout="constrained")
     rows = figure.subplots(len(heights), 2, squeeze=False, height_ratios=heights)
-    if not groups:
-        for axes in rows[0]:
-            blank(axes, "None yet.")
-        return figure
     for panels, (title, curves) in zip(rows, groups.items(), strict=True):
         _draw_group(panels, title, curves)
     return figure
@@ -126,8 +122,6 @@ def draw_learning_curves(facts: Facts) -> Figure:
 def learning_curve_pages(facts: Facts) -> Iterator[Figure]:
     """The same for a paper, with a page for each group: its quality, or else its loss."""
     groups = _curves_by_title(facts)
-    if not groups:
-        yield blank_page("None yet.")
     for title, curves in groups.items():
         names = [wrapped(name, inches=2.4) for name in _legend_names(curves)]
         legend_lines = sum(len(name.splitlines()) for name in names)

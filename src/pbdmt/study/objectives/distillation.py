@@ -44,7 +44,7 @@ class MultiDistillation(Objective):
     def flops(self, per_token: FlopsPerToken) -> float:
         flops = LEARNING_PASSES * per_token.output
         if self.teachers:
-            teacher = per_token.of(per_token.plan, min(self.teachers.values()))  # all are alike
+            teacher = per_token.of(min(self.teachers.values()))  # all are alike
             share_taught = len(self.teachers) / len(per_token.model.directions)
             flops += share_taught * (teacher.encoder + teacher.decoder + per_token.output)
         return flops
@@ -71,6 +71,6 @@ class ConfidenceDistillation(Objective):
         student.require_same_tokens(self.teacher)
 
     def flops(self, per_token: FlopsPerToken) -> float:
-        teacher = per_token.of(per_token.plan, self.teacher)
+        teacher = per_token.of(self.teacher)
         softmaxes = LEARNING_PASSES + 1  # a first look at the logits finds the unsure tokens
         return softmaxes * per_token.output + teacher.encoder + teacher.masked_decoder

@@ -1,6 +1,6 @@
 """Specs: everything that determines a costly output. Each spec is one job and one store folder.
 
-Specs name one another through `Ref`s, and those references are the DAG.
+A spec holds its inputs as `Ref`s, and those are the DAG.
 """
 
 from pbdmt.study.kinds import declared_kinds

@@ -1,12 +1,11 @@
 """What a kind of job declares: its function, what it needs to run, its checks and its cost."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
+from typing import ClassVar, Literal, NamedTuple, Self
 
-from pbdmt.errors import unknown
 from pbdmt.study.base import Versioned
+from pbdmt.study.keys import fingerprint, keyed_fields
 
 ASSUMED_TFLOPS = 0.3 * 312
 """30% of an A100's peak. It is an aim, not a measurement."""
@@ -16,12 +15,12 @@ SENTENCE_BYTES = 140
 
 @dataclass(frozen=True, kw_only=True)
 class JobKind:
-    """How a spec is run. `rules/jobs.smk` makes one Snakemake rule from each of these."""
+    """How a spec is run. A kind whose rule is not written out in `rules/` gets one from this."""
 
     rule: str
     """The rule's name, which users give to `--set-resources`."""
-    about: str
-    """One sentence, for `snakemake --list-rules`."""
+    about: str = ""
+    """One sentence for `snakemake --list-rules`, unless the rule is written out."""
     function: str
     """As `module:name`, since planning must not import torch. It is called with the spec, its
     inputs' folders by name, and an empty folder to fill."""
@@ -38,8 +37,6 @@ class JobKind:
     megabytes: int = 8000
     priority: int = 0
     """Higher runs first, which suits jobs that others wait for."""
-    follows_inputs: bool = False
-    """It runs again whenever an input is made again. Other jobs do so only for new weights."""
     translates_test_sets: bool = False
     """It waits for its table's count of leaked lines, since it is scored as soon as it ends."""
 
@@ -58,21 +55,9 @@ class Cost(NamedTuple):
         return self.flops / (tflops * 1e12) / 3600
 
 
-class Outline(Protocol):
-    """What an estimate needs of a plan, which may still be in the making."""
-
-    @property
-    def specs(self) -> Mapping[str, "Spec"]: ...
-
-    @property
-    def sentences(self) -> Mapping[str, int]:
-        """About how many lines each corpus has, or 0 if that is not known before it is read."""
-
-
 class Planning(NamedTuple):
-    """What a spec may look at while it is checked and completed."""
+    """What a spec may look at, besides its inputs, while it is checked and completed."""
 
-    specs: Mapping[str, "Spec"]
     budget: float
     """The share of every schedule to run."""
     folder: Path
@@ -80,7 +65,7 @@ class Planning(NamedTuple):
 
 
 class Spec(Versioned):
-    """All that determines one costly output. Its fields of type `Ref` name its inputs."""
+    """All that determines one costly output. Its fields of type `Ref` hold its inputs."""
 
     stage: ClassVar[str]
     """The kind of output. It is part of the key."""
@@ -97,6 +82,9 @@ class Spec(Versioned):
     def rule(self) -> str:
         return self.job_kind.rule
 
+    def key(self) -> str:
+        return fingerprint([self.stage, self.version, keyed_fields(self)])
+
     def check(self, planning: Planning) -> None:
         """Raise a `PbdmtError` if the spec does not fit its inputs. No job has started yet."""
 
@@ -104,30 +92,14 @@ class Spec(Versioned):
         """The spec as it will run: cut to the budget, and with the fields that planning fills."""
         return self
 
-    def expected_lines(self, plan: Outline, name: str) -> float:
+    def expected_lines(self) -> float:
         """About how many lines of text it holds, or 0 if the study does not say."""
         return 0
 
-    def cost(self, plan: Outline, name: str) -> Cost:
-        """What `pbdmt plan` adds up. `name` is this spec's own."""
+    def cost(self) -> Cost:
+        """What `pbdmt plan` adds up."""
         return Cost()
 
     def learns_from_pairs(self) -> list[set[str]]:
         """The language pairs whose parallel text shapes its output, for the check of leaks."""
         return []
-
-
-S = TypeVar("S", bound=Spec)
-
-
-def lookup(specs: Mapping[str, Spec], name: str, kind: type[S], what: str) -> S:
-    """The spec of this name, which must be of this kind. `what` names the kind in the error."""
-    spec = specs.get(name)
-    if isinstance(spec, kind):
-        return spec
-    valid = [other for other, candidate in specs.items() if isinstance(candidate, kind)]
-    raise unknown(what, str(name), valid)
-
-
-def lines_of(plan: Outline, name: str) -> float:
-    return plan.specs[name].expected_lines(plan, name)

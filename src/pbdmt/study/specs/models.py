@@ -5,7 +5,8 @@ frozen, a schedule and a seed.
 """
 
 from collections.abc import Iterable
-from typing import ClassVar, Literal, Self
+from dataclasses import replace
+from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt
 
@@ -14,12 +15,10 @@ from pbdmt.study.noises import AnyNoise
 from pbdmt.study.objectives import AnyObjective
 from pbdmt.study.objectives.base import Architecture
 from pbdmt.study.recipes import Network, Sampling, Substitution, Training
-from pbdmt.study.specs.base import Cost, JobKind, Outline, Planning, Spec
+from pbdmt.study.specs.base import JobKind, Spec
 
 DIVERGED = "diverged.txt"
 """A file in a model's resume folder. While it is there, no job tries that model again."""
-PROGRESS = "progress.json"
-"""A file in a model's resume folder, which `pbdmt status` reads."""
 
 
 class Switching(Substitution):
@@ -88,7 +87,7 @@ class Trial(Settings):
     model: Ref
     label: str
     settings: "ModelSpec"
-    """That model's spec, since its inputs must be at hand to train it at another seed."""
+    """What is trained at a further seed if it wins, with that seed's teachers and parents."""
     additions: tuple[Addition, ...] = ()
     """If this trial is the best, those of these that helped are added to it."""
 
@@ -104,10 +103,16 @@ class ModelSpec(Spec):
     is_model = True
     runs = JobKind(
         rule="train_model",
-        about="Train one model, going on from its last checkpoint if there is one.",
         function="pbdmt.jobs.training:train_model",
         takes_job=True,
         device="many",
+        priority=1,
+    )
+    chooses: ClassVar[JobKind] = JobKind(
+        rule="choose_trial",
+        about="Take the trial with the best development score as a tuned row's model.",
+        function="pbdmt.jobs.tuning:choose_trial",
+        takes_job=True,
         priority=1,
     )
     runs_in_fairseq: ClassVar[JobKind] = JobKind(
@@ -140,7 +145,23 @@ class ModelSpec(Spec):
 
     @property
     def job_kind(self) -> JobKind:
-        return self.runs_in_fairseq if self.toolkit == "fairseq" else self.runs
+        if self.toolkit == "fairseq":
+            return self.runs_in_fairseq
+        if self.adopts_trial:
+            return self.chooses
+        return replace(self.runs, rule=self._training_rule())
+
+    def _training_rule(self) -> str:
+        """Name its stage in the paper. All five rules run the one trainer."""
+        if not self.directions:
+            return "pretrain_lm"
+        if self.network.decoder_input != "shifted":
+            return "train_nat"
+        if any(transfer.parts != ("embeddings.*",) for transfer in self.initialise):
+            return "finetune_model"
+        if any(objective.kind == "pbd" for objective in self.objectives.values()):
+            return "train_pbd_mt"
+        return "train_model"
 
     @property
     def translates(self) -> bool:
@@ -202,26 +223,3 @@ class ModelSpec(Spec):
         if self.training.select != "last":  # the development set then chooses the weights
             datasets += self.dev
         return [set(data.languages) for data in datasets if data.parallel]
-
-    # A model's checks and cost look at other models, and so their modules import this one.
-
-    def check(self, planning: Planning) -> None:
-        from pbdmt.study.checks import check_model
-
-        check_model(self, planning)
-
-    def completed(self, planning: Planning) -> Self:
-        from pbdmt.study.student import Student
-
-        # A model's trials come before it in the plan, so they are completed already.
-        trials = [trial.with_changes(settings=planning.specs[trial.model]) for trial in self.trials]
-        return self.with_changes(
-            objectives=Student(self, planning).completed_objectives(),
-            training=self.training.scaled(planning.budget),
-            trials=tuple(trials),
-        )
-
-    def cost(self, plan: Outline, name: str) -> Cost:
-        from pbdmt.study.costs import model_cost
-
-        return model_cost(plan, self)

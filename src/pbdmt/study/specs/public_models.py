@@ -5,7 +5,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from pbdmt.study.base import Direction, Language, Ref, Settings, Source
 from pbdmt.study.objectives.base import LEARNING_PASSES
 from pbdmt.study.recipes import Network
-from pbdmt.study.specs.base import Cost, JobKind, Outline, Spec
+from pbdmt.study.specs.base import Cost, JobKind, Spec
 from pbdmt.study.specs.teachers import ENTRY_BYTES, AnyCacheSpec
 from pbdmt.study.specs.vocabularies import AnyVocabularySpec
 
@@ -148,8 +148,8 @@ class PublicTeacherSpec(AnyCacheSpec):
     def keeps_probabilities(self) -> bool:
         return True
 
-    def cost(self, plan: Outline, name: str) -> Cost:
-        tokens = self.expected_tokens(plan)
+    def cost(self) -> Cost:
+        tokens = self.expected_tokens()
         forward_passes = self.teaching.passes + LEARNING_PASSES * self.teaching.epochs
         return Cost(
             flops=tokens * forward_passes * 2 * BASE_PARAMETERS,

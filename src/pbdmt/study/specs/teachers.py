@@ -5,7 +5,7 @@ from typing import Literal
 from pbdmt.study.base import Language, Ref
 from pbdmt.study.costs import FlopsPerToken
 from pbdmt.study.recipes import TeacherCache
-from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, JobKind, Outline, Spec, lines_of
+from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, JobKind, Spec
 from pbdmt.study.specs.models import Dataset
 
 ENTRY_BYTES = 4
@@ -22,8 +22,8 @@ class AnyCacheSpec(Spec):
         """Whether its weights are the teacher's probabilities, and not the counts of a sample."""
         raise NotImplementedError
 
-    def expected_tokens(self, plan: Outline) -> float:
-        pairs = sum(lines_of(plan, data.tokens) for data in self.data)
+    def expected_tokens(self) -> float:
+        pairs = sum(data.tokens.spec.expected_lines() for data in self.data)
         return 2 * SENTENCE_TOKENS * pairs
 
 
@@ -33,7 +33,6 @@ class TeacherCacheSpec(AnyCacheSpec):
     stage = "cache_teacher"
     runs = JobKind(
         rule="cache_teacher",
-        about="Run a teacher once over its students' data.",
         function="pbdmt.training.teacher_cache:cache_teacher",
         device="one",
         priority=2,
@@ -46,9 +45,9 @@ class TeacherCacheSpec(AnyCacheSpec):
     def keeps_probabilities(self) -> bool:
         return self.cache.method == "top_k"
 
-    def cost(self, plan: Outline, name: str) -> Cost:
-        tokens = self.expected_tokens(plan)
-        teacher = FlopsPerToken.of(plan, self.teacher)
+    def cost(self) -> Cost:
+        tokens = self.expected_tokens()
+        teacher = FlopsPerToken.of(self.teacher)
         return Cost(
             flops=tokens * (teacher.encoder + teacher.output),
             disk_bytes=tokens * self.cache.entries * ENTRY_BYTES,
@@ -64,7 +63,6 @@ class ProbeSpec(Spec):
         about="Measure what one of the paper's figures shows of a language model.",
         function="pbdmt.training.probes:probe_teacher",
         device="one",
-        follows_inputs=True,
     )
 
     figure: Literal["mask_matrix", "global_distillation", "token_probabilities"]

@@ -6,14 +6,13 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from pbdmt.study.base import Language, Name, Ref, Settings, Source
 from pbdmt.study.reading import Hints
-from pbdmt.study.specs.base import SENTENCE_BYTES, Cost, JobKind, Outline, Spec, lines_of
+from pbdmt.study.specs.base import SENTENCE_BYTES, Cost, JobKind, Spec
 
 
 class DownloadSpec(Spec):
     stage = "download"
     runs = JobKind(
         rule="download",
-        about="Fetch one file, from the mirror if it is there, and check its sum.",
         function="pbdmt.jobs.download:fetch",
         takes_job=True,
         network=True,
@@ -108,11 +107,10 @@ class CorpusSpec(Spec):
     stage = "read_corpus"
     runs = JobKind(
         rule="read_corpus",
-        about="Unpack a corpus, and check its encoding and alignment.",
         function="pbdmt.corpus.read:read_corpus",
         hours=12,
     )
-    unkeyed = ("trusted", "evaluated")  # they only decide what is refused
+    unkeyed = ("trusted", "evaluated", "corpus", "sentences")  # they change no line
 
     files: dict[Language, AnyText]
     lines: tuple[PositiveInt, ...] | None = None
@@ -121,12 +119,16 @@ class CorpusSpec(Spec):
     """With several, each has a folder. Equal lines share one, so each can be cleaned alone."""
     trusted: bool = False
     evaluated: bool = False
+    corpus: str = ""
+    """The study's name for it, under which its credit stands."""
+    sentences: int = 0
+    """About how many lines it has, or 0 if that is not known before it is read."""
 
-    def expected_lines(self, plan: Outline, name: str) -> float:
-        return plan.sentences[name]
+    def expected_lines(self) -> float:
+        return self.sentences
 
-    def cost(self, plan: Outline, name: str) -> Cost:
-        text_bytes = lines_of(plan, name) * len(self.files) * SENTENCE_BYTES
+    def cost(self) -> Cost:
+        text_bytes = self.expected_lines() * len(self.files) * SENTENCE_BYTES
         return Cost(disk_bytes=2 * text_bytes)  # its download is kept too
 
 
@@ -136,7 +138,6 @@ class CleanSpec(Spec):
     stage = "clean"
     runs = JobKind(
         rule="clean",
-        about="Filter and deduplicate training text, and remove held-out sentences.",
         function="pbdmt.corpus.clean:clean",
     )
 
@@ -153,16 +154,15 @@ class CleanSpec(Spec):
     """The version for these languages. 2 measures lengths in letters, and folds more capitals.
     3 leaves a release's subwords as they are."""
 
-    def expected_lines(self, plan: Outline, name: str) -> float:
+    def expected_lines(self) -> float:
         total = 0.0
         for corpus in self.corpora:
-            spec = plan.specs[corpus]
-            partitions = spec.partitions if isinstance(spec, CorpusSpec) else 1
-            total += lines_of(plan, corpus) / partitions
+            partitions = corpus.spec.partitions if isinstance(corpus.spec, CorpusSpec) else 1
+            total += corpus.spec.expected_lines() / partitions
         return total
 
-    def cost(self, plan: Outline, name: str) -> Cost:
-        return Cost(disk_bytes=lines_of(plan, name) * len(self.languages) * SENTENCE_BYTES)
+    def cost(self) -> Cost:
+        return Cost(disk_bytes=self.expected_lines() * len(self.languages) * SENTENCE_BYTES)
 
 
 class JoinedTextSpec(Spec):
@@ -177,8 +177,8 @@ class JoinedTextSpec(Spec):
 
     shards: tuple[Ref, ...]
 
-    def expected_lines(self, plan: Outline, name: str) -> float:
-        return sum(lines_of(plan, shard) for shard in self.shards)
+    def expected_lines(self) -> float:
+        return sum(shard.spec.expected_lines() for shard in self.shards)
 
 
 class OverlapSpec(Spec):

@@ -6,20 +6,11 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from pbdmt.errors import PbdmtError
 from pbdmt.study.base import Direction, Language, Name, Ref, Settings, Source
-from pbdmt.study.costs import FlopsPerToken, flops_per_token
+from pbdmt.study.costs import flops_per_token
+from pbdmt.study.keys import fingerprint, keyed_fields
 from pbdmt.study.objectives.base import LEARNING_PASSES
 from pbdmt.study.recipes import Decoding
-from pbdmt.study.specs.base import (
-    SENTENCE_BYTES,
-    SENTENCE_TOKENS,
-    Cost,
-    JobKind,
-    Outline,
-    Planning,
-    Spec,
-    lines_of,
-    lookup,
-)
+from pbdmt.study.specs.base import SENTENCE_BYTES, SENTENCE_TOKENS, Cost, JobKind, Planning, Spec
 from pbdmt.study.specs.models import ModelSpec
 
 
@@ -31,15 +22,16 @@ class Hop(Settings):
 
 
 class TranslationSpec(Spec):
-    """Test sets, translated by a chain of models. Most chains have one."""
+    """A row's test sets, each translated by a chain of models. Most chains have one model.
+
+    It has several chains where one model serves several directions, and is loaded only once.
+    """
 
     stage = "translate"
     runs = JobKind(
         rule="translate",
-        about="Translate all of a row's test sets.",
         function="pbdmt.decoding.job:translate_test_sets",
         device="one",
-        follows_inputs=True,
         translates_test_sets=True,
     )
     runs_in_fairseq: ClassVar[JobKind] = JobKind(
@@ -48,13 +40,13 @@ class TranslationSpec(Spec):
         function="pbdmt.jobs.fairseq:translate",
         takes_job=True,
         environment="fairseq",
-        follows_inputs=True,
         translates_test_sets=True,
     )
 
     toolkit: Literal["pbdmt", "fairseq"] = "pbdmt"
-    chain: tuple[Hop, ...]
-    test_sets: dict[Name, Ref]
+    chains: dict[str, tuple[Hop, ...]]
+    test_sets: dict[str, dict[Name, Ref]]
+    """For each chain, the corpora by the name of their file."""
     decoding: Decoding
     timed: bool = False
     """Also measure the latency of one sentence at a time."""
@@ -63,23 +55,21 @@ class TranslationSpec(Spec):
     def job_kind(self) -> JobKind:
         return self.runs_in_fairseq if self.toolkit == "fairseq" else self.runs
 
+    def file(self, chain_key: str, test_set: str) -> str:
+        """Where a test set's translation is, in the spec's folder."""
+        return f"{chain_key}/{test_set}.txt" if len(self.chains) > 1 else f"{test_set}.txt"
 
-class MultiwayTranslationSpec(Spec):
-    """Test sets of several directions, translated by one model."""
-
-    stage = "translate_multiway"
-    runs = JobKind(
-        rule="translate_multiway",
-        about="Translate the test sets of all of a row's directions.",
-        function="pbdmt.decoding.job:translate_multiway",
-        device="one",
-        follows_inputs=True,
-        translates_test_sets=True,
-    )
-
-    model: Ref
-    test_sets: dict[Direction, dict[Name, Ref]]
-    decoding: Decoding
+    def key(self) -> str:
+        """What a row calls a lone chain changes no output, and so stays out of the key."""
+        fields = keyed_fields(self)
+        chain_key, chain = fields.pop("chains").popitem()
+        if len(self.chains) > 1:
+            stage = "translate_multiway"
+            fields["model"] = chain[0]["model"]
+        else:
+            stage = self.stage
+            fields |= {"chain": chain, "test_sets": fields["test_sets"].get(chain_key, {})}
+        return fingerprint([stage, self.version, fields])
 
 
 class OutsideTranslationSpec(Spec):
@@ -91,7 +81,6 @@ class OutsideTranslationSpec(Spec):
         about="Take an outside system's output into the store, and check its lines.",
         function="pbdmt.evaluation.outside_outputs:import_translation",
         priority=2,  # so that a wrong file is found before any training
-        follows_inputs=True,
         translates_test_sets=True,
     )
 
@@ -108,7 +97,6 @@ class TranslatedCorpusSpec(Spec):
     stage = "translate_corpus"
     runs = JobKind(
         rule="translate_corpus",
-        about="Translate one shard of a training text.",
         function="pbdmt.decoding.job:translate_corpus",
         device="one",
         hours=12,
@@ -124,17 +112,16 @@ class TranslatedCorpusSpec(Spec):
     """Take only so many of the text's lines."""
 
     def check(self, planning: Planning) -> None:
-        model = lookup(planning.specs, self.hop.model, ModelSpec, "model")
+        model = self.hop.model.spec_as(ModelSpec, "model")
         is_multilingual = len(model.directions) > 1  # it may then translate zero-shot
         if self.hop.direction not in model.directions and not is_multilingual:
             raise PbdmtError(f"{self.hop.model} does not translate {self.hop.direction}.")
 
-    def expected_lines(self, plan: Outline, name: str) -> float:
-        return (self.first or lines_of(plan, self.text)) / self.shards
+    def expected_lines(self) -> float:
+        return (self.first or self.text.spec.expected_lines()) / self.shards
 
-    def cost(self, plan: Outline, name: str) -> Cost:
-        lines = lines_of(plan, name)
-        model = FlopsPerToken.of(plan, self.hop.model).model
-        forward = flops_per_token(plan, model) / LEARNING_PASSES
+    def cost(self) -> Cost:
+        lines = self.expected_lines()
+        forward = flops_per_token(self.hop.model.spec_as(ModelSpec, "model")) / LEARNING_PASSES
         tokens = SENTENCE_TOKENS * (1 + self.decoding.beam)  # the source, and each hypothesis
         return Cost(flops=lines * tokens * forward, disk_bytes=2 * lines * SENTENCE_BYTES)

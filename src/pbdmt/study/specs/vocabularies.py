@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 from pydantic import PositiveInt
 
 from pbdmt.study.base import Language, Ref, Source
-from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, JobKind, Outline, Spec, lines_of
+from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, JobKind, Spec
 
 RELEASED_ENTRIES = 64_873
 """The size of mRASP's vocabulary, with a mask and a blank."""
@@ -23,7 +23,6 @@ class VocabularySpec(AnyVocabularySpec):
     stage = "learn_vocabulary"
     runs = JobKind(
         rule="learn_vocabulary",
-        about="Train SentencePiece.",
         function="pbdmt.corpus.vocabulary:learn_vocabulary",
         megabytes=48_000,
     )
@@ -95,7 +94,6 @@ class TokensSpec(Spec):
     stage = "encode"
     runs = JobKind(
         rule="encode",
-        about="Write a memory-mapped token store.",
         function="pbdmt.corpus.token_store:encode",
     )
     joins_shards: ClassVar[JobKind] = JobKind(
@@ -118,9 +116,9 @@ class TokensSpec(Spec):
     def job_kind(self) -> JobKind:
         return self.joins_shards if self.shards else self.runs
 
-    def expected_lines(self, plan: Outline, name: str) -> float:
-        return self.first or lines_of(plan, self.text)
+    def expected_lines(self) -> float:
+        return self.first or self.text.spec.expected_lines()
 
-    def cost(self, plan: Outline, name: str) -> Cost:
+    def cost(self) -> Cost:
         sentence_bytes = 2 * SENTENCE_TOKENS + 8  # 16-bit ids, and one 64-bit offset
-        return Cost(disk_bytes=lines_of(plan, name) * len(self.vocabularies) * sentence_bytes)
+        return Cost(disk_bytes=self.expected_lines() * len(self.vocabularies) * sentence_bytes)

@@ -26,7 +26,6 @@ class WinnerSpec(Spec):
         about="Translate the development set with each row's model, and keep the best.",
         function="pbdmt.jobs.winner:choose_model",
         device="one",
-        follows_inputs=True,
     )
 
     labels: tuple[str, ...]
@@ -35,4 +34,6 @@ class WinnerSpec(Spec):
     direction: Direction
     dev: Ref
     decoding: Decoding
+    own_decodings: dict[str, Decoding] = {}
+    """By label, the rows that decode otherwise."""
     seed_spread: float

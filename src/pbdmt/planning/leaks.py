@@ -1,0 +1,51 @@
+"""A zero-shot or unsupervised score means nothing if parallel text got in by any way."""
+
+from collections.abc import Iterable
+
+from pbdmt.errors import PbdmtError, at
+from pbdmt.study.base import Ref, sides
+from pbdmt.study.plan import ancestry
+from pbdmt.study.tables import Table
+
+
+def _check_withheld(table: Table, direction: str, ancestors: Iterable[Ref]) -> None:
+    """Refuse a row that learnt from the parallel text that its table withholds.
+
+    `ancestors` are the row's models with their teachers, parents, dictionaries and data.
+    """
+    if table.withheld is None:
+        return
+    pairs_seen = {ref: ref.spec.learns_from_pairs() for ref in ancestors}
+    languages = set(sides(direction))
+    culprits = [name for name, pairs in pairs_seen.items() if languages in pairs]
+    if culprits:
+        raise PbdmtError(
+            f"{direction} does not belong in this table: parallel text of that pair was seen by "
+            f"{', '.join(culprits)}. Remove that text, or test another direction."
+        )
+    has_parallel_text: set[str] = set()
+    for pairs in pairs_seen.values():
+        has_parallel_text.update(*pairs)
+    if table.withheld == "language" and languages <= has_parallel_text:
+        raise PbdmtError(
+            f"{direction} is not unsupervised, since both languages have parallel text with "
+            "others. Move it to zero_shot."
+        )
+
+
+def with_data_checked(table: Table) -> Table:
+    """Refuse a row that saw what the table withholds, and note which data each row uses."""
+    if not table.withheld and not table.kinds_of_data:
+        return table
+    rows = []
+    for row in table.rows:
+        kinds_used = set()
+        for direction, chain in row.chains.items():
+            ancestors = ancestry(hop.model for hop in chain)  # an outside system has none
+            with at(f"tables.{table.name}: {row.system}"):
+                _check_withheld(table, direction, ancestors)
+            for kind, texts in table.kinds_of_data.items():
+                if any(text in ancestors for text in texts):
+                    kinds_used.add(kind)
+        rows.append(row.with_changes(uses=tuple(sorted(kinds_used))))
+    return table.with_changes(rows=tuple(rows))

@@ -1,0 +1,1 @@
+"""Where results live, which are out of date or unused, and what earlier releases stored."""

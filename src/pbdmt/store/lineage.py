@@ -1,0 +1,65 @@
+"""What a store folder holds, and what it was made from, as checksums.
+
+A key names settings, and making it again may give another output: a model trained on another
+machine, or text cleaned by changed code. So a folder is out of date if one of the checksums that
+it noted has changed. Dates say nothing, since copying a study changes them all.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+from pbdmt.files.checksums import sha256
+from pbdmt.files.versioned import read_json, write_json
+from pbdmt.study.base import Ref
+from pbdmt.study.keys import fingerprint
+
+FILE = ".lineage.json"
+"""It has the checksums by key, the folder's own among them."""
+_NOT_CONTENT = ("provenance.json", "download.json", "latency.json")
+
+
+def _sources(ref: Ref) -> Iterator[Ref]:
+    """Yield its inputs. A model's outputs differ by device, so their own inputs stand for them."""
+    for source in ref.inputs:
+        is_output_of_model = source.spec.job_kind.device != "none" and not source.spec.is_model
+        yield from _sources(source) if is_output_of_model else [source]
+
+
+class Lineage:
+    """It reads each folder's notes once."""
+
+    def __init__(self, named: Mapping[str, Ref], store: Mapping[str, Path]) -> None:
+        self._store = store
+        self._by_key = {ref.key: ref for ref in named.values()}
+        self._noted = cache(self._read)
+
+    def _read(self, key: str) -> dict[str, str]:
+        path = self._store[self._by_key[key]] / FILE
+        return read_json(path) if path.exists() else {}
+
+    def checksum(self, ref: Ref) -> str | None:
+        """Return that of a finished folder, if it has noted one."""
+        return self._noted(ref.key).get(ref.key)
+
+    def of_content(self, ref: Ref) -> str:
+        """Compute the checksum of a finished folder."""
+        folder = self._store[ref]
+        if ref.spec.is_model:
+            return sha256(folder / "model.safetensors")
+        files = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
+        return fingerprint([sha256(path) for path in files if path.name not in _NOT_CONTENT])
+
+    def note(self, ref: Ref) -> None:
+        """Write the notes of a finished folder. An input that has none is read for its checksum."""
+        checksums = {ref.key: self.of_content(ref)}
+        for source in _sources(ref):
+            if self._store[source].exists():
+                checksums[source.key] = self.checksum(source) or self.of_content(source)
+        write_json(self._store[ref] / FILE, checksums)
+
+    def is_outdated(self, ref: Ref) -> bool:
+        for key, noted in self._noted(ref.key).items():
+            if key in self._by_key and self.checksum(self._by_key[key]) not in (noted, None):
+                return True
+        return False

@@ -1,0 +1,1 @@
+"""From the store to what users read: tables, the report and the record."""

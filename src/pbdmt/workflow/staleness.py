@@ -1,0 +1,96 @@
+"""Which existing outputs are out of date, as far as Snakemake cannot see it.
+
+Snakemake goes by dates, and would train everything again for a copied folder, or for a token store
+that was deleted and made anew. So the rules ask here, where content decides.
+"""
+
+import filecmp
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+from pbdmt.files.versioned import read_json
+from pbdmt.store.migration import is_vague_overlap
+from pbdmt.study.base import Ref
+from pbdmt.study.keys import fingerprint
+from pbdmt.workflow.project import Project
+
+REPORT_NOTES = ".report.json"
+
+
+def table_state(project: Project, name: str) -> str:
+    """A hash of all that a table's files follow from: its plan, its metrics and its inputs."""
+    from pbdmt.evaluation.metrics import scorers_of  # most jobs do without sacreBLEU
+
+    plan = project.plan
+    metrics = {scorer.name: scorer.version for scorer in scorers_of(plan.tables[name])}
+    return fingerprint([plan.table_key(name), metrics, project.state_of(plan.table_inputs(name))])
+
+
+def kept_results(project: Project, name: str) -> dict[str, Any]:
+    """What the table was last scored as, or nothing if its state has changed since."""
+    path = project.table_results(name)
+    kept = read_json(path) if path.exists() else {}
+    return kept if kept.get("state") == table_state(project, name) else {}
+
+
+def report_state(project: Project) -> str:
+    plan = project.plan
+    tables = [(table_state(project, name), kept_results(project, name)) for name in plan.tables]
+    jobs = plan.needed_by(())
+    return fingerprint([tables, jobs, project.state_of(jobs), plan.study.description])
+
+
+def current_report(project: Project) -> dict[str, Any]:
+    """The notes of the last report, or nothing if it is out of date or a file of it is gone."""
+    path = project.public / REPORT_NOTES
+    notes = read_json(path) if path.exists() else {}
+    is_whole = all((project.public / file).exists() for file in notes.get("files", ()))
+    return notes if notes and is_whole and notes["state"] == report_state(project) else {}
+
+
+class Staleness:
+    """`is_forced` says whether the command line forces a spec's job."""
+
+    def __init__(self, project: Project, is_forced: Callable[[Ref], bool]) -> None:
+        self._project = project
+        self._is_forced = is_forced
+        self.runs_again = cache(self._runs_again)
+
+    def _runs_again(self, job: Ref) -> bool:
+        """Whether it is forced, or was made from other content, or comes after such a job."""
+        return (
+            self._is_forced(job)
+            or self._project.lineage.is_outdated(job)
+            or is_vague_overlap(job, self._project.store[job])
+            or any(map(self.runs_again, job.inputs))
+        )
+
+    def any_will_run(self, jobs: Iterable[Ref]) -> bool:
+        return any(not self._project.store[job].exists() or self.runs_again(job) for job in jobs)
+
+    def note_what_may_change(self) -> None:
+        """Before a job runs again, have the folders after it note what they were made from."""
+        project = self._project
+        for job in project.plan.needed_by(()):
+            lacks_notes = project.store[job].exists() and not project.lineage.checksum(job)
+            if lacks_notes and self.runs_again(job) and not project.lineage.is_outdated(job):
+                project.lineage.note(job)
+
+    def of_model(self, name: str) -> bool:
+        """Whether a public model is not the store's. Its JSON files tell, by their checksums."""
+        stored = self._project.store[name]
+        files = [path.name for path in stored.glob("[!.]*.json")]
+        equal, _, _ = filecmp.cmpfiles(stored, self._project.public_model(name), files, False)
+        return self.any_will_run([self._project.plan.named[name]]) or equal != files
+
+    def of_translation(self, file: str) -> bool:
+        name, inside = self._project.translations[file]
+        public = self._project.public / "translations" / file
+        if self.any_will_run([self._project.plan.named[name]]) or not public.exists():
+            return True
+        return not filecmp.cmp(self._project.store[name] / inside, public, shallow=False)
+
+    def of_table(self, name: str) -> bool:
+        is_current = kept_results(self._project, name).get("by_its_job")
+        return not is_current or self.any_will_run(self._project.plan.table_inputs(name))
