@@ -10,7 +10,7 @@ from typing import Any
 
 from pbdmt.corpus.text import read_lines, text_file
 from pbdmt.errors import PbdmtError
-from pbdmt.interop.fairseq_tools import Fairseq
+from pbdmt.interop.fairseq.tools import Fairseq
 from pbdmt.workflow.project import Project
 
 # Names of specs in the multi30k study.

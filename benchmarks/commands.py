@@ -15,7 +15,7 @@ import torch
 from benchmarks.bench import DEV, TRANSFORMER, Figures, build, dev_set, in_turns, spread, trained
 from pbdmt import Translator
 from pbdmt.corpus.text import read_lines, write_lines
-from pbdmt.interop.fairseq_jobs import child_seconds
+from pbdmt.interop.fairseq.jobs import child_seconds
 from pbdmt.workflow.project import Project
 
 SIZES = {"small": 1000, "large": 20_000}

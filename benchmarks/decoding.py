@@ -23,11 +23,11 @@ from benchmarks.bench import (
 from pbdmt.corpus.text import normalise
 from pbdmt.decoding.translator import BATCH_TOKENS, Translator
 from pbdmt.evaluation.metrics import Metric
-from pbdmt.interop.ctranslate2_export import export_ctranslate2
-from pbdmt.interop.fairseq_export import export_fairseq
-from pbdmt.interop.fairseq_tools import generate
+from pbdmt.interop.ctranslate2 import export_ctranslate2
+from pbdmt.interop.fairseq.exporting import export_fairseq
+from pbdmt.interop.fairseq.tools import generate
 from pbdmt.networks.stored import Model
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 from pbdmt.workflow.project import Project
 
 SEARCH = Decoding(beam=5)

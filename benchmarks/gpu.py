@@ -16,8 +16,8 @@ from pbdmt.batching.examples import Examples
 from pbdmt.batching.feed import feed
 from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.hardware import best_device, peak_flops, precision_name
-from pbdmt.study.costs import flops_per_token
 from pbdmt.study.plan import Plan
+from pbdmt.study.specs.costs import flops_per_token
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.vocabularies import RELEASED_ENTRIES
 from pbdmt.training.execution import Execution

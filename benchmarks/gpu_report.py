@@ -23,7 +23,7 @@ from benchmarks import gpu
 from benchmarks.bench import Figures
 from pbdmt.files.versioned import write_json
 from pbdmt.hardware import best_device, describe_run, tune_process
-from pbdmt.study.placement import FastPath
+from pbdmt.study.settings.cluster import FastPath
 from pbdmt.training.execution import Execution
 
 REPORT = Path("results/gpu-report.json")

@@ -15,8 +15,8 @@ from pbdmt.objectives.base import Forward
 from pbdmt.objectives.output_loss import Softmax, Sparse, cross_entropy, soft_cross_entropy
 from pbdmt.objectives.pbd import pbd_loss
 from pbdmt.objectives.teachers import ExactTeacher, Teacher
+from pbdmt.study.model_settings import TeacherCache
 from pbdmt.study.objectives.pbd import BidirectionalDistillation
-from pbdmt.study.recipes import TeacherCache
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training.teacher_cache import sparsify
 

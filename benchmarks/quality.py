@@ -3,14 +3,14 @@
 import torch
 
 from benchmarks.bench import TRANSFORMER, Figures, build, dev_set, fairseq
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.decoding.translator import Translator
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.files.versioned import read_json
 from pbdmt.files.writing import atomic
-from pbdmt.interop.fairseq_import import import_fairseq
-from pbdmt.interop.fairseq_jobs import follow
-from pbdmt.interop.fairseq_tools import binarise, training_options
+from pbdmt.interop.fairseq.importing import import_fairseq
+from pbdmt.interop.fairseq.jobs import follow
+from pbdmt.interop.fairseq.tools import binarise, training_options
 from pbdmt.networks.stored import Model
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.workflow.project import Project

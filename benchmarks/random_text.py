@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from pbdmt.corpus.lexicon import word_keys
-from pbdmt.corpus.segmenters import Spaces
-from pbdmt.corpus.vocabulary import EOS, MASK, SPECIALS, Vocabulary
+from pbdmt.corpus.dictionaries.lexicon import word_keys
+from pbdmt.corpus.subwords.segmenters import Spaces
+from pbdmt.corpus.subwords.vocabulary import EOS, MASK, SPECIALS, Vocabulary
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
 from pbdmt.study.base import inputs_in

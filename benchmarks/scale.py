@@ -12,10 +12,10 @@ import yaml
 from benchmarks.bench import Figures, kilobytes
 from pbdmt.corpus.clean import clean
 from pbdmt.corpus.demo.generate import generate
-from pbdmt.corpus.read import read_corpus
-from pbdmt.corpus.token_store import encode
-from pbdmt.corpus.vocabulary import learn_vocabulary
-from pbdmt.study.specs.text import Generated
+from pbdmt.corpus.sources.read import read_corpus
+from pbdmt.corpus.subwords.token_store import encode
+from pbdmt.corpus.subwords.vocabulary import learn_vocabulary
+from pbdmt.study.settings.corpora import Generated
 from pbdmt.workflow.project import Project
 
 SIZES = (10**6, 10**7)

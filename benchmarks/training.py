@@ -18,11 +18,11 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.bench import PBD, TRANSFORMER, Figures, fairseq, in_turns, ratio, spread, trained
 from pbdmt.batching.order import Cursor, shuffled
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.hardware import matmul_type, precision_name
-from pbdmt.interop.fairseq_tools import Fairseq, binarise, training_options
+from pbdmt.interop.fairseq.tools import Fairseq, binarise, training_options
 from pbdmt.networks.products import product
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training.process_group import ProcessGroup

@@ -14,7 +14,7 @@ from pydantic.fields import FieldInfo
 from pbdmt.experiments.discovery import Study
 from pbdmt.study import objectives
 from pbdmt.study.base import Settings
-from pbdmt.study.settings import Run
+from pbdmt.study.settings.study import Run
 from pbdmt.study.specs.models import Transfer
 
 INTRODUCTION = """# Settings

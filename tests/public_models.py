@@ -11,7 +11,7 @@ import transformers
 from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB_TAGS
 
 from pbdmt.corpus.demo.generate import generate
-from pbdmt.study.specs.text import Generated
+from pbdmt.study.settings.corpora import Generated
 
 CARD = "---\nlanguage: [en]\nlicense: cc-by-nc-4.0\n---\n# A model\n"
 SHAPE = {

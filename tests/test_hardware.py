@@ -5,7 +5,7 @@ import torch
 
 from pbdmt import PbdmtError
 from pbdmt.hardware import one_device, require_gpus
-from pbdmt.study.placement import Placement
+from pbdmt.study.settings.cluster import Placement
 
 CUDA_13_BUILD = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
 

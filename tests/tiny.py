@@ -11,13 +11,13 @@ import pytest
 import torch
 import yaml
 
-from pbdmt.corpus.download import download
+from pbdmt.corpus.fetch.download import download
+from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.corpus.text import read_lines
-from pbdmt.corpus.vocabulary import EOS
-from pbdmt.evaluation.references import StoredTestSets
+from pbdmt.evaluation.test_sets import StoredTestSets
 from pbdmt.files.writing import atomic
 from pbdmt.study.base import merged
-from pbdmt.study.recipes import Network
+from pbdmt.study.model_settings import Network
 from pbdmt.training.loop import train
 from pbdmt.workflow.job import Job
 from pbdmt.workflow.project import Project

@@ -19,8 +19,8 @@ from benchmarks.peers import eole, marian, sockeye
 from benchmarks.peers.process import PeerFailed, PeerProcess
 from benchmarks.peers.task import Setup, Task
 from benchmarks.training import CPU, Stepper, model_with_inputs
-from pbdmt.corpus.token_store import Sentences
-from pbdmt.corpus.vocabulary import SPECIALS, Vocabulary
+from pbdmt.corpus.subwords.token_store import Sentences
+from pbdmt.corpus.subwords.vocabulary import SPECIALS, Vocabulary
 from pbdmt.files.locations import Inputs
 from pbdmt.hardware import matmul_type
 from pbdmt.study.objectives.translation import CrossEntropy

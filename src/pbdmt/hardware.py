@@ -14,7 +14,7 @@ import torch
 from pbdmt.errors import PbdmtError
 from pbdmt.files.locks import claim
 from pbdmt.provenance import Stopwatch, provenance
-from pbdmt.study.placement import Placement
+from pbdmt.study.settings.cluster import Placement
 
 TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 PEAK_TFLOPS = {

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from pbdmt.batching.infilling import span_lengths
 from pbdmt.batching.noise import noised
 from pbdmt.batching.side import Editor, Side
-from pbdmt.corpus.dictionary import FILE
-from pbdmt.corpus.lexicon import Lexicon, build_lexicon
-from pbdmt.corpus.segmenters import Spaces
-from pbdmt.corpus.vocabulary import EOS, MASK, SPECIALS, Vocabulary
+from pbdmt.corpus.dictionaries.dictionary import FILE
+from pbdmt.corpus.dictionaries.lexicon import Lexicon, build_lexicon
+from pbdmt.corpus.subwords.segmenters import Spaces
+from pbdmt.corpus.subwords.vocabulary import EOS, MASK, SPECIALS, Vocabulary
 from pbdmt.study.noises.dual_masking import DualMasking
 from pbdmt.study.noises.infilling import Infilling
 from pbdmt.study.noises.one_span import SpanMasking, SpanSwitching

@@ -8,7 +8,7 @@ import tiny
 
 from pbdmt.batching.examples import Examples
 from pbdmt.batching.order import Cursor, epoch_sizes, shuffled
-from pbdmt.study.recipes import Sampling
+from pbdmt.study.model_settings import Sampling
 from pbdmt.training.trainer import initial_model
 
 

@@ -8,8 +8,8 @@ from pbdmt import PbdmtError
 from pbdmt.batching.examples import Examples
 from pbdmt.batching.side import Side
 from pbdmt.batching.subword_dropout import WHOLE, SubwordDropout, parts_of_subwords
-from pbdmt.corpus.segmenters import Spaces
-from pbdmt.corpus.vocabulary import EOS, SPECIALS, Vocabulary
+from pbdmt.corpus.subwords.segmenters import Spaces
+from pbdmt.corpus.subwords.vocabulary import EOS, SPECIALS, Vocabulary
 from pbdmt.networks.stored import Model
 
 

@@ -14,15 +14,15 @@ from pbdmt import PbdmtError
 from pbdmt.batching.examples import Examples
 from pbdmt.batching.side import Editor, Side
 from pbdmt.batching.switching import Switcher
-from pbdmt.corpus.dictionary import FILE
-from pbdmt.corpus.lexicon import Lexicon, build_lexicon
-from pbdmt.corpus.segmenters import Spaces
-from pbdmt.corpus.vocabulary import SPECIALS, Vocabulary
+from pbdmt.corpus.dictionaries.dictionary import FILE
+from pbdmt.corpus.dictionaries.lexicon import Lexicon, build_lexicon
+from pbdmt.corpus.subwords.segmenters import Spaces
+from pbdmt.corpus.subwords.vocabulary import SPECIALS, Vocabulary
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.objectives.base import Forward
 from pbdmt.objectives.self_distillation import self_distillation_loss
+from pbdmt.study.model_settings import Substitution
 from pbdmt.study.objectives.language_models import SelfDistilledMasking
-from pbdmt.study.recipes import Substitution
 from pbdmt.study.specs.dictionaries import LexiconSpec
 
 TEXT = {

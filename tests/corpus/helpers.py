@@ -15,11 +15,11 @@ from pbdmt.corpus.formats.reading import Reading
 from pbdmt.corpus.input_file import InputFile
 from pbdmt.corpus.languages import parse_pair
 from pbdmt.corpus.matching import matching_form
+from pbdmt.corpus.sources.user_files import read_rows
 from pbdmt.corpus.text import normalise, read_aligned
-from pbdmt.corpus.user_files import read_rows
 from pbdmt.files.versioned import read_json
 from pbdmt.study.reading import Hints
-from pbdmt.study.specs.text import Generated
+from pbdmt.study.settings.corpora import Generated
 
 CLEAN = "train.de-en.clean"
 AWKWARD_PAIRS = [

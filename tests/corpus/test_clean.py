@@ -11,9 +11,9 @@ from corpus.helpers import ENGLISH, cleaned, lines_file, own_project, reason_to_
 
 from pbdmt import PbdmtError
 from pbdmt.corpus.matching import matching_form
+from pbdmt.corpus.subwords.token_store import Sentences
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.corpus.text import stored_rows
-from pbdmt.corpus.token_store import Sentences
-from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.files.versioned import read_json
 
 

@@ -3,7 +3,7 @@
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.demo.languages import CONCEPTS, INVENTED, LANGUAGES
 from pbdmt.corpus.demo.meanings import Clause, Phrase
-from pbdmt.study.specs.text import Generated
+from pbdmt.study.settings.corpora import Generated
 
 
 def test_demo_languages_differ_in_order_and_agree_in_class_and_number():

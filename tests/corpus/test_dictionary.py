@@ -7,7 +7,7 @@ import tiny
 
 from pbdmt import PbdmtError
 from pbdmt.corpus.demo.generate import true_dictionary
-from pbdmt.corpus.dictionary import FILE, word_pairs
+from pbdmt.corpus.dictionaries.dictionary import FILE, word_pairs
 
 
 def test_dictionary_files_as_people_save_them():

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from pbdmt import PbdmtError
-from pbdmt.corpus import download as module
+from pbdmt.corpus.fetch import download as module
 from pbdmt.files.versioned import read_json
 from pbdmt.files.writing import atomic
 from pbdmt.study.base import Source

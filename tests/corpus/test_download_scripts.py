@@ -3,7 +3,7 @@
 import pytest
 
 from pbdmt import PbdmtError
-from pbdmt.corpus.download_scripts import listed_files
+from pbdmt.corpus.fetch.download_scripts import listed_files
 
 
 def test_a_script_is_read_as_a_list_or_refused():

@@ -7,7 +7,7 @@ import pytest
 from corpus.helpers import SOURCES, TARGETS, built_corpus, lines_file, read
 
 from pbdmt import PbdmtError
-from pbdmt.corpus.drift import LineLengths
+from pbdmt.corpus.checks.drift import LineLengths
 
 
 def drift(xs, ys):

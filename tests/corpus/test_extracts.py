@@ -8,7 +8,7 @@ import stand_ins
 import tiny
 
 from pbdmt import PbdmtError
-from pbdmt.corpus.extracts import extract_lines
+from pbdmt.corpus.sources.extracts import extract_lines
 from pbdmt.corpus.text import read_lines
 from pbdmt.study.specs.text import Extract
 

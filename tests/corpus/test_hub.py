@@ -15,7 +15,7 @@ from huggingface_hub import constants
 from interop.transformers_oracle import pbdmt
 
 from pbdmt import PbdmtError, Translator
-from pbdmt.corpus.hub import origin_of
+from pbdmt.corpus.fetch.hub import origin_of
 from pbdmt.networks.stored import Model
 from pbdmt.workflow.sources import check_sources
 

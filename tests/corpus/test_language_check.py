@@ -18,13 +18,13 @@ from corpus.helpers import (
 )
 
 from pbdmt import PbdmtError
+from pbdmt.corpus.checks.language_check import mismatch
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.formats.reading import Reading
 from pbdmt.corpus.input_file import InputFile
-from pbdmt.corpus.language_check import mismatch
-from pbdmt.corpus.user_files import read_rows
+from pbdmt.corpus.sources.user_files import read_rows
 from pbdmt.study.reading import Hints
-from pbdmt.study.specs.text import Generated
+from pbdmt.study.settings.corpora import Generated
 
 
 @pytest.mark.parametrize("save", [tsv, lambda r: tsv([("en", "de"), *r]), jsonl, tmx])

@@ -1,6 +1,6 @@
 """The segmenters of public models. Their cutting is tested with the models, in tests/interop."""
 
-from pbdmt.interop.public_vocabulary import masked_lm_vocabulary
+from pbdmt.interop.transformers.public_vocabulary import masked_lm_vocabulary
 
 
 def test_wordpiece_is_joined_with_the_usual_spaces(public):

@@ -1,5 +1,6 @@
 """The job that reads a corpus into the store."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,10 @@ def test_one_bad_byte_costs_a_training_corpus_one_line(byte):
     assert read_json(folder / "counts.json") == {"read": 1000, "undecodable": 1}
     found, reading = read("a", "b", pair="en-qaa")
     assert (len(found), reading.summary()[-1][:15]) == (999, "left out 1 rows")
+    as_test_set = tiny.project(corpora={"test": {"generated": None, "files": damaged([700])}})
+    with pytest.raises(PbdmtError, match="test set must lose no line"):  # it has that very folder
+        tiny.build(as_test_set, "ablation.overlap")
+    shutil.rmtree(folder)
     with pytest.raises(PbdmtError, match=r"line 701 .* test set must lose no line"):
         built_corpus("test", files=damaged([700]))
     with pytest.raises(PbdmtError, match="line 1"):

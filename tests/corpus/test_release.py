@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from pbdmt.corpus.clean import clean
-from pbdmt.corpus.segmenters import MosesBpe, without_bpe
+from pbdmt.corpus.subwords.segmenters import MosesBpe, without_bpe
+from pbdmt.corpus.subwords.vocabulary import EOS, SPECIALS, Vocabulary
 from pbdmt.corpus.text import SEGMENTED, read_lines, write_lines
-from pbdmt.corpus.vocabulary import EOS, SPECIALS, Vocabulary
 from pbdmt.study.base import Ref
 from pbdmt.study.specs.text import CleanSpec
 

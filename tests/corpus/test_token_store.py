@@ -6,9 +6,9 @@ from corpus.helpers import CLEAN, own_project
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pbdmt.corpus.subwords.token_store import Sentences, spans
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.corpus.text import read_lines
-from pbdmt.corpus.token_store import Sentences, spans
-from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.files.versioned import read_json
 
 

@@ -5,7 +5,7 @@ import tiny
 from corpus.helpers import CLEAN, own_project
 
 from pbdmt import PbdmtError
-from pbdmt.corpus.vocabulary import EOS, UNK, Vocabulary
+from pbdmt.corpus.subwords.vocabulary import EOS, UNK, Vocabulary
 
 
 def vocabulary_of(train, size):

@@ -2,7 +2,7 @@
 
 import torch
 
-from pbdmt.corpus.vocabulary import EOS
+from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.decoding.beam import beam_search
 from pbdmt.decoding.incremental import IncrementalDecoder
 from pbdmt.networks.packing import Packed

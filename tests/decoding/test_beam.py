@@ -10,10 +10,10 @@ from decoding.helpers import log_p, plain_search, search
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pbdmt.corpus.vocabulary import BOS, EOS, PAD
+from pbdmt.corpus.subwords.vocabulary import BOS, EOS, PAD
 from pbdmt.decoding.beam import best_continuations
 from pbdmt.networks.encoder_decoder import EncoderDecoder
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 
 
 @pytest.mark.parametrize(("beam", "penalty"), [(1, 1.0), (3, 0.0), (5, 1.0), (4, 2.0)])

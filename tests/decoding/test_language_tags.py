@@ -6,8 +6,8 @@ import torch
 from equations import load
 
 from pbdmt import PbdmtError, Translator
+from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.corpus.text import read_lines
-from pbdmt.corpus.vocabulary import EOS
 from pbdmt.networks.packing import Packed
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from equations import load
 
-from pbdmt.corpus.vocabulary import EOS, MASK
+from pbdmt.corpus.subwords.vocabulary import EOS, MASK
 from pbdmt.decoding.mask_predict import mask_predict, masks_at
 from pbdmt.networks.packing import Packed
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 
 
 @torch.no_grad()

@@ -5,7 +5,7 @@ from decoding.helpers import plain_search, search
 from pbdmt import Translator
 from pbdmt.decoding import translator as translator_module
 from pbdmt.networks.stored import Model
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 
 
 def test_cached_and_uncached_search_agree_on_a_trained_model(demo):

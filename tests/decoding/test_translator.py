@@ -5,7 +5,7 @@ import tiny
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.corpus.writing_systems import join_sentences
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import pytest
 import sacrebleu
 from evaluation.made_up import REFERENCE, noisy
 
-from pbdmt.evaluation.comparison import compare_systems
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.outputs import ScoredOutputs, System
-from pbdmt.evaluation.significance import holm
+from pbdmt.evaluation.statistics.comparison import compare_systems
+from pbdmt.evaluation.statistics.significance import holm
 
 
 def differences(*systems, metric="bleu", reference=REFERENCE, **options):

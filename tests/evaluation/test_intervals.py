@@ -8,9 +8,9 @@ import tiny
 from scipy import stats
 
 from pbdmt.corpus.text import read_lines
-from pbdmt.evaluation.intervals import Seeds, Uncertain, usual_variance
 from pbdmt.evaluation.metrics import Metric
-from pbdmt.evaluation.significance import RESAMPLES, Estimate, estimate, mean, resamples
+from pbdmt.evaluation.statistics.intervals import Seeds, Uncertain, usual_variance
+from pbdmt.evaluation.statistics.significance import RESAMPLES, Estimate, estimate, mean, resamples
 from pbdmt.study.base import slug
 from pbdmt.workflow.project import Project
 

@@ -6,7 +6,7 @@ from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.text import read_lines
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.off_target import Identifier
-from pbdmt.study.specs.text import Generated
+from pbdmt.study.settings.corpora import Generated
 
 
 def test_off_target_counts_other_languages_and_empty_lines():

@@ -6,12 +6,12 @@ import sacrebleu
 import tiny
 from evaluation.made_up import PUBLISHED, REFERENCE, noisy
 
-from pbdmt.evaluation.estimates import Estimates
 from pbdmt.evaluation.metrics import Metric, scorers_of
-from pbdmt.evaluation.results import Results, evaluate
 from pbdmt.evaluation.runs import RowRun
+from pbdmt.evaluation.statistics.estimates import Estimates
+from pbdmt.evaluation.statistics.results import Results, evaluate
 from pbdmt.files.versioned import read_json, write_json
-from pbdmt.study.recipes import Training
+from pbdmt.study.model_settings import Training
 from pbdmt.study.tables import Column
 
 WMT14 = (Column("wmt14", "en-de"),)
@@ -62,7 +62,7 @@ def test_neither_a_trial_nor_a_row_that_stopped_early_decides_a_claim():
         training = Training(steps=2000, batch_tokens=1, learning_rate=0.01)
         settings = {"training": training.model_dump() | {"weight_decay": weight_decay}}
         noted = {"metrics": {"validations": curve}, "provenance": {"settings": settings}}
-        return {"stage": "train_model", "key": "k", **noted}
+        return {"stage": "train_model", "key": "k", "only_tried": False, **noted}
 
     steep = job(weight_decay=0.05)
     annealed = job(weight_decay=0.5)

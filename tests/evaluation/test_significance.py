@@ -5,9 +5,9 @@ import sacrebleu
 from evaluation.made_up import REFERENCE, noisy
 from sacrebleu.significance import PairedTest
 
-from pbdmt.evaluation.intervals import Uncertain
 from pbdmt.evaluation.metrics import Metric
-from pbdmt.evaluation.significance import estimate, resamples
+from pbdmt.evaluation.statistics.intervals import Uncertain
+from pbdmt.evaluation.statistics.significance import estimate, resamples
 
 
 def test_intervals_and_p_values_agree_with_sacrebleu():

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from pbdmt.evaluation.verdicts import improves_fast, outlasts_memory, verdict
-from pbdmt.study.recipes import Training
+from pbdmt.evaluation.statistics.verdicts import improves_fast, outlasts_memory, verdict
+from pbdmt.study.model_settings import Training
 from pbdmt.training.optimiser import learning_rate
 
 

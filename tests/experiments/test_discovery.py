@@ -34,7 +34,7 @@ from pbdmt.experiments import tables
 
 tables.__path__.append("further")
 from pbdmt.store.paths import plan_run
-from pbdmt.study.settings import Run
+from pbdmt.study.settings.study import Run
 
 print(list(plan_run(Run(study="tiny.yaml")).tables))
 runpy.run_path(sys.argv[1], run_name="__main__")

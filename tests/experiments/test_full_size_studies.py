@@ -12,9 +12,9 @@ import yaml
 from sacrebleu import DATASETS
 
 from pbdmt import PbdmtError
+from pbdmt.corpus.subwords.token_store import Sentences
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.corpus.text import stored_lines
-from pbdmt.corpus.token_store import Sentences
-from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files.versioned import read_json
 from pbdmt.files.yaml_files import read_yaml
@@ -22,7 +22,7 @@ from pbdmt.networks.stored import Model
 from pbdmt.planning.study_files import study_file
 from pbdmt.reporting.tables import markdown
 from pbdmt.study.base import merged
-from pbdmt.study.costs import FILL, cost, total
+from pbdmt.study.specs.costs import FILL, cost, total
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.text import DownloadSpec
 from pbdmt.study.tables import Column
@@ -255,7 +255,7 @@ def small_paper(study="paper", **more):
 @pytest.fixture
 def any_language(monkeypatch):
     """The stand-ins are nonsense, which the check of a corpus's languages rightly refuses."""
-    monkeypatch.setattr("pbdmt.corpus.vetting.mismatch", lambda rows, languages: None)
+    monkeypatch.setattr("pbdmt.corpus.checks.vetting.mismatch", lambda rows, languages: None)
 
 
 @pytest.mark.slow

@@ -18,10 +18,10 @@ from typer.testing import CliRunner
 
 from pbdmt import PbdmtError, Translator
 from pbdmt.cli.main import app
-from pbdmt.corpus.fairseq_data import binarised_lines, read_dictionary
-from pbdmt.corpus.segmenters import MosesBpe
-from pbdmt.corpus.vocabulary import Vocabulary
-from pbdmt.interop.ctranslate2_export import export_ctranslate2
+from pbdmt.corpus.sources.fairseq_data import binarised_lines, read_dictionary
+from pbdmt.corpus.subwords.segmenters import MosesBpe
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
+from pbdmt.interop.ctranslate2 import export_ctranslate2
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
 

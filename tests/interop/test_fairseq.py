@@ -13,16 +13,16 @@ from typer.testing import CliRunner
 
 from pbdmt import Translator
 from pbdmt.cli.main import app
-from pbdmt.corpus.fairseq_data import read_binarised, read_dictionary, write_dictionary
-from pbdmt.corpus.segmenters import Spaces
+from pbdmt.corpus.sources.fairseq_data import read_binarised, read_dictionary, write_dictionary
+from pbdmt.corpus.subwords.segmenters import Spaces
+from pbdmt.corpus.subwords.vocabulary import PAD, SPECIALS, Vocabulary
 from pbdmt.corpus.text import read_lines
-from pbdmt.corpus.vocabulary import PAD, SPECIALS, Vocabulary
 from pbdmt.decoding.beam import beam_search
 from pbdmt.decoding.incremental import IncrementalDecoder
-from pbdmt.interop.fairseq_tools import Fairseq, generate
+from pbdmt.interop.fairseq.tools import Fairseq, generate
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model, ModelConfig
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 
 ENVIRONMENT = Path(os.environ.get("PBDMT_FAIRSEQ_ENV", "unset")).absolute()
 pytestmark = [

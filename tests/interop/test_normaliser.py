@@ -5,8 +5,8 @@ from pathlib import Path
 
 import sentencepiece
 
+from pbdmt.corpus.subwords.vocabulary import train_sentencepiece
 from pbdmt.corpus.text import normalise
-from pbdmt.corpus.vocabulary import train_sentencepiece
 from pbdmt.interop.normaliser import save_for_export
 
 

@@ -7,9 +7,9 @@ import torch
 import transformers
 
 from pbdmt import PbdmtError, Translator
+from pbdmt.corpus.subwords.token_store import Sentences
+from pbdmt.corpus.subwords.vocabulary import EOS, Vocabulary
 from pbdmt.corpus.text import read_lines
-from pbdmt.corpus.token_store import Sentences
-from pbdmt.corpus.vocabulary import EOS, Vocabulary
 from pbdmt.objectives.teachers import cache_arrays
 from pbdmt.training.trainer import initial_model
 
@@ -34,7 +34,9 @@ def cached(folder, **teaching):
 
 @pytest.mark.parametrize("kind", ["xlm_roberta", "bert"])
 def test_the_cache_has_what_transformers_predicts_at_a_mask(public, kind, monkeypatch):
-    monkeypatch.setattr("pbdmt.interop.public_teacher.matmul_type", lambda *_: torch.float32)
+    monkeypatch.setattr(
+        "pbdmt.interop.transformers.public_teacher.matmul_type", lambda *_: torch.float32
+    )
     store, targets, ids, weights, vocabulary = cached(public(kind), epochs=0, passes=3, entries=5)
     tokenizer = transformers.AutoTokenizer.from_pretrained(public(kind))
     oracle = transformers.AutoModelForMaskedLM.from_pretrained(public(kind)).eval()

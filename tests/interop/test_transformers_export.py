@@ -13,8 +13,8 @@ from interop.transformers_oracle import load, our_ids, our_limit, our_logits, pb
 from public_models import randomise, text
 
 from pbdmt import PbdmtError, Translator
-from pbdmt.corpus.segmenters import Spaces
-from pbdmt.corpus.vocabulary import EOS, SPECIALS, Vocabulary, train_sentencepiece
+from pbdmt.corpus.subwords.segmenters import Spaces
+from pbdmt.corpus.subwords.vocabulary import EOS, SPECIALS, Vocabulary, train_sentencepiece
 from pbdmt.networks.stored import Model, ModelConfig
 
 LANGUAGES = ("en", "de")

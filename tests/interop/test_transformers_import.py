@@ -14,7 +14,7 @@ from public_models import TAGS, TRANSLATORS, text
 from safetensors.torch import load_file, save_file
 
 from pbdmt import PbdmtError, Translator
-from pbdmt.corpus.vocabulary import UNK
+from pbdmt.corpus.subwords.vocabulary import UNK
 from pbdmt.networks.stored import Model
 
 LANGUAGES = ("en", "de")

@@ -9,7 +9,7 @@ from pbdmt import Translator
 from pbdmt.batching.examples import SOURCE, TARGET, pack
 from pbdmt.cli.main import app
 from pbdmt.decoding.translator import MAX_LENGTH_MARGIN, MAX_LENGTH_RATIO
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 
 
 def pbdmt(*arguments):

@@ -5,7 +5,7 @@ import sacrebleu
 
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.jobs.winner import judge
-from pbdmt.study.specs.text import Generated
+from pbdmt.study.settings.corpora import Generated
 
 REFERENCE = list(generate(Generated(lines=200, seed=1), "en"))
 

@@ -5,7 +5,7 @@ import tiny
 import torch
 from networks.helpers import VARIANTS, jittered, torch_stack
 
-from pbdmt.corpus.vocabulary import EOS
+from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.packing import Packed
 

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from equations import assert_same, load
 
-from pbdmt.corpus.vocabulary import EOS, MASK
+from pbdmt.corpus.subwords.vocabulary import EOS, MASK
 from pbdmt.networks.packing import Layout, Packed
 from pbdmt.networks.stored import Model
 from pbdmt.objectives import ctc

@@ -9,8 +9,8 @@ from equations import assert_same
 
 from pbdmt.objectives import loss_kernels
 from pbdmt.objectives.output_loss import Softmax, Sparse, cross_entropy, soft_cross_entropy
-from pbdmt.objectives.r_drop import divergences
-from pbdmt.study.recipes import TeacherCache
+from pbdmt.objectives.translation import divergences
+from pbdmt.study.model_settings import TeacherCache
 from pbdmt.training.teacher_cache import sparsify
 
 

@@ -9,16 +9,16 @@ from tiny import LM, PBD, TRANSFORMER, project
 
 from pbdmt import PbdmtError
 from pbdmt.batching.examples import Examples
-from pbdmt.corpus.vocabulary import EOS
+from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Forward
 from pbdmt.objectives.pbd import pbd_loss
 from pbdmt.objectives.self_distillation import choose_targets, pretraining_loss
 from pbdmt.objectives.teachers import CachedTeacher, ExactTeacher
 from pbdmt.objectives.translation import translation_loss
+from pbdmt.study.model_settings import TeacherCache
 from pbdmt.study.objectives.pbd import BidirectionalDistillation
 from pbdmt.study.objectives.translation import CrossEntropy
-from pbdmt.study.recipes import TeacherCache
 from pbdmt.study.specs.teachers import TeacherCacheSpec
 from pbdmt.training.teacher_cache import cache_teacher, sparsify
 

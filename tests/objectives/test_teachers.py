@@ -10,13 +10,13 @@ from equations import load
 
 from pbdmt import PbdmtError
 from pbdmt.batching.examples import Examples
-from pbdmt.corpus.vocabulary import MASK
+from pbdmt.corpus.subwords.vocabulary import MASK
 from pbdmt.networks.masked_lm import Text
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward
-from pbdmt.objectives.teacher_input import Reading
+from pbdmt.objectives.teacher_input import TeachingRules
 from pbdmt.objectives.teachers import ExactTeacher, Partial, PartialTeacher
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.teachers import TeacherCacheSpec
@@ -116,7 +116,7 @@ def test_a_monolingual_token_learns_the_row_of_the_clean_word_that_it_stands_for
     teacher = Model.load(whole.store["lm"])
     _, examples = load(whole, "pbd-mt")
     batch = examples.batch(np.arange(len(examples) - 4, len(examples)), (1,))
-    source, target = ExactTeacher(teacher, Reading(("qac-qac",), "both"))(batch)
+    source, target = ExactTeacher(teacher, TeachingRules(("qac-qac",), "both"))(batch)
     clean = [alone(teacher, y, "qac") for y in sentences(batch.target)]
     torch.testing.assert_close(target.states, torch.cat(clean))
 
@@ -143,7 +143,7 @@ def test_which_tokens_are_taught(whole, switched_words):
     teacher = Model.load(whole.store["lm"])
     _, examples = load(whole, "pbd-mt")
     batch = examples.batch(np.arange(0, len(examples), 7), (1,))
-    reading = Reading(("en-en", "qac-qac"), switched_words=switched_words)
+    reading = TeachingRules(("en-en", "qac-qac"), switched_words=switched_words)
     source, target = ExactTeacher(teacher, reading)(batch)
     is_pair = torch.tensor([first != second for first, second in batch.languages])
     in_pair = is_pair[batch.source.layout.sentences]

@@ -14,7 +14,7 @@ from reporting.finished_run import _a_finished_run as _a_finished_run
 from pbdmt.cli.compare import compare
 from pbdmt.corpus.text import write_lines
 from pbdmt.reporting.latex import latex_floats
-from pbdmt.reporting.tables import Grid
+from pbdmt.reporting.tables import Grid, Number
 from pbdmt.workflow.results.report import update_report
 from pbdmt.workflow.results.tables import make_table
 
@@ -62,7 +62,9 @@ def test_a_users_names_come_out_as_they_were_written():
 
 def test_a_table_too_wide_and_too_tall_for_a_page_loses_no_cell():
     header = ["BLEU", *(f"wmt{n // 4} en-x{n}" for n in range(14))]
-    rows = [[f"System {row}", *(f"{row}.{n:02} ± 0.5" for n in range(14))] for row in range(45)]
+    rows = [
+        [f"System {row}", *(Number(row + n / 100, 2, 0.5) for n in range(14))] for row in range(45)
+    ]
     groups = {n + 1: f"wmt{n // 4}" for n in range(14)}
     text = typeset(latex_floats(Grid(header, rows, groups), "Title", "Caption.", "x"))
     assert set(re.findall(r"\d+\.\d\d", text)) == {cell[:-6] for row in rows for cell in row[1:]}

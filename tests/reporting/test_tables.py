@@ -5,8 +5,8 @@ import csv
 import pandas as pd
 import tiny
 
-from pbdmt.evaluation.results import Results
-from pbdmt.evaluation.scores import Score
+from pbdmt.evaluation.statistics.results import Results
+from pbdmt.evaluation.statistics.scores import Score
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.reporting.table_files import csv_text
 from pbdmt.reporting.tables import Grid, markdown_grid
@@ -34,7 +34,7 @@ def test_a_full_size_table_shows_the_distance_from_the_published_score():
     scored = ScoredTable(table, [], Results.from_lines(lines, []), [], at_full_size=True)
     baseline, pbd = scored.grid("bleu").rows[:2]
     assert baseline[:3] == ["Transformer", "missing", ""]
-    assert pbd[:3] == ["PBD-MT", "28.5 ± 0.7 (-0.6)", ""]
+    assert list(map(str, pbd[:3])) == ["PBD-MT", "28.5 ± 0.7 (-0.6)", ""]
     assert scored.grid("bleu").rows[-1][:2] == ["PBD-MT (published)", "29.1"]
     small = ScoredTable(table, [], scored.results, [])
     assert not any("published" in row[0] for row in small.grid("bleu").rows)

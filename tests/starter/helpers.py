@@ -8,7 +8,7 @@ import tiny
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.starter.survey import UserCorpus, survey_corpus
 from pbdmt.study.reading import Hints
-from pbdmt.study.specs.text import Generated
+from pbdmt.study.settings.corpora import Generated
 
 AWKWARD = "my café's $(touch oops) #1: a.tsv"
 

@@ -8,9 +8,9 @@ import tiny
 from starter.helpers import demo_tsv, rows_of
 
 from pbdmt import PbdmtError, Translator
-from pbdmt.corpus.segmenters import MosesBpe
+from pbdmt.corpus.subwords.segmenters import MosesBpe
+from pbdmt.corpus.subwords.vocabulary import SPECIALS, UNK, Vocabulary
 from pbdmt.corpus.text import read_lines
-from pbdmt.corpus.vocabulary import SPECIALS, UNK, Vocabulary
 from pbdmt.networks.stored import Model, ModelConfig
 from pbdmt.training.trainer import initial_model
 
@@ -61,13 +61,9 @@ def test_any_model_is_finetuned_on_a_new_language(init, whole, parent):
 
 def test_a_parent_that_knows_the_direction_is_a_row_and_keeps_its_subwords(init, built):
     project, _ = init("--train", demo_tsv("a", "en", "qaa"), "--finetune", built.store[tiny.PBD])
-    assert [row.system for row in project.plan.tables["adaptation"].rows] == [
-        "Direct",
-        "Parent",
-        "Finetuned",
-    ]
+    assert list(project.plan.tables) == ["methods"]
     assert {"Parent", "Finetuned"} <= set(rows_of(project))
-    store = tiny.build(project, "adaptation.parent.en-qaa.seed1", "parent.joint.vocabulary")
+    store = tiny.build(project, "methods.parent.en-qaa.seed1", "parent.joint.vocabulary")
     assert (
         Vocabulary.load(store["parent.joint.vocabulary"]).hash
         == Model.load(store["parent"]).source.hash
@@ -82,7 +78,7 @@ def test_a_public_model_is_trimmed_and_finetuned_on_a_new_language(init, public,
     project, output = init("--train", corpus, "--finetune", f"hf:{public(kind)}", pair="en-qac")
     assert "forbids commercial use" in output
     assert "no target language qac" in output
-    assert [row.system for row in project.plan.tables["adaptation"].rows] == ["Direct", "Finetuned"]
+    assert {"Parent", "Finetuned"} & set(rows_of(project)) == {"Finetuned"}
     store = tiny.build(project, "finetuned-en-qac")
     parent = Model.load(store["parent"])
     child = initial_model(project.plan.specs["finetuned-en-qac"], store)
@@ -108,7 +104,7 @@ def test_a_public_model_that_knows_the_direction_is_a_row(init, public):
     project, _ = init(
         "--train", corpus, "--trust", "--finetune", f"hf:{public('m2m100')}", pair="en-de"
     )
-    name = "adaptation.parent.en-de.seed1"
+    name = "methods.parent.en-de.seed1"
     assert list(read_lines(tiny.build(project, name)[name] / "test.txt"))
 
 
@@ -125,3 +121,11 @@ def test_a_public_teacher_gets_its_row(init, public):
         with pytest.raises(PbdmtError, match=message):
             init("--train", corpus, *options, folder="other")
     assert not Path("other").exists()
+
+
+def test_the_table_adaptation_sets_a_finetuned_model_beside_its_parent_and_a_new_one(built):
+    table = {"direction": "en-qaa", **tiny.SPLITS, "model": str(built.store[tiny.PBD])}
+    project = tiny.project(tables={"ablation": None, "adaptation": table})
+    rows = project.plan.tables["adaptation"].rows
+    assert [row.system for row in rows] == ["Direct", "Parent", "Finetuned"]
+    assert project.plan.specs["finetuned-en-qaa"].rule == "finetune_model"

@@ -10,7 +10,7 @@ from starter.helpers import demo_tsv, rows_of
 from pbdmt import PbdmtError, Translator
 from pbdmt.networks.stored import Model
 from pbdmt.starter.machine import Machine
-from pbdmt.study.specs.models import ModelSpec
+from pbdmt.workflow.project import Project
 
 
 def test_init_takes_given_sets_more_files_and_monolingual_text(init):
@@ -33,7 +33,6 @@ def test_init_takes_given_sets_more_files_and_monolingual_text(init):
     specs = project.plan.specs
     assert [data.languages for data in specs["lm-en-qaa"].data] == [("en", "qaa"), ("en",)]
     assert specs["train_and_1_more.en-qaa.clean"].corpora == ("train.en-qaa", "train_2.en-qaa")
-    assert "monolingual text too" in project.plan.tables["ablation"].caption
     assert Translator.load(tiny.build(project, tiny.PBD)[tiny.PBD]).translate(["A dog."])
 
 
@@ -108,10 +107,12 @@ def test_a_larger_texts_hours_go_to_the_transformer_first(init, monkeypatch):
     assert int(re.search(r"about (\d+) minutes", output)[1]) == pytest.approx(0.3 * 60, rel=0.1)
 
 
-def test_the_table_ablation_trains_nothing_of_its_own(init):
-    project, _ = init("--train", demo_tsv("a", "en", "qaa"))
-    models = set(project.plan.of_kind(ModelSpec))
-    assert {tiny.PBD, tiny.TRANSFORMER} <= models <= set(project.plan.needed_by(["methods"]))
+def test_a_row_that_is_left_out_is_not_trained_for_any_other_table(init):
+    init("--train", demo_tsv("a", "en", "qaa"), "--hours", "100")
+    study = Path("mine/study.yaml")
+    assert tiny.PBD in Project.load({"study": str(study)}).plan.specs
+    study.write_text(study.read_text() + "    rows: {PBD-MT: null}\n")
+    assert not {tiny.PBD, tiny.LM} & Project.load({"study": str(study)}).plan.specs.keys()
 
 
 def test_init_shows_sample_pairs_and_joins_shards(init):

@@ -12,7 +12,7 @@ from pbdmt.networks import products
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.objectives.base import TrainingProgress
-from pbdmt.study import costs
+from pbdmt.study.specs import costs
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.public_models import TrimmedVocabularySpec
 from pbdmt.training.process_group import ProcessGroup

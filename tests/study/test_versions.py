@@ -4,19 +4,19 @@ import pytest
 import tiny
 
 from pbdmt.files.versioned import read_json
+from pbdmt.study.model_settings import Substitution
 from pbdmt.study.noises.infilling import Infilling
 from pbdmt.study.objectives.contrastive import Contrastive
-from pbdmt.study.recipes import Substitution
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.workflow.project import Project
 
 
 def changed_models(before, after):
-    return {name for name in after.of_kind(ModelSpec) if before.keys[name] != after.keys[name]}
+    return {name for name in after.of_kind(ModelSpec) if before[name] != after.keys[name]}
 
 
 def test_a_new_version_of_an_objective_trains_only_its_models_and_their_children(monkeypatch):
-    before = tiny.whole().plan
+    before = tiny.whole().plan.keys
     monkeypatch.setattr(Contrastive, "version", 2)
     assert changed_models(before, tiny.whole().plan) == {
         *("mrasp2", "mrasp2-parent", "mrasp2-finetuned-en-qac", "mrasp2-fully-nat-en-qaa"),
@@ -26,7 +26,7 @@ def test_a_new_version_of_an_objective_trains_only_its_models_and_their_children
 
 
 def test_so_does_a_new_version_of_a_noise(monkeypatch):
-    before = tiny.whole().plan
+    before = tiny.whole().plan.keys
     monkeypatch.setattr(Infilling, "version", 2)
     assert changed_models(before, tiny.whole().plan) == {"mbart", "mbart-finetuned-en-qac"}
     monkeypatch.setattr(Substitution, "version", 2)

@@ -12,7 +12,7 @@ from pbdmt import Translator
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.evaluation.off_target import Identifier
 from pbdmt.files.versioned import read_json
-from pbdmt.study.specs.text import Generated
+from pbdmt.study.settings.corpora import Generated
 from pbdmt.workflow.project import Project
 
 pytestmark = pytest.mark.slow

@@ -12,7 +12,7 @@ from pbdmt import Translator
 from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import TrainingProgress
-from pbdmt.study.placement import FastPath, Placement
+from pbdmt.study.settings.cluster import FastPath, Placement
 from pbdmt.training import loop
 from pbdmt.training.check import check
 from pbdmt.training.execution import Execution

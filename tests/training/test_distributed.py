@@ -13,13 +13,12 @@ import torch
 from safetensors.torch import load_file
 
 from pbdmt import PbdmtError
-from pbdmt.corpus.token_store import Sentences
+from pbdmt.corpus.subwords.token_store import Sentences
 from pbdmt.files.versioned import read_json
-from pbdmt.study.placement import Placement
+from pbdmt.study.settings.cluster import Placement
 from pbdmt.training.execution import Ending, Execution
-from pbdmt.training.job import WORKER, run_training
 from pbdmt.training.launch import torchrun, torchrun_command
-from pbdmt.training.worker import Task
+from pbdmt.training.worker import WORKER, Task, run_training
 
 # Three micro-batches of unlike sizes on two processes, with dropout, substitution and a teacher.
 TRAINING = {"steps": 4, "update_tokens": 500, "epsilon": 1e-3, "clip_norm": 0}

@@ -5,7 +5,7 @@ import tiny
 import torch
 
 from pbdmt.networks.encoder_decoder import EncoderDecoder
-from pbdmt.study.recipes import Training
+from pbdmt.study.model_settings import Training
 from pbdmt.training.optimiser import Optimiser, learning_rate, orthogonalise
 
 

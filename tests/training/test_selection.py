@@ -2,7 +2,7 @@
 
 import pytest
 
-from pbdmt.study.recipes import Training
+from pbdmt.study.model_settings import Training
 from pbdmt.training.selection import has_stopped_improving, selected_steps
 
 

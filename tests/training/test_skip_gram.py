@@ -4,7 +4,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from pbdmt.corpus.token_store import Sentences
+from pbdmt.corpus.subwords.token_store import Sentences
 from pbdmt.training.skip_gram import skip_gram
 
 

@@ -11,7 +11,7 @@ from training.helpers import NO_DROPOUT, gradient, make_trainer
 
 from pbdmt import PbdmtError
 from pbdmt.batching.order import every_batch
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.networks.stored import Model
 from pbdmt.training.execution import Execution
 from pbdmt.training.process_group import ProcessGroup

@@ -3,7 +3,7 @@
 import pytest
 
 from pbdmt import PbdmtError
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.networks.stored import Model
 from pbdmt.training.transfer import copy_parts
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from pbdmt.batching.side import NO_WORD, Editor, Flags, Side, choose_in_groups
-from pbdmt.corpus.lexicon import Lexicon
-from pbdmt.corpus.token_store import Integers
+from pbdmt.corpus.dictionaries.lexicon import Lexicon
+from pbdmt.corpus.subwords.token_store import Integers
 from pbdmt.study.noises.dual_masking import DualMasking
 
 

@@ -15,15 +15,15 @@ from pbdmt.batching.noise import noised
 from pbdmt.batching.side import Editor, Flags, Side
 from pbdmt.batching.subword_dropout import SubwordDropout
 from pbdmt.batching.switching import Switcher
-from pbdmt.corpus.lexicon import Lexicon
-from pbdmt.corpus.token_store import Integers, Sentences, spans
-from pbdmt.corpus.vocabulary import EOS, UNK
+from pbdmt.corpus.dictionaries.lexicon import Lexicon
+from pbdmt.corpus.subwords.token_store import Integers, Sentences, spans
+from pbdmt.corpus.subwords.vocabulary import EOS, UNK
 from pbdmt.files.locations import Inputs
 from pbdmt.hardware import send
 from pbdmt.networks.masked_lm import Text
 from pbdmt.networks.packing import Layout, Packed
 from pbdmt.networks.stored import Model
-from pbdmt.study.recipes import Substitution
+from pbdmt.study.model_settings import Substitution
 from pbdmt.study.specs.models import Dataset
 
 SOURCE, TARGET = 0, 1

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pbdmt.batching.side import Editor, Side
-from pbdmt.corpus.vocabulary import EOS
+from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.study.noises.infilling import Infilling
 
 Word = list[int]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pbdmt.batching.side import NO_WORD, Editor, Flags, Side
-from pbdmt.corpus.token_store import Integers, spans
+from pbdmt.corpus.subwords.token_store import Integers, spans
 from pbdmt.study.noises.one_span import SpanMasking, SpanSwitching
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pbdmt.batching.examples import Batch, Examples
-from pbdmt.corpus.token_store import Integers
-from pbdmt.study.recipes import Sampling
+from pbdmt.corpus.subwords.token_store import Integers
+from pbdmt.study.model_settings import Sampling
 
 WINDOW = 2**17
 """Examples that are sorted by length together. It bounds memory, whatever the corpus's size."""

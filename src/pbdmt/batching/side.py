@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from pbdmt.corpus.lexicon import Lexicon, Words
-from pbdmt.corpus.token_store import Integers, spans
-from pbdmt.corpus.vocabulary import EOS, MASK, Vocabulary
+from pbdmt.corpus.dictionaries.lexicon import Lexicon, Words
+from pbdmt.corpus.subwords.token_store import Integers, spans
+from pbdmt.corpus.subwords.vocabulary import EOS, MASK, Vocabulary
 
 Flags = NDArray[np.bool_]
 NO_WORD = -1

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from pbdmt.batching.side import Flags, Side
-from pbdmt.corpus.token_store import Integers
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.subwords.token_store import Integers
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 
 WHOLE = -1
 """In place of the parts of a subword that has none, such as a single character."""

@@ -12,9 +12,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from pbdmt.batching.side import NO_WORD, Editor, Side
-from pbdmt.corpus.lexicon import Lexicon
-from pbdmt.corpus.token_store import Integers
-from pbdmt.study.recipes import Substitution
+from pbdmt.corpus.dictionaries.lexicon import Lexicon
+from pbdmt.corpus.subwords.token_store import Integers
+from pbdmt.study.model_settings import Substitution
 
 MOST_STEPS = 3
 ANY = -1

@@ -60,8 +60,8 @@ def compare(
     comet_env: CometEnvironment = None,
 ) -> None:
     """Compare systems' translations with a baseline's, and test each difference."""
-    from pbdmt.evaluation.comparison import MOST_LINES, compare_systems
     from pbdmt.evaluation.outputs import ScoredOutputs, System
+    from pbdmt.evaluation.statistics.comparison import MOST_LINES, compare_systems
     from pbdmt.evaluation.system_files import parse_system, read_parallel
     from pbdmt.reporting import comparison as shown
 

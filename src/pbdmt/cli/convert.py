@@ -14,10 +14,10 @@ from pbdmt.files.checksums import sha256
 from pbdmt.files.versioned import write_json
 from pbdmt.files.writing import atomic, write_text
 from pbdmt.study.base import Language, Settings, sides
-from pbdmt.study.public_names import is_public
+from pbdmt.study.settings.public_names import is_public
 
 if TYPE_CHECKING:
-    from pbdmt.corpus.segmenters import Segmenter
+    from pbdmt.corpus.subwords.segmenters import Segmenter
     from pbdmt.networks.stored import Model, ModelConfig
 
 NewFolder = Annotated[Path, Argument(help="The folder to create.")]
@@ -47,7 +47,7 @@ def _require_new(folder: Path) -> None:
 def _segmenter(
     sentencepiece: Path | None, bpe_codes: Path | None, tokens: list[str]
 ) -> "Segmenter":
-    from pbdmt.corpus.segmenters import MosesBpe, SentencePiece, Spaces
+    from pbdmt.corpus.subwords.segmenters import MosesBpe, SentencePiece, Spaces
 
     if sentencepiece:
         with at(sentencepiece):
@@ -68,9 +68,9 @@ def _import_fairseq(
     sentencepiece: Path | None,
     bpe_codes: Path | None,
 ) -> None:
-    from pbdmt.corpus.fairseq_data import read_dictionary
-    from pbdmt.corpus.vocabulary import Vocabulary
-    from pbdmt.interop.fairseq_import import import_fairseq
+    from pbdmt.corpus.sources.fairseq_data import read_dictionary
+    from pbdmt.corpus.subwords.vocabulary import Vocabulary
+    from pbdmt.interop.fairseq.importing import import_fairseq
 
     source = source.replace("-", "_")  # pt-BR is pt_BR
     target = target.replace("-", "_")
@@ -96,7 +96,7 @@ def _import_public(
     written: str, out: Path, languages: list[str], *, one_way: bool, trim_to: str | None
 ) -> None:
     from pbdmt.corpus.languages import parse_language
-    from pbdmt.interop.public_import import import_public
+    from pbdmt.interop.transformers.public_import import import_public
 
     _require_new(out)
     codes = [parse_language(language) for language in languages]
@@ -201,8 +201,8 @@ def _direction(model: "Model", source: str | None, target: str | None) -> str:
 def _export_transformers(
     model: "Model", stored: Path, out: Path, direction: str, licence: str | None
 ) -> None:
-    from pbdmt.interop.model_card import model_card
-    from pbdmt.interop.transformers_export import export_transformers
+    from pbdmt.interop.transformers.exporting import export_transformers
+    from pbdmt.interop.transformers.model_card import model_card
 
     with atomic(out, folder=True) as folder:
         with at(f"{stored} cannot go to transformers"):
@@ -235,8 +235,8 @@ def export(
     ] = None,
 ) -> None:
     """Write a model in another toolkit's format."""
-    from pbdmt.interop.ctranslate2_export import export_ctranslate2
-    from pbdmt.interop.fairseq_export import export_fairseq
+    from pbdmt.interop.ctranslate2 import export_ctranslate2
+    from pbdmt.interop.fairseq.exporting import export_fairseq
     from pbdmt.networks.stored import Model
 
     _require_new(out)

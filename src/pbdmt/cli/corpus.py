@@ -42,7 +42,7 @@ def corpus(
     from pbdmt.corpus.formats.reading import Reading
     from pbdmt.corpus.input_file import InputFile
     from pbdmt.corpus.languages import parse_pair
-    from pbdmt.corpus.user_files import read_rows
+    from pbdmt.corpus.sources.user_files import read_rows
 
     hints = options.parse_hints(file_format, encoding, columns, delimiter, quotes, skip, members)
     reading = Reading(parse_pair(pair), hints, trusted=trust)

@@ -89,10 +89,10 @@ def plan(
     as_json: Annotated[bool, Option("--json", help="Print unrounded figures as JSON.")] = False,
 ) -> None:
     """Estimate what a study would train, and what each table would cost."""
-    from pbdmt.study.costs import cost, total
     from pbdmt.study.plan import distinct
     from pbdmt.study.scheduling import hours_on_gpus
     from pbdmt.study.specs.base import ASSUMED_TFLOPS
+    from pbdmt.study.specs.costs import cost, total
     from pbdmt.study.specs.models import ModelSpec
     from pbdmt.workflow.project import Project
 

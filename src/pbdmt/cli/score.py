@@ -39,7 +39,7 @@ def chosen_metrics(
     """Bind the metrics to the test set. What cannot run is refused before anything is scored."""
     from pbdmt.evaluation.metrics import Metric, chosen_scorer
     from pbdmt.evaluation.metrics.comet import comet_version
-    from pbdmt.study.metric_choices import parse_metrics
+    from pbdmt.study.settings.metrics import parse_metrics
 
     metrics = []
     with at("--metric"):

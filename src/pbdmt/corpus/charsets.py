@@ -7,7 +7,7 @@ from io import BufferedReader
 from itertools import chain
 from typing import IO
 
-from pbdmt.corpus.streams import blocks_of, stream_of
+from pbdmt.corpus.compression import blocks_of, stream_of
 from pbdmt.errors import PbdmtError
 
 MAX_LINE_BYTES = 10_000_000

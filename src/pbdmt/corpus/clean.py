@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 
-from pbdmt.corpus.deduplication import first_occurrences
-from pbdmt.corpus.matching import matching_form
+import numpy as np
+from numpy.typing import NDArray
+
+from pbdmt.corpus.matching import hash64, matching_form
 from pbdmt.corpus.text import (
+    chunks,
     normalise,
     read_aligned,
     stored_lines,
@@ -119,6 +122,12 @@ def measure_overlap(spec: OverlapSpec, inputs: Inputs, out: Path) -> None:
     test_rows: dict[str, list[set[str]]] = {}
     test_sentences = set[str]()
     for name, corpus in spec.test_sets.items():
+        # The same text may have been read as training text first, which can do without a line.
+        if read_json(inputs[corpus] / "counts.json").get("undecodable"):
+            raise PbdmtError(
+                f"{corpus} has bytes that are not text, and a test set must lose no line. "
+                "`pbdmt corpus` names the first."
+            )
         rows = read_aligned(text_files(inputs[corpus]))
         test_rows[name] = [set(map(matching_form, row)) for row in rows]
         test_sentences.update(*test_rows[name])
@@ -132,3 +141,34 @@ def measure_overlap(spec: OverlapSpec, inputs: Inputs, out: Path) -> None:
         leaked = [line for line, forms in enumerate(forms_by_line, 1) if forms & in_training]
         overlap[name] = {"lines": len(forms_by_line), "in_training": len(leaked), "leaked": leaked}
     write_json(out / "overlap.json", {"test_sets": overlap})
+
+
+PARTITIONS = 64
+CHUNK_ROWS = 100_000
+
+
+def first_occurrences(
+    rows: Iterable[Sequence[str]], row_count: int, scratch: Path
+) -> NDArray[np.bool_]:
+    """Mark each row that repeats no earlier one.
+
+    Equal rows have equal hashes, and so fall into one partition. The partitions are files in
+    `scratch`, and only one is in memory at a time.
+    """
+    rows_done = 0
+    for chunk in chunks(rows, CHUNK_ROWS):
+        hashes = np.array([hash64("\n".join(row)) for row in chunk], dtype=np.uint64)
+        indices = np.arange(rows_done, rows_done + len(chunk), dtype=np.uint64)
+        records = np.stack([hashes, indices], axis=1)  # [rows, 2]
+        partitions = hashes % PARTITIONS
+        for partition in range(PARTITIONS):
+            with (scratch / f"{partition}.hashes").open("ab") as file:
+                file.write(records[partitions == partition].tobytes())
+        rows_done += len(chunk)
+
+    is_first = np.zeros(row_count, dtype=bool)
+    for path in scratch.glob("*.hashes"):
+        hashes, indices = np.fromfile(path, dtype=np.uint64).reshape(-1, 2).T
+        _, first_of_each_hash = np.unique(hashes, return_index=True)
+        is_first[indices[first_of_each_hash]] = True
+    return is_first

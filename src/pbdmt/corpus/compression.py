@@ -5,11 +5,11 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterator
-from io import BufferedReader
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from io import BufferedReader, RawIOBase
 from typing import IO, Any
 
-from pbdmt.corpus.streams import blocks_of, stream_of
 from pbdmt.errors import PbdmtError
 
 MAX_EXPANSION = 200
@@ -64,3 +64,31 @@ def decompressed(file: IO[bytes], name: object, size: int) -> BufferedReader:
             raise PbdmtError(f"{name} is a damaged archive ({error}). Fetch it again.") from None
 
     return stream_of(blocks())
+
+
+BLOCK_BYTES = 2**16
+
+
+class _BlockReader(RawIOBase):
+    def __init__(self, blocks: Iterable[bytes]) -> None:
+        self._blocks = filter(None, blocks)  # an empty block would pass for the end
+        self._unread = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not self._unread:
+            self._unread = memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(self._unread))
+        buffer[:size] = self._unread[:size]
+        self._unread = self._unread[size:]
+        return size
+
+
+def stream_of(blocks: Iterable[bytes]) -> BufferedReader:
+    return BufferedReader(_BlockReader(blocks), BLOCK_BYTES)
+
+
+def blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, BLOCK_BYTES), b"")

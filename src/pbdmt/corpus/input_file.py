@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from pbdmt.corpus.charsets import text_lines
-from pbdmt.corpus.compression import decompressed
-from pbdmt.corpus.streams import BLOCK_BYTES
+from pbdmt.corpus.compression import BLOCK_BYTES, decompressed
 from pbdmt.errors import PbdmtError, listed
 
 _ZIP_MAGIC = b"PK\3\4"

@@ -15,8 +15,8 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import EOS
-from pbdmt.study.recipes import Decoding
+from pbdmt.corpus.subwords.vocabulary import EOS
+from pbdmt.study.model_settings import Decoding
 
 BLOCK = 64
 """`best_continuations` takes the vocabulary in blocks of this many tokens."""

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from pbdmt.corpus.vocabulary import BLANK
+from pbdmt.corpus.subwords.vocabulary import BLANK
 from pbdmt.decoding.greedy import likeliest_tokens
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import EOS
+from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.networks.stored import Model
 
 ROWS_AT_ONCE = 512

@@ -7,13 +7,13 @@ masked. Each iteration predicts the masked words, and the next one masks the lea
 import torch
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import EOS, MASK
+from pbdmt.corpus.subwords.vocabulary import EOS, MASK
 from pbdmt.decoding.greedy import likeliest_tokens
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.layers import Encoded
 from pbdmt.networks.packing import Layout, Packed
 from pbdmt.networks.stored import Model
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 
 
 def masks_at(words: Tensor, iteration: int, iterations: int) -> Tensor:

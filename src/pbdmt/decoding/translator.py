@@ -15,8 +15,8 @@ import torch
 from pbdmt.batching.examples import pack
 from pbdmt.batching.order import cut
 from pbdmt.corpus.languages import among
+from pbdmt.corpus.subwords.vocabulary import EOS, UNK, Vocabulary
 from pbdmt.corpus.text import chunks
-from pbdmt.corpus.vocabulary import EOS, UNK, Vocabulary
 from pbdmt.corpus.writing_systems import join_sentences
 from pbdmt.decoding.beam import beam_search
 from pbdmt.decoding.ctc import ctc_best_path
@@ -28,7 +28,7 @@ from pbdmt.hardware import best_device
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
 from pbdmt.study.base import sides
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 
 log = logging.getLogger(__name__)
 

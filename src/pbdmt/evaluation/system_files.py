@@ -1,4 +1,4 @@
-"""Reading the files that `pbdmt score` and `pbdmt compare` are given."""
+"""Reading other systems' translations, for `pbdmt score`, `pbdmt compare` and a study's rows."""
 
 import re
 from collections.abc import Iterable
@@ -6,8 +6,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from pbdmt.corpus.text import read_lines
+from pbdmt.corpus.text import aligned, read_lines, text_file, write_lines
 from pbdmt.errors import PbdmtError
+from pbdmt.files.checksums import sha256
+from pbdmt.files.locations import Inputs
+from pbdmt.study.specs.translations import OutsideTranslationSpec
 
 
 class SystemFiles(NamedTuple):
@@ -64,3 +67,16 @@ def read_parallel(paths: Iterable[Path], most_lines: int | None = None) -> dict[
                 counts.reverse()  # the reference is not the one at fault
             raise PbdmtError(f"{', but '.join(counts)}. Line i must be the same sentence in each.")
     return {path: lines[:size] for path, lines in files.items()}
+
+
+def import_translation(spec: OutsideTranslationSpec, inputs: Inputs, out: Path) -> None:
+    """Copy the file as plain UTF-8, if it has a line for each line of the test set."""
+    path = Path(spec.file.location)
+    if sha256(path) != spec.file.sha256:
+        raise PbdmtError(f"{path} changed after the run was planned. Run the same command again.")
+    lines = lines_to_score(path)
+    reference = list(read_lines(text_file(inputs[spec.test_set], spec.language)))
+    sides = [(path, iter(lines)), (f"the test set {spec.test_set}", iter(reference))]
+    translations = [translation for translation, _ in aligned(sides)]
+    blank_last_lines = [""] * (len(reference) - len(translations))
+    write_lines(out / spec.file_name, translations + blank_last_lines)

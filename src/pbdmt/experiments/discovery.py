@@ -8,7 +8,8 @@ from pydantic import Field, create_model
 
 from pbdmt.experiments import tables
 from pbdmt.experiments.declaration import TableDeclaration
-from pbdmt.study import settings, table_settings
+from pbdmt.study import table_settings
+from pbdmt.study.settings import study
 
 
 def _find_declarations() -> dict[str, TableDeclaration[Any]]:
@@ -31,7 +32,7 @@ _KEYS: dict[str, Any] = {
 Tables = create_model("Tables", __base__=table_settings.Tables, __module__=__name__, **_KEYS)
 
 
-class Study(settings.Study):
+class Study(study.Study):
     """A study file."""
 
     tables: Tables  # type: ignore[valid-type]

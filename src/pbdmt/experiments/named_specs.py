@@ -7,7 +7,7 @@ from typing import Any
 
 from pbdmt.errors import PbdmtError, at
 from pbdmt.study.base import Ref, with_inputs
-from pbdmt.study.settings import Study
+from pbdmt.study.settings.study import Study
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.models import ModelSpec
 

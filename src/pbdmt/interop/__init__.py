@@ -1,1 +1,1 @@
-"""fairseq and CTranslate2."""
+"""Other toolkits' models and tokenizers: import, export, and public teachers."""

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import sentencepiece
 
-from pbdmt.corpus.public_segmenters import TokenizerFile
-from pbdmt.corpus.segmenters import Segmenter, SentencePiece
+from pbdmt.corpus.subwords.public_segmenters import TokenizerFile
+from pbdmt.corpus.subwords.segmenters import Segmenter, SentencePiece
 from pbdmt.corpus.text import normalise
 from pbdmt.files.writing import write_text
 

@@ -1,6 +1,6 @@
 """The download job, which needs the mirror and what earlier downloads left."""
 
-from pbdmt.corpus.download import download
+from pbdmt.corpus.fetch.download import download
 from pbdmt.files.writing import atomic
 from pbdmt.workflow.job import Job
 

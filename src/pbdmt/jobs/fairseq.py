@@ -1,8 +1,8 @@
 """The jobs that call into fairseq's own environment."""
 
 from pbdmt.files.writing import atomic
-from pbdmt.interop.fairseq_jobs import train_with_fairseq, translate_with_fairseq
-from pbdmt.interop.fairseq_tools import Fairseq
+from pbdmt.interop.fairseq.jobs import train_with_fairseq, translate_with_fairseq
+from pbdmt.interop.fairseq.tools import Fairseq
 from pbdmt.workflow.job import Job
 
 

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from pbdmt.jobs.tuning import Choice
-from pbdmt.study.costs import flops_per_token
+from pbdmt.study.specs.costs import flops_per_token
 from pbdmt.training.execution import Ending, Execution
-from pbdmt.training.job import run_training
-from pbdmt.training.worker import Task
+from pbdmt.training.worker import Task, run_training
 from pbdmt.workflow import slurm
 from pbdmt.workflow.job import Job
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from pbdmt.corpus.text import read_lines, text_file
 from pbdmt.decoding.translator import Translator
-from pbdmt.evaluation.intervals import Seeds, Uncertain
 from pbdmt.evaluation.metrics import Metric
-from pbdmt.evaluation.significance import estimate, resamples
+from pbdmt.evaluation.statistics.intervals import Seeds, Uncertain
+from pbdmt.evaluation.statistics.significance import estimate, resamples
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
 from pbdmt.networks.stored import Model
 from pbdmt.study.base import sides
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 from pbdmt.study.specs.winners import CHOICE, WinnerSpec, deciding_metric
 
 

@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pbdmt.corpus.vocabulary import EOS
+from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.networks.layers import Encoded, Stack, embedding_table, linear
 from pbdmt.networks.packing import Layout, Packed
-from pbdmt.study.recipes import Network
+from pbdmt.study.model_settings import Network
 
 SOFT_COPY_TEMPERATURE = 0.3
 BIAS_COLUMNS = 8

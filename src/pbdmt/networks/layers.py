@@ -16,7 +16,7 @@ from pbdmt.networks.attention import Visible, attend, attend_packed, attention_m
 from pbdmt.networks.dropout import dropout
 from pbdmt.networks.packing import Layout
 from pbdmt.networks.products import Linear, with_spare_rows
-from pbdmt.study.recipes import Network
+from pbdmt.study.model_settings import Network
 
 QKV_GAIN = 2**-0.5
 """fairseq scales the first weights of queries, keys and values by this."""

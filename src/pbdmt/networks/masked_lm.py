@@ -1,4 +1,4 @@
-"""The self-distilled masked language model (section 2.1 of the paper).
+"""The self-distilled masked language model (section 2.1 of the paper), and BERT.
 
 Real tokens stay in place. A chosen position, a *target*, gets a [MASK] appended to its sequence,
 with the same position and language. Every other real token is *context*.
@@ -16,7 +16,7 @@ from pbdmt.hardware import send
 from pbdmt.networks.attention import Visible
 from pbdmt.networks.layers import Stack, embedding_table, linear
 from pbdmt.networks.packing import Layout, Packed, select
-from pbdmt.study.recipes import Network
+from pbdmt.study.model_settings import Network
 
 
 def _appending_order(first: Tensor, second: Tensor) -> Tensor:
@@ -127,3 +127,31 @@ class MaskedLM(nn.Module):
     def one_pass(self, text: Text) -> Tensor:
         """Section 2.1.4: h^Omega [N, D] everywhere, with no mask. P_Omega = softmax(h E')."""
         return F.gelu(self.omega(self._encode(text, "all")))
+
+
+class Bert(nn.Module):
+    """As in XLM, it has no head: the logits are its states times the embeddings."""
+
+    def __init__(self, network: Network, size: int, languages: int) -> None:
+        super().__init__()
+        self.embeddings = nn.ParameterDict({"shared": embedding_table(size, network.width)})
+        self.encoder = Stack(network, network.layers["encoder"])
+        self.languages: nn.Parameter | None = None
+        if network.language_embeddings:
+            # A translator cannot inherit them, so they start at zero and grow only as needed.
+            self.languages = nn.Parameter(torch.zeros(languages, network.width))
+
+    @property
+    def embedding(self) -> Tensor:
+        """E [V, D], which both embeds the input and projects the output."""
+        table: Tensor = self.embeddings["shared"]
+        return table
+
+    def states(self, text: Text) -> Tensor:
+        """Return the encoder's output [N, D]."""
+        embedded = F.embedding(text.tokens, self.embedding)
+        if self.languages is not None:
+            embedded = embedded + F.embedding(text.languages, self.languages)
+        x = self.encoder.inputs(embedded, text.positions)
+        output: Tensor = self.encoder(x, text.layout, "all").output
+        return output

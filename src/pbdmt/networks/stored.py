@@ -13,16 +13,15 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from pbdmt.corpus.vocabulary import BOS, MASK, Vocabulary
+from pbdmt.corpus.subwords.vocabulary import BOS, MASK, Vocabulary
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files.checksums import sha256
 from pbdmt.files.versioned import model_config, write_json
-from pbdmt.networks.bert import Bert
 from pbdmt.networks.encoder_decoder import EncoderDecoder
-from pbdmt.networks.masked_lm import MaskedLM
+from pbdmt.networks.masked_lm import Bert, MaskedLM
 from pbdmt.networks.packing import Packed
 from pbdmt.study.base import Direction, Language, Settings
-from pbdmt.study.recipes import Network
+from pbdmt.study.model_settings import Network
 
 Search = Literal["beam", "mask_predict", "ctc"]
 SEARCHES: dict[str, Search] = {"shifted": "beam", "masked": "mask_predict", "upsampled": "ctc"}

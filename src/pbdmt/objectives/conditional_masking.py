@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import MASK
+from pbdmt.corpus.subwords.vocabulary import MASK
 from pbdmt.hardware import send
 from pbdmt.networks.packing import Layout, Packed, select
 from pbdmt.objectives.base import Forward, Loss

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import MASK
+from pbdmt.corpus.subwords.vocabulary import MASK
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Forward, Loss

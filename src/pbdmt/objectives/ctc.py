@@ -13,7 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import BLANK
+from pbdmt.corpus.subwords.vocabulary import BLANK
 from pbdmt.networks.packing import Layout
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import Sparse, logit_chunks, soft_cross_entropy

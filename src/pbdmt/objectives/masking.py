@@ -5,9 +5,9 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import MASK, Vocabulary
+from pbdmt.corpus.subwords.vocabulary import MASK, Vocabulary
 from pbdmt.hardware import send
-from pbdmt.networks.bert import Bert
+from pbdmt.networks.masked_lm import Bert
 from pbdmt.networks.packing import select
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.output_loss import cross_entropy

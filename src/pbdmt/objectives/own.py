@@ -11,7 +11,7 @@ from pbdmt.networks.packing import Packed
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.teachers import Teachers
 from pbdmt.study.objectives.own import OwnObjective
-from pbdmt.study.own_code import blamed_on, run_code
+from pbdmt.study.settings.own_code import blamed_on, run_code
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,18 @@
-"""The pretrained bidirectional distillation losses L_e and L_d (section 2.2 of the paper)."""
+"""The PBD losses L_e and L_d (section 2.2 of the paper), and their control without a teacher."""
 
 import torch.nn.functional as F
 from torch import Tensor
 
 from pbdmt.networks.packing import select
 from pbdmt.objectives.base import Forward, Loss
-from pbdmt.objectives.output_loss import soft_cross_entropy
-from pbdmt.objectives.teacher_input import Reading
+from pbdmt.objectives.output_loss import cross_entropy, soft_cross_entropy
+from pbdmt.objectives.teacher_input import TeachingRules
 from pbdmt.objectives.teachers import Partial, Teacher, Teachers
 from pbdmt.study.objectives.pbd import BidirectionalDistillation, RealTokens
 
 
 def load_teacher(settings: BidirectionalDistillation, teachers: Teachers) -> Teacher:
-    reading = Reading(settings.alone, settings.monolingual, settings.switched_words)
+    reading = TeachingRules(settings.alone, settings.monolingual, settings.switched_words)
     return teachers.language_model(settings.teacher, settings.mask_ratio, reading)
 
 
@@ -44,3 +44,9 @@ def pbd_loss(settings: BidirectionalDistillation, teacher: Teacher, forward: For
         p_omega = p_omega.at_temperature(settings.temperature)
     total = soft_cross_entropy(h, e, p_omega)  # equations 8 and 9, or 10 and 11
     return Loss(settings.weight * total, len(h))
+
+
+def real_tokens_loss(settings: RealTokens, forward: Forward) -> Loss:
+    h, e = middle_states(settings, forward)
+    side = forward.batch.source if settings.stack == "encoder" else forward.batch.target
+    return Loss(settings.weight * cross_entropy(h, e, side.tokens), len(h))

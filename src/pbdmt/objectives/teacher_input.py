@@ -25,7 +25,7 @@ class TeacherInput(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class TeachingRules:
     """How a teacher takes each kind of example. The fields are `BidirectionalDistillation`'s."""
 
     alone: tuple[str, ...] = ()

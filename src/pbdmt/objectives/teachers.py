@@ -16,17 +16,16 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from pbdmt.batching.examples import Batch
-from pbdmt.corpus.vocabulary import MASK
+from pbdmt.corpus.subwords.vocabulary import MASK
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json
 from pbdmt.hardware import send
-from pbdmt.networks.bert import Bert
-from pbdmt.networks.masked_lm import MaskedLM, Text
+from pbdmt.networks.masked_lm import Bert, MaskedLM, Text
 from pbdmt.networks.packing import select
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import Softmax, Sparse
 from pbdmt.objectives.self_distillation import choose_targets
-from pbdmt.objectives.teacher_input import UNTAUGHT, Reading, TeacherInput
+from pbdmt.objectives.teacher_input import UNTAUGHT, TeacherInput, TeachingRules
 
 CACHE_FILE = "cache.json"
 
@@ -42,7 +41,7 @@ Distributions = Softmax | Sparse | Partial
 Teacher = Callable[[Batch], tuple[Distributions, Distributions]]
 """It gives P_Omega at the source's tokens and at the target's."""
 
-AS_PAIRS = Reading()
+AS_PAIRS = TeachingRules()
 
 
 def _at_rows(h: Tensor, embedding: Tensor, rows: Tensor) -> Softmax | Partial:
@@ -55,7 +54,7 @@ def _at_rows(h: Tensor, embedding: Tensor, rows: Tensor) -> Softmax | Partial:
 class ExactTeacher:
     """Section 2.1.4: one pass with no mask gives a distribution for every token."""
 
-    def __init__(self, model: Model, reading: Reading = AS_PAIRS) -> None:
+    def __init__(self, model: Model, reading: TeachingRules = AS_PAIRS) -> None:
         lm = model.network.eval()
         assert isinstance(lm, MaskedLM | Bert)
         self.lm = lm
@@ -83,7 +82,7 @@ class ExactTeacher:
 class PartialTeacher(ExactTeacher):
     """Section 3.5.2: without self-distillation, a pass gives distributions only at its masks."""
 
-    def __init__(self, model: Model, mask_ratio: float, reading: Reading = AS_PAIRS) -> None:
+    def __init__(self, model: Model, mask_ratio: float, reading: TeachingRules = AS_PAIRS) -> None:
         super().__init__(model, reading)
         self.mask_ratio = mask_ratio
         self.mask_id = model.source.special(MASK)
@@ -164,7 +163,9 @@ class Teachers:
         self.prepare(model.network)
         return model
 
-    def _language_model(self, name: str, mask_ratio: float | None, reading: Reading) -> Teacher:
+    def _language_model(
+        self, name: str, mask_ratio: float | None, reading: TeachingRules
+    ) -> Teacher:
         folder = self.inputs[name]
         if (folder / CACHE_FILE).exists():
             self._require_vocabulary(name, read_json(folder / CACHE_FILE)["vocabulary"])

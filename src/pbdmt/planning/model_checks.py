@@ -2,10 +2,10 @@
 
 from pbdmt.errors import PbdmtError, at
 from pbdmt.study.base import Ref
-from pbdmt.study.parts import counterpart, matching, parameter_shapes
 from pbdmt.study.specs.base import Planning
 from pbdmt.study.specs.models import ModelSpec, Transfer
 from pbdmt.study.specs.outside_models import MappedEmbeddingSpec, OutsideModelSpec
+from pbdmt.study.specs.parts import counterpart, matching, parameter_shapes
 from pbdmt.study.specs.public_models import ImportedModelSpec, PublicEmbeddingsSpec
 from pbdmt.study.specs.vocabularies import AnyVocabularySpec, TokensSpec
 from pbdmt.study.student import Student

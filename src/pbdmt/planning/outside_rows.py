@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pbdmt.errors import PbdmtError, listed
-from pbdmt.study.local_files import local_source
+from pbdmt.study.settings.own_code import local_source
 from pbdmt.study.table_settings import RowFiles
 from pbdmt.study.tables import Column, Row, Table
 

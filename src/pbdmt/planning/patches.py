@@ -14,7 +14,7 @@ from pbdmt.experiments.discovery import DECLARATIONS
 from pbdmt.experiments.named_specs import Specs, patched
 from pbdmt.study.base import Candidates, Ref, Settings, merged, reverse, with_inputs
 from pbdmt.study.keys import fingerprint
-from pbdmt.study.settings import Study
+from pbdmt.study.settings.study import Study
 from pbdmt.study.specs.models import ModelSpec, Trial
 from pbdmt.study.specs.text import OverlapSpec
 from pbdmt.study.table_settings import RowCorpora, RowSettings, TableSettings

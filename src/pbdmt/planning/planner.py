@@ -14,9 +14,9 @@ from pbdmt.planning.seeds import Seeding
 from pbdmt.planning.study_files import study_name
 from pbdmt.planning.table_jobs import table_specs
 from pbdmt.study.base import Ref, with_inputs
-from pbdmt.study.metric_choices import parse_metrics
 from pbdmt.study.plan import Plan, ancestry
-from pbdmt.study.settings import Run, Study
+from pbdmt.study.settings.metrics import parse_metrics
+from pbdmt.study.settings.study import Run, Study
 from pbdmt.study.specs.base import Planning
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.teachers import ProbeSpec

@@ -7,7 +7,7 @@ from pbdmt.experiments.named_specs import Specs, patched
 from pbdmt.planning.outside_rows import outside_row
 from pbdmt.planning.own_claims import with_own_claims
 from pbdmt.planning.patches import corpora_in, row_of_patched_study, tuned_model
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import RowSettings, TableSettings
 from pbdmt.study.tables import Claim, Row, Table, marked_slug, plain_slug

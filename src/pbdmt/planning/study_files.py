@@ -10,7 +10,7 @@ from pbdmt.experiments.discovery import Study
 from pbdmt.files.locations import CONFIG
 from pbdmt.files.yaml_files import read_yaml
 from pbdmt.study.base import merged
-from pbdmt.study.sources import Corpus
+from pbdmt.study.settings.corpora import Corpus
 
 _KEYS_OF_PATHS = {"path", "file", "files", "dictionary", "codes", "checkpoint", "metrics"}
 _KEYS_OF_PATHS |= {"model", "teacher", "released_mbart"}

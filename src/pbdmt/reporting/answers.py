@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from pbdmt.evaluation.claims import claimed_columns
 from pbdmt.evaluation.facts import Facts
 from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.evaluation.metrics.base import Scorer
-from pbdmt.evaluation.verdicts import WORDS
-from pbdmt.reporting.compute import UNITS
+from pbdmt.evaluation.statistics.claims import claimed_columns
+from pbdmt.evaluation.statistics.verdicts import WORDS
+from pbdmt.reporting.asides import UNITS
 from pbdmt.reporting.pages import Axis
 from pbdmt.reporting.scored_table import MISSING, ScoredTable
 from pbdmt.reporting.tables import signed

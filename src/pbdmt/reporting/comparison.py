@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from pbdmt.errors import listed
 from pbdmt.evaluation.analysis import analyse
-from pbdmt.evaluation.comparison import FEWEST_LINES, Comparison, Difference
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.outputs import Output
-from pbdmt.evaluation.significance import LEVEL, RESAMPLES
+from pbdmt.evaluation.statistics.comparison import FEWEST_LINES, Comparison, Difference
+from pbdmt.evaluation.statistics.significance import LEVEL, RESAMPLES
 from pbdmt.reporting.latex import PREAMBLE, latex_floats
 from pbdmt.reporting.pages import Axis, render_page
-from pbdmt.reporting.tables import Grid, best_cells, markdown_grid, signed
+from pbdmt.reporting.tables import Grid, Number, best_cells, markdown_grid, signed
 
 ROUGH_BELOW_LINES = 100
 _DECIDED = ("better", "worse")
@@ -23,7 +23,7 @@ class ShownDifference(NamedTuple):
     """A `Difference`, with its numbers as text at the metric's usual scale."""
 
     line: Difference
-    score: str
+    score: Number
     delta: str = ""
     interval: str = ""
     p_value: str = ""
@@ -36,9 +36,8 @@ def _p_text(p_value: float) -> str:
 
 def _shown(line: Difference, metric: Metric, decimals: int) -> ShownDifference:
     scale = metric.scorer.shown_times
-    score = f"{scale * line.value:.{decimals}f}"
-    if line.deviation is not None:
-        score += f" ± {scale * line.deviation:.{decimals}f}"
+    deviation = None if line.deviation is None else scale * line.deviation
+    score = Number(scale * line.value, decimals, deviation)
     if line.delta is None:
         return ShownDifference(line, score)
     assert line.ci_low is not None and line.ci_high is not None  # noqa: PT018
@@ -123,9 +122,9 @@ def method(comparison: Comparison) -> str:
 
 def _metric_grid(comparison: Comparison, metric: Metric) -> Grid:
     header = [metric.scorer.label, "score", "difference", "95% interval", "p", "adjusted p"]
-    rows = []
-    for line, *figures in _shown_lines(comparison, metric):
-        rows.append([line.system, *figures, line.verdict])
+    rows: list[list[str | Number]] = []
+    for line, score, *figures in _shown_lines(comparison, metric):
+        rows.append([line.system, score, *figures, line.verdict])
     return Grid([*header, "verdict"], rows)
 
 
@@ -142,7 +141,7 @@ def as_text(comparison: Comparison) -> str:
 def _summary_grid(comparison: Comparison) -> Grid:
     """Every system in every metric."""
     header = ["system"]
-    rows = [[system.name] for system in comparison.systems]
+    rows: list[list[str | Number]] = [[system.name] for system in comparison.systems]
     best = set()
     significant = set()
     for column, metric in enumerate(comparison.metrics, 1):

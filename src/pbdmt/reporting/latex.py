@@ -10,10 +10,9 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
 from pbdmt.corpus.text import chunks
-from pbdmt.reporting.tables import Grid, on_one_line
+from pbdmt.reporting.tables import Grid, Number, on_one_line
 
 PREAMBLE = (
     r"% Needs \usepackage{booktabs}. Names in scripts other than Latin need XeLaTeX or LuaLaTeX."
@@ -57,7 +56,6 @@ _ESCAPES = str.maketrans(
         "*": "{*}",
     }
 )
-_WITH_DEVIATION = re.compile(r"(-?[\d.]+) ± ([\d.]+)(.*)")
 _MINUS = re.compile(r"(?:^|(?<=[ (]))-(?=\d)")
 
 
@@ -90,18 +88,12 @@ def _wrapped(text: str) -> str:
     return rf"\parbox[t]{{{WIDEST_CELL}pt}}{{\raggedright {breakable}\strut}}"
 
 
-class _Figure(NamedTuple):
-    """A cell such as `28.5 ± 0.7 (-0.6)`, in parts. Any other text is all `value`."""
-
-    value: str
-    deviation: str = ""
-    rest: str = ""
-
-
-def _figure(grid: Grid, row: int, column: int) -> _Figure:
-    text = grid.rows[row][column]
-    parts = _WITH_DEVIATION.fullmatch(text)
-    return _Figure(*parts.groups()) if parts and column > 0 else _Figure(text)
+def _figure(grid: Grid, row: int, column: int) -> tuple[str, str, str]:
+    """Return a cell's value, its deviation, and what follows that."""
+    cell = grid.rows[row][column]
+    if isinstance(cell, Number) and cell.deviation is not None:
+        return cell.parts()
+    return str(cell), "", ""
 
 
 def _scripts(deviation: str, *, is_significant: bool) -> str:
@@ -113,7 +105,7 @@ def _scripts(deviation: str, *, is_significant: bool) -> str:
 
 def _scripts_width(grid: Grid, column: int) -> int:
     """The room that a column keeps after its values, so that their digits line up."""
-    deviations = [_figure(grid, row, column).deviation for row in range(len(grid.rows))]
+    deviations = [_figure(grid, row, column)[1] for row in range(len(grid.rows))]
     if any(deviations):
         return math.ceil(_SCRIPT_FACTOR * max(_text_width(f"±{each}") for each in deviations))
     is_marked = any(marked == column for _, marked in grid.significant)
@@ -200,7 +192,7 @@ def latex_floats(
     column_parts = _column_parts(grid)
     is_narrow = _width(grid, range(len(grid.header))) <= COLUMN_WIDTH
     environment = "table" if is_narrow else "table*"
-    lines_a_row = 2 if any(_text_width(row[0]) > WIDEST_CELL for row in grid.rows) else 1
+    lines_a_row = 2 if any(_text_width(str(row[0])) > WIDEST_CELL for row in grid.rows) else 1
     row_parts = list(chunks(range(len(grid.rows)), MOST_LINES // lines_a_row)) or [[]]
     tabulars = [_tabular(grid, rows, columns) for rows in row_parts for columns in column_parts]
     tabulars_a_float = max(1, MOST_LINES // (lines_a_row * len(row_parts[0]) + _HEADER_LINES))

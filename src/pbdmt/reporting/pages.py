@@ -14,7 +14,7 @@ import regex
 
 from pbdmt import __version__
 from pbdmt.evaluation.analysis.traits import LENGTH_RATIO
-from pbdmt.evaluation.significance import RESAMPLES
+from pbdmt.evaluation.statistics.significance import RESAMPLES
 from pbdmt.reporting.tables import signed
 
 MOST_CHARACTERS = 2000

@@ -12,13 +12,18 @@ import pandas as pd
 from pbdmt.evaluation.metrics import CLAIM_METRIC, scorers_of
 from pbdmt.evaluation.metrics.base import Scorer
 from pbdmt.evaluation.published import QuotedCells
-from pbdmt.evaluation.results import Results
 from pbdmt.evaluation.runs import RowRun
-from pbdmt.evaluation.scores import LATENCIES
-from pbdmt.evaluation.significance import LEVEL
-from pbdmt.reporting.asides import data_use_grid, trials_grid
-from pbdmt.reporting.compute import describe_compute, hardware_warnings, mean_minutes
-from pbdmt.reporting.tables import Cell, Grid, best_cells, signed
+from pbdmt.evaluation.statistics.results import Results
+from pbdmt.evaluation.statistics.scores import LATENCIES
+from pbdmt.evaluation.statistics.significance import LEVEL
+from pbdmt.reporting.asides import (
+    data_use_grid,
+    describe_compute,
+    hardware_warnings,
+    mean_minutes,
+    trials_grid,
+)
+from pbdmt.reporting.tables import Cell, Grid, Number, best_cells, signed
 from pbdmt.study.tables import Column, Table
 
 MISSING = "missing"
@@ -112,22 +117,21 @@ class ScoredTable:
         """Each row's `mean`, `deviation`, `seeds` and mean interval, by metric and column."""
         return _over_seeds(self.results.scores, product(metrics, self.systems, columns))
 
-    def _cell_text(self, cell: Any) -> str:
+    def _shown(self, cell: Any) -> Number | str:
         if cell.seeds == 0:
             return MISSING
-        decimals = self.scorers[cell.metric].decimals if cell.metric in self.scorers else 1
-        text = f"{cell.mean:.{decimals}f}"
-        if cell.seeds > 1:
-            text += f" ± {cell.deviation:.{decimals}f}"
-        if self.at_full_size and pd.notna(cell.published):
-            text += f" ({signed(cell.mean - cell.published)})"
-        return text
+        return Number(
+            cell.mean,
+            decimals=self.scorers[cell.metric].decimals if cell.metric in self.scorers else 1,
+            deviation=cell.deviation if cell.seeds > 1 else None,
+            published=cell.published if self.at_full_size and pd.notna(cell.published) else None,
+        )
 
     @cached_property
     def _pivoted(self) -> pd.DataFrame:
         """Every shown cell, indexed by metric and system.
 
-        Its columns are pairs too: `mean` or `text`, and the label of one of the table's columns.
+        Its columns are pairs too: `mean` or `shown`, and the label of one of the table's columns.
         """
         scores = self.results.scores
         scales = {scorer.name: scorer.shown_times for scorer in self.scorers.values()}
@@ -136,9 +140,9 @@ class ScoredTable:
 
         metrics = self.labels | self._labels_beside_bleu
         cells = _over_seeds(scaled, product(metrics, self.systems, self.columns))
-        cells["text"] = [self._cell_text(cell) for cell in cells.itertuples()]
+        cells["shown"] = [self._shown(cell) for cell in cells.itertuples()]
         cells["column"] = (cells["test_set"] + " " + cells["direction"]).str.strip()
-        return cells.pivot(index=["metric", "system"], columns="column", values=["mean", "text"])
+        return cells.pivot(index=["metric", "system"], columns="column", values=["mean", "shown"])
 
     def _quoted_systems(self, metric: str) -> list[str]:
         """The quoted rows that have a published score of this metric."""
@@ -199,7 +203,7 @@ class ScoredTable:
     def _grid(self, metric: str) -> Grid:
         scorer = self.scorers[metric]
         headings = [column.label for column in self.columns]
-        texts = self._pivoted.loc[metric]["text"][headings].astype(object)
+        texts = self._pivoted.loc[metric]["shown"][headings].astype(object)
         frame = texts.reindex(self._shown_systems(metric))
         for system in self._quoted_systems(metric):
             for column in self.columns:
@@ -207,7 +211,7 @@ class ScoredTable:
         frame[scorer.difference_label] = self._differences(metric)
         if metric == CLAIM_METRIC:
             for other, label in self._labels_beside_bleu.items():
-                frame[label] = self._pivoted.loc[other]["text", self.table.summary.label]
+                frame[label] = self._pivoted.loc[other]["shown", self.table.summary.label]
             runs = pd.Series({system: self.runs_of(system) for system in self.systems})
             frame["seeds"] = runs.map(lambda seeds: str(len(seeds)))
             frame["compute"] = pd.Series({system: self.compute(system) for system in self.systems})

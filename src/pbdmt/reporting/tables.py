@@ -1,10 +1,10 @@
-"""Grids of text, and tables of them in Markdown.
+"""Grids of scores, and tables of them in Markdown.
 
 `pbdmt plan` prints its grids with this module, which therefore imports no pandas.
 """
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -17,11 +17,32 @@ Cell = tuple[int, int]
 
 
 @dataclass(frozen=True)
+class Number:
+    """A score, which stays a number until a format prints it."""
+
+    value: float
+    decimals: int = 1
+    deviation: float | None = None
+    """Its standard deviation between seeds."""
+    published: float | None = None
+
+    def parts(self) -> tuple[str, str, str]:
+        """Print the value, the deviation and the distance from the published score, or nothing."""
+        deviation = "" if self.deviation is None else f"{self.deviation:.{self.decimals}f}"
+        distance = "" if self.published is None else f" ({signed(self.value - self.published)})"
+        return f"{self.value:.{self.decimals}f}", deviation, distance
+
+    def __str__(self) -> str:
+        value, deviation, distance = self.parts()
+        return f"{value} ± {deviation}{distance}" if deviation else value + distance
+
+
+@dataclass(frozen=True)
 class Grid:
-    """Cells of plain text, which each format escapes in its own way. The first column has names."""
+    """Numbers and plain text, which each format prints in its own way. Column 0 has names."""
 
     header: list[str]
-    rows: list[list[str]]
+    rows: Sequence[Sequence[str | Number]]
     groups: Mapping[int, str] = field(default_factory=dict)
     """By column, the start of its heading that it may share with its neighbours: its test set."""
     best: Set[Cell] = frozenset()
@@ -71,7 +92,7 @@ def markdown_grid(grid: Grid, *, escaped: bool = True) -> str:
     """The names are aligned to the left, and all other columns to the right."""
     as_text = markdown_text if escaped else on_one_line
     header = [as_text(cell) for cell in grid.header]
-    rows = [list(map(as_text, row)) for row in grid.rows]
+    rows = [[as_text(str(cell)) for cell in row] for row in grid.rows]
     columns = zip(header, *rows, strict=True)
     name_width, *widths = (max(_NARROWEST_COLUMN, *map(len, column)) for column in columns)
     rule = ["-" * name_width, *(":".rjust(width, "-") for width in widths)]

@@ -22,8 +22,8 @@ from pbdmt.starter.sizing import Size, TextSize
 from pbdmt.starter.survey import EVALUATION_ROLES, Survey
 from pbdmt.study.base import reverse, sides
 from pbdmt.study.plan import Plan
-from pbdmt.study.public_names import PREFIX
-from pbdmt.study.settings import Run
+from pbdmt.study.settings.public_names import PREFIX
+from pbdmt.study.settings.study import Run
 
 USUAL_MAX_TOKENS = 256
 WATCHED_LINES = 100

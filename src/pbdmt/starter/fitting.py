@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from pbdmt.experiments.systems.losses import R_DROP
+from pbdmt.experiments.systems.base import R_DROP
 from pbdmt.experiments.systems.methods import (
     BACK_TRANSLATION,
     BOTH_DIRECTIONS,
@@ -16,8 +16,8 @@ from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.starter.draft import Draft
 from pbdmt.starter.machine import Machine, transformer_of
 from pbdmt.starter.sizing import SIZES, Size
-from pbdmt.study.costs import parameters
 from pbdmt.study.plan import Plan
+from pbdmt.study.specs.costs import parameters
 
 FEWEST_TOKENS_A_PARAMETER = 4
 """If the time allows a network fewer tokens than this, a smaller one learns more in that time."""

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pbdmt.corpus.hub import PublicFiles, origin_of, stated_languages
+from pbdmt.corpus.fetch.hub import PublicFiles, origin_of, stated_languages
 from pbdmt.errors import at
-from pbdmt.experiments.systems.stored import stored_config
-from pbdmt.interop.public_vocabulary import masked_lm_vocabulary
-from pbdmt.interop.transformers_import import PublicTranslator
-from pbdmt.interop.transformers_loading import load_config, transformers
-from pbdmt.study.public_names import HubName, is_public, locate
+from pbdmt.experiments.systems.adapted import stored_config
+from pbdmt.interop.transformers.importing import PublicTranslator
+from pbdmt.interop.transformers.loading import load_config, transformers
+from pbdmt.interop.transformers.public_vocabulary import masked_lm_vocabulary
+from pbdmt.study.settings.public_names import HubName, is_public, locate
 
 PAIR_OVERHEAD = 6
 """The positions that a masked LM keeps for special tokens around a pair, and for padding."""

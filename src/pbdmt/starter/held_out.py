@@ -12,8 +12,8 @@ from pbdmt.files.versioned import read_json, write_json
 from pbdmt.files.writing import atomic
 from pbdmt.starter.survey import EVALUATION_ROLES, Survey, UserCorpus, survey_corpus
 from pbdmt.study.reading import Hints
-from pbdmt.study.settings import Study
-from pbdmt.study.sources import File
+from pbdmt.study.settings.corpora import File
+from pbdmt.study.settings.study import Study
 
 FOLDER = "held-out"
 RECORD = "drawn.json"

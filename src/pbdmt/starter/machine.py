@@ -6,15 +6,15 @@ import time
 
 import torch
 
-from pbdmt.corpus.vocabulary import EOS
+from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.hardware import autocast, best_device, matmul_type, tune_process
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.packing import Packed
 from pbdmt.objectives.output_loss import cross_entropy
-from pbdmt.study import costs
 from pbdmt.study.base import Ref
 from pbdmt.study.plan import Plan, distinct
 from pbdmt.study.scheduling import training_threads, urgencies
+from pbdmt.study.specs import costs
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.translations import TranslationSpec

@@ -10,12 +10,12 @@ from pbdmt.corpus.clean import failed_filter
 from pbdmt.corpus.formats.reading import Reading
 from pbdmt.corpus.input_file import InputFile
 from pbdmt.corpus.matching import hash64, matching_form
+from pbdmt.corpus.sources.user_files import read_rows
 from pbdmt.corpus.text import Row, normalise
-from pbdmt.corpus.user_files import read_rows
 from pbdmt.errors import PbdmtError
 from pbdmt.starter.sizing import TextSize
+from pbdmt.study.model_settings import Cleaning
 from pbdmt.study.reading import Hints
-from pbdmt.study.recipes import Cleaning
 
 SAMPLE_ROWS = 6000
 """The development and the test set each take at most a third of the sample."""

@@ -16,10 +16,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TypeGuard
 
 from pbdmt.errors import PbdmtError
-from pbdmt.evaluation.recipes import row_recipe
+from pbdmt.evaluation.runs import RowRun, row_recipe
 from pbdmt.files.versioned import read_json
 from pbdmt.files.writing import atomic, link_or_copy
 from pbdmt.study.base import Ref, with_inputs
@@ -27,9 +27,6 @@ from pbdmt.study.plan import Plan, ancestry
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.text import CorpusSpec, DownloadSpec, OverlapSpec, Saved
 from pbdmt.study.tables import Table
-
-if TYPE_CHECKING:
-    from pbdmt.evaluation.runs import RowRun
 
 
 class _SavedByName(Saved):
@@ -91,7 +88,7 @@ def _was_read_rightly(ref: Ref, old_folder: Path, store: Mapping[str, Path]) -> 
         return bool(read_json(old_folder / "download.json")["sha256"] == spec.source.sha256)
     if not _has_saved_files(spec):
         return True
-    from pbdmt.corpus.read import read_corpus  # slow to import, and seldom needed
+    from pbdmt.corpus.sources.read import read_corpus  # slow to import, and seldom needed
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = store[ref]
@@ -152,7 +149,7 @@ def migrate_store(results: Path, keys: Mapping[str, str], found: Mapping[str, Pa
                 shutil.copy2(path, partial)
 
 
-def migrated_runs(plan: Plan, table: Table, runs: list["RowRun"]) -> list["RowRun"]:
+def migrated_runs(plan: Plan, table: Table, runs: list[RowRun]) -> list[RowRun]:
     """Return recorded runs with today's keys and recipes, and with their trials marked."""
     old_plan = first_plan(plan) if runs else plan
     old_table = old_plan.tables[table.name]

@@ -17,7 +17,7 @@ from pbdmt.store.migration import was_a_full_run
 from pbdmt.study.base import Ref
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.plan import Plan
-from pbdmt.study.settings import Run, Study
+from pbdmt.study.settings.study import Run, Study
 from pbdmt.study.specs.models import ModelSpec
 
 RESULTS = Path("results")

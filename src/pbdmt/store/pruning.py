@@ -11,7 +11,7 @@ from pbdmt.files.writing import write_text
 from pbdmt.store.migration import first_plan
 from pbdmt.store.paths import RESULTS, key_of, plan_run
 from pbdmt.study.keys import fingerprint
-from pbdmt.study.settings import Run
+from pbdmt.study.settings.study import Run
 
 _PLACES = ("store", "resume", "tensorboard")
 

@@ -1,8 +1,11 @@
 """The base of all settings, with errors that name the key, and the types that they share."""
 
+import operator
+import pkgutil
 import re
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar, cast
 
 from pydantic import (
@@ -216,3 +219,19 @@ def reverse(direction: str) -> str:
 def slug(system: str) -> str:
     """A system's name as it appears in paths."""
     return re.sub(r"[\W_]+", "-", system.lower())
+
+
+def _descendants(base: type[T]) -> list[type[T]]:
+    return [kind for child in base.__subclasses__() for kind in (child, *_descendants(child))]
+
+
+def declared_kinds(package: str, base: type[T]) -> list[type[T]]:
+    """The subclasses of `base` that say what `runs` them, once the package's files are imported."""
+    for module in pkgutil.iter_modules(import_module(package).__path__):
+        import_module(f"{package}.{module.name}")
+    return [kind for kind in _descendants(base) if hasattr(kind, "runs")]
+
+
+def any_of(kinds: list[type[T]]) -> Any:
+    """The type of a field that holds one of these, chosen by its `kind`."""
+    return Annotated[reduce(operator.or_, kinds), Field(discriminator="kind")]

@@ -7,7 +7,7 @@ from functools import cached_property
 from pbdmt.errors import unknown
 from pbdmt.study.base import Ref
 from pbdmt.study.keys import fingerprint
-from pbdmt.study.settings import Study
+from pbdmt.study.settings.study import Study
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.teachers import ProbeSpec
 from pbdmt.study.tables import Table

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from pbdmt.errors import PbdmtError
 from pbdmt.files.public_files import read_config, read_description
-from pbdmt.study.recipes import Network
+from pbdmt.study.model_settings import Network
 
 FAMILIES: dict[str, dict[str, Any]] = {
     "marian": {"norm": "post", "positions": "marian", "fixed_start": True, "output_bias": True},

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from pbdmt.study.base import Ref
-from pbdmt.study.costs import cost
 from pbdmt.study.plan import Plan, ancestry, distinct
+from pbdmt.study.specs.costs import cost
 from pbdmt.study.specs.models import ModelSpec
 
 JOBS_ON_A_CPU = 4

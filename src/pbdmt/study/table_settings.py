@@ -20,7 +20,7 @@ from pbdmt.study.base import (
     Settings,
     one_or_many,
 )
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 
 
 class Changes(Settings):

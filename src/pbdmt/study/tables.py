@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from pbdmt.errors import unknown
 from pbdmt.study.base import Candidates, Ref, Settings, Source, sides, slug
-from pbdmt.study.metric_choices import MetricChoice
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
+from pbdmt.study.settings.metrics import MetricChoice
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.translations import Hop
 

@@ -16,7 +16,7 @@ from pbdmt.errors import PbdmtError, exit_on_error
 from pbdmt.files.locks import try_lock
 from pbdmt.files.writing import atomic
 from pbdmt.hardware import autocast, describe_run, matmul_type, own_gpus, require_gpus
-from pbdmt.study.placement import Placement
+from pbdmt.study.settings.cluster import Placement
 from pbdmt.training.launch import torchrun
 from pbdmt.training.process_group import ProcessGroup, join_process_group
 

@@ -13,7 +13,7 @@ from torch import nn
 from pbdmt.networks.cached_weights import WeightCache
 from pbdmt.networks.layers import Attention, Layer, Stack
 from pbdmt.study.base import Settings
-from pbdmt.study.placement import FastPath
+from pbdmt.study.settings.cluster import FastPath
 
 _asked_to_stop = threading.Event()
 

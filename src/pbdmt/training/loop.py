@@ -11,7 +11,7 @@ import torch
 
 from pbdmt.batching.feed import feed
 from pbdmt.batching.order import Cursor
-from pbdmt.corpus.token_store import Sentences
+from pbdmt.corpus.subwords.token_store import Sentences
 from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
@@ -22,13 +22,17 @@ from pbdmt.provenance import Stopwatch
 from pbdmt.study.specs.models import DIVERGED, ModelSpec
 from pbdmt.training.divergence import DivergedError, note_gradient
 from pbdmt.training.execution import Ending, Execution, was_asked_to_stop
-from pbdmt.training.final_model import store_final_model
 from pbdmt.training.journal import Journal, Speed
 from pbdmt.training.optimiser import learning_rate
 from pbdmt.training.process_group import ProcessGroup, join_process_group
 from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.scratch import staged
-from pbdmt.training.selection import has_stopped_improving, selected_steps, validation_steps
+from pbdmt.training.selection import (
+    has_stopped_improving,
+    selected_steps,
+    store_final_model,
+    validation_steps,
+)
 from pbdmt.training.trainer import Trainer, Update
 from pbdmt.training.validation import Validator
 

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pbdmt.corpus.token_store import Sentences
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.subwords.token_store import Sentences
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
 from pbdmt.hardware import best_device, describe_run, stopwatch_for

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from pbdmt.study.recipes import Training
+from pbdmt.study.model_settings import Training
 
 MUON_MOMENTUM = 0.95
 NEWTON_SCHULZ_STEPS = 5

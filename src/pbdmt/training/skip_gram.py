@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pbdmt.corpus.token_store import Sentences, spans
+from pbdmt.corpus.subwords.token_store import Sentences, spans
 
 SENTENCES = 256
 """The size of a batch."""

@@ -14,15 +14,15 @@ from torch import Tensor
 
 from pbdmt.batching.examples import Batch, Examples
 from pbdmt.batching.order import every_batch
-from pbdmt.corpus.token_store import Sentences, id_type
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.subwords.token_store import Sentences, id_type
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
 from pbdmt.hardware import autocast, best_device, describe_run, matmul_type, stopwatch_for
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.output_loss import Softmax, Sparse
 from pbdmt.objectives.teachers import CACHE_FILE, ExactTeacher, Partial, cache_arrays
-from pbdmt.study.recipes import TeacherCache
+from pbdmt.study.model_settings import TeacherCache
 from pbdmt.study.specs.teachers import TeacherCacheSpec
 
 BATCH_TOKENS = 2048

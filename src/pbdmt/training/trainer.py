@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from pbdmt.batching.examples import Batch, Examples
-from pbdmt.corpus.vocabulary import Vocabulary
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files.locations import Inputs
 from pbdmt.hardware import autocast, matmul_type, send

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from pbdmt.corpus.vocabulary import UNK, Vocabulary, is_language_token
+from pbdmt.corpus.subwords.vocabulary import UNK, Vocabulary, is_language_token
 from pbdmt.errors import PbdmtError
 from pbdmt.networks.stored import Model
-from pbdmt.study.parts import counterpart, matching
+from pbdmt.study.specs.parts import counterpart, matching
 
 
 def _vocabulary_of(model: Model, embedding_name: str) -> Vocabulary:

@@ -18,7 +18,7 @@ from pbdmt.files.locations import Inputs
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Forward, LossFunction
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 from pbdmt.study.specs.models import Dataset
 
 PROBED_SENTENCES = 48

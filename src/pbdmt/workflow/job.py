@@ -112,7 +112,7 @@ class Job:
 
     @property
     def gpu_share(self) -> float:
-        return self.project.gpu_share(self.ref)
+        return self.project.gpu_share(self.name)
 
     @property
     def resume(self) -> Path:

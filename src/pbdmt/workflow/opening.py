@@ -13,7 +13,7 @@ from pbdmt.starter.held_out import FOLDER, draw_again, keep_drawn
 from pbdmt.store.migration import former_keys, migrate_store
 from pbdmt.store.paths import folders_by_key
 from pbdmt.store.pruning import note_study
-from pbdmt.study.settings import Run
+from pbdmt.study.settings.study import Run
 from pbdmt.workflow import slurm
 from pbdmt.workflow.liveness import hold_store, watch_lifeline
 from pbdmt.workflow.project import Project

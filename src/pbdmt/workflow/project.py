@@ -12,10 +12,10 @@ from pbdmt.errors import PbdmtError, at
 from pbdmt.evaluation.mecab import check_scorable
 from pbdmt.store.paths import plan_run
 from pbdmt.study.base import Ref
-from pbdmt.study.costs import is_small
-from pbdmt.study.placement import Placement, place
 from pbdmt.study.scheduling import training_threads, urgencies, usual_threads
-from pbdmt.study.settings import Run, Study
+from pbdmt.study.settings.cluster import Placement, place
+from pbdmt.study.settings.study import Run, Study
+from pbdmt.study.specs.costs import is_small
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.workflow.targets import Targets
 
@@ -90,10 +90,11 @@ class Project(Targets):
         """A job's nodes and processes. Without `micro_batches`, the most that any job may get."""
         return place(micro_batches or sys.maxsize, self.run.gpus, self.run.cluster)
 
-    def gpu_share(self, job: Ref) -> float:
+    def gpu_share(self, name: str) -> float:
         """The part of a GPU that a job takes: all, unless every model that it holds is small."""
         if self.run.jobs_per_gpu == 1 or self.run.cluster:
             return 1.0
+        job = self.plan.named[name]
         for held in (job, *job.inputs):
             spec = held.spec
             # The size of a model from outside is not known.

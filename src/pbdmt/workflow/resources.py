@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from pbdmt.study.base import Ref
-from pbdmt.study.costs import cost
-from pbdmt.study.placement import Cluster, Placement
+from pbdmt.study.settings.cluster import Cluster, Placement
 from pbdmt.study.specs.base import JobKind
+from pbdmt.study.specs.costs import cost
 from pbdmt.study.specs.models import DIVERGED, ModelSpec
 from pbdmt.workflow.project import Project
 

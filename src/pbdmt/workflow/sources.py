@@ -3,10 +3,10 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
-from pbdmt.corpus.download import problems
-from pbdmt.corpus.hub import pin
+from pbdmt.corpus.fetch.download import problems
+from pbdmt.corpus.fetch.hub import pin
 from pbdmt.errors import PbdmtError
-from pbdmt.study.public_names import HubName
+from pbdmt.study.settings.public_names import HubName
 from pbdmt.study.specs.public_models import HubDownloadSpec
 from pbdmt.study.specs.text import DownloadSpec
 from pbdmt.workflow.project import Project

@@ -8,8 +8,8 @@ from typing import Literal, get_args
 from pbdmt.files.locations import PROGRESS
 from pbdmt.files.locks import is_locked
 from pbdmt.files.versioned import read_json
-from pbdmt.study.costs import cost
 from pbdmt.study.plan import distinct
+from pbdmt.study.specs.costs import cost
 from pbdmt.workflow.job import ENDED_WELL, STARTED
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.slurm import REQUEUED

@@ -13,11 +13,11 @@ import torch
 from pbdmt import PbdmtError, Translator
 from pbdmt.batching.examples import Examples
 from pbdmt.batching.order import Cursor, shuffled
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.corpus.text import read_lines
-from pbdmt.corpus.vocabulary import Vocabulary
 from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files.versioned import read_json
-from pbdmt.interop.fairseq_export import export_fairseq
+from pbdmt.interop.fairseq.exporting import export_fairseq
 from pbdmt.networks.stored import Model, ModelConfig
 from pbdmt.study.tables import Column
 

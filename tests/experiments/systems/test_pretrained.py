@@ -16,7 +16,7 @@ from equations import assert_same, load
 from pbdmt import PbdmtError, Translator
 from pbdmt.batching.examples import pack
 from pbdmt.cli.convert import Format, export
-from pbdmt.corpus.vocabulary import EOS, MASK
+from pbdmt.corpus.subwords.vocabulary import EOS, MASK
 from pbdmt.decoding import translator
 from pbdmt.decoding.incremental import IncrementalDecoder
 from pbdmt.files.versioned import read_json
@@ -26,7 +26,7 @@ from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Forward
 from pbdmt.objectives.reconstruction import reconstruction_loss
 from pbdmt.study.base import merged
-from pbdmt.study.parts import parameter_shapes
+from pbdmt.study.specs.parts import parameter_shapes
 from pbdmt.training.trainer import initial_model
 from pbdmt.workflow.results.record import record
 from pbdmt.workflow.results.report import update_report

@@ -17,15 +17,15 @@ from equations import assert_same, load
 from safetensors.torch import load_file
 
 from pbdmt import PbdmtError, Translator
+from pbdmt.corpus.subwords.vocabulary import MASK
 from pbdmt.corpus.text import read_lines, stored_rows
-from pbdmt.corpus.vocabulary import MASK
 from pbdmt.networks.stored import Model
 from pbdmt.objectives import masking
 from pbdmt.objectives.base import Forward
 from pbdmt.study.base import merged
 from pbdmt.study.objectives.language_models import Masking
-from pbdmt.study.parts import parameter_shapes
 from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.parts import parameter_shapes
 from pbdmt.training.trainer import initial_model
 from pbdmt.training.transfer import copy_parts
 from pbdmt.workflow.results.report import update_report

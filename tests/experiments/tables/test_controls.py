@@ -21,8 +21,8 @@ from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward
 from pbdmt.reporting.figures.gain_by_size import GAIN_BY_SIZE
 from pbdmt.reporting.tables import markdown
-from pbdmt.study import costs
 from pbdmt.study.base import merged
+from pbdmt.study.specs import costs
 from pbdmt.study.tables import Claim
 from pbdmt.workflow.results.record import record
 from pbdmt.workflow.results.report import update_report

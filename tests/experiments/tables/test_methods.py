@@ -9,9 +9,9 @@ import pytest
 import tiny
 
 from pbdmt import Translator
+from pbdmt.corpus.subwords.token_store import Sentences
+from pbdmt.corpus.subwords.vocabulary import UNK
 from pbdmt.corpus.text import read_lines
-from pbdmt.corpus.token_store import Sentences
-from pbdmt.corpus.vocabulary import UNK
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files.versioned import read_json, write_json

@@ -5,7 +5,7 @@ from random import Random
 
 from pbdmt.corpus.demo.languages import CONCEPTS, INVENTED, LANGUAGES
 from pbdmt.corpus.demo.meanings import NOUNS, draw_clause
-from pbdmt.study.specs.text import Generated
+from pbdmt.study.settings.corpora import Generated
 
 DICTIONARY_CLAUSES = 1000
 """The true dictionary has the word forms that occur in this many clauses of each domain."""

@@ -5,16 +5,13 @@ from collections.abc import Mapping
 
 from pbdmt.corpus.charsets import utf8_stream
 from pbdmt.corpus.formats.base import Format
-from pbdmt.corpus.formats.delimited import Delimited, is_table
-from pbdmt.corpus.formats.json_document import JsonDocument
-from pbdmt.corpus.formats.json_lines import JsonLines
+from pbdmt.corpus.formats.delimited import Delimited, PlainText, is_table
+from pbdmt.corpus.formats.json_files import JsonDocument, JsonLines
 from pbdmt.corpus.formats.parquet import Parquet
-from pbdmt.corpus.formats.plain_text import PlainText
 from pbdmt.corpus.formats.reading import Reading
-from pbdmt.corpus.formats.sgml import Sgml
 from pbdmt.corpus.formats.spreadsheet import Spreadsheet
 from pbdmt.corpus.formats.tmx import Tmx
-from pbdmt.corpus.formats.wmt_xml import WmtXml
+from pbdmt.corpus.formats.wmt import Sgml, WmtXml
 from pbdmt.corpus.formats.xliff import Xliff
 from pbdmt.corpus.input_file import InputFile
 from pbdmt.errors import PbdmtError, unknown

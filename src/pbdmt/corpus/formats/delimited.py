@@ -1,4 +1,4 @@
-"""TSV, CSV and their kin: finding the delimiter, and whether quotation marks are syntax or text."""
+"""Plain text, TSV, CSV and their kin: the delimiter, and whether quotes are syntax or text."""
 
 import csv
 import re
@@ -12,7 +12,7 @@ from pbdmt.corpus.formats.columns import SAMPLE_ROWS, TableRow, find_header, usu
 from pbdmt.corpus.formats.reading import Reading
 from pbdmt.corpus.formats.tables import rows_of_table, side_of_table
 from pbdmt.corpus.input_file import InputFile
-from pbdmt.corpus.text import Row
+from pbdmt.corpus.text import Row, single_line
 from pbdmt.errors import PbdmtError
 
 DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|", "bars": "|||"}
@@ -228,3 +228,10 @@ def _table_rows(file: InputFile, reading: Reading) -> Iterator[TableRow]:
         yield from rows
     except csv.Error as error:
         raise reading.unclear(file, str(error), "quotes", "text") from None
+
+
+class PlainText(Format):
+    name = "text"
+
+    def read_side(self, file: InputFile, reading: Reading) -> Side:
+        return (("", single_line(line)) for line in file.lines())

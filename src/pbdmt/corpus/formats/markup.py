@@ -9,8 +9,8 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, iterparse
 
 from pbdmt.corpus.charsets import MAX_LINE_BYTES, UndecodableError, utf8_blocks
+from pbdmt.corpus.compression import blocks_of, stream_of
 from pbdmt.corpus.input_file import InputFile
-from pbdmt.corpus.streams import blocks_of, stream_of
 from pbdmt.corpus.text import single_line
 from pbdmt.errors import PbdmtError
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from pbdmt.corpus.vetting import Vetting
+from pbdmt.corpus.checks.vetting import Vetting
 from pbdmt.errors import PbdmtError
 from pbdmt.study.reading import Hints
 

@@ -4,7 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from statistics import fmean
 
-from pbdmt.corpus.language_check import FEWEST_CHARACTERS, MOST_CHARACTERS, NEARLY_ALL, label_of
+from pbdmt.corpus.checks.language_check import (
+    FEWEST_CHARACTERS,
+    MOST_CHARACTERS,
+    NEARLY_ALL,
+    label_of,
+)
 from pbdmt.evaluation.analysis.words import Splitter, Words
 from pbdmt.evaluation.off_target import Identifier
 from pbdmt.evaluation.outputs import ScoredOutputs

@@ -20,7 +20,7 @@ from pbdmt.evaluation.metrics.tokenized_bleu import (
     TokenizedBleu,
 )
 from pbdmt.evaluation.off_target import Identifier
-from pbdmt.study.metric_choices import MetricChoice
+from pbdmt.study.settings.metrics import MetricChoice
 from pbdmt.study.tables import Table
 
 SCORERS: list[type[Scorer]] = [

@@ -16,7 +16,7 @@ from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.metrics.base import Scorer
 from pbdmt.evaluation.metrics.sentence_mean import SentenceMean
 from pbdmt.files.locations import WORKFLOW
-from pbdmt.study.metric_choices import MetricChoice
+from pbdmt.study.settings.metrics import MetricChoice
 
 _WORKER = WORKFLOW / "scripts" / "comet_worker.py"
 _HOW_TO_INSTALL = (

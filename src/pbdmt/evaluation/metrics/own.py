@@ -12,8 +12,8 @@ from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.metrics.base import Scorer
 from pbdmt.evaluation.metrics.sentence_mean import SentenceMean
 from pbdmt.study.keys import fingerprint
-from pbdmt.study.metric_choices import MetricChoice
-from pbdmt.study.own_code import blamed_on, run_code
+from pbdmt.study.settings.metrics import MetricChoice
+from pbdmt.study.settings.own_code import blamed_on, run_code
 
 _run_once = cache(run_code)  # the file may load a model
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.data.corpora import columns_of, first_in_subwords, raw_text, two_languages
-from pbdmt.experiments.data.overlap import overlap_count
-from pbdmt.experiments.data.training_text import cleaned_text, token_store
+from pbdmt.experiments.data.training_text import cleaned_text, overlap_count, token_store
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref
 from pbdmt.study.specs.models import Dataset

@@ -11,8 +11,8 @@ from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments.data.files import text_in_file, text_in_release, text_in_saved_files
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, sides
-from pbdmt.study.settings import Study
-from pbdmt.study.sources import Corpus
+from pbdmt.study.settings.corpora import Corpus
+from pbdmt.study.settings.study import Study
 from pbdmt.study.specs.text import AnyText, CorpusSpec
 from pbdmt.study.tables import Column
 

@@ -9,8 +9,8 @@ from pbdmt.errors import PbdmtError
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, Source
 from pbdmt.study.keys import fingerprint
-from pbdmt.study.local_files import local_source
-from pbdmt.study.sources import File, Read, Release
+from pbdmt.study.settings.corpora import File, Read, Release
+from pbdmt.study.settings.own_code import local_source
 from pbdmt.study.specs.text import Binarised, DownloadSpec, Extract, Released, ReleaseSpec, Saved
 
 LONGEST_ADDRESS_IN_A_NAME = 60

@@ -8,12 +8,11 @@ from pbdmt.corpus.demo.languages import INVENTED
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments.data.corpora import columns_of, first_in_subwords, raw_text, two_languages
 from pbdmt.experiments.data.files import text_in_file, whole_file
-from pbdmt.experiments.data.overlap import overlap_count
-from pbdmt.experiments.data.training_text import cleaned_text, token_store
+from pbdmt.experiments.data.training_text import cleaned_text, overlap_count, token_store
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, reverse, sides
-from pbdmt.study.settings import ReleasedVocabulary
-from pbdmt.study.sources import File
+from pbdmt.study.settings.corpora import File
+from pbdmt.study.settings.study import ReleasedVocabulary
 from pbdmt.study.specs.dictionaries import DictionarySpec, InducedDictionarySpec, LexiconSpec
 from pbdmt.study.specs.models import Dataset, Switching
 from pbdmt.study.specs.text import Binarised

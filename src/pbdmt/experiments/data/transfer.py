@@ -6,11 +6,10 @@ from enum import IntEnum
 
 from pbdmt.errors import PbdmtError, unknown
 from pbdmt.experiments.data.corpora import first_in_subwords, raw_text, two_languages
-from pbdmt.experiments.data.overlap import overlap_count
-from pbdmt.experiments.data.training_text import cleaned_text, token_store
+from pbdmt.experiments.data.training_text import cleaned_text, overlap_count, token_store
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, reverse, sides
-from pbdmt.study.settings import Parent
+from pbdmt.study.settings.study import Parent
 from pbdmt.study.specs.models import Dataset
 from pbdmt.study.specs.vocabularies import VocabularySpec
 from pbdmt.study.table_settings import Splits

@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pbdmt.corpus.hub import described
+from pbdmt.corpus.fetch.hub import described
 from pbdmt.errors import PbdmtError, at
 from pbdmt.experiments.data.bilingual import Bitext
+from pbdmt.experiments.data.files import local_file
 from pbdmt.experiments.data.training_text import token_store
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.bilingual import transformer
 from pbdmt.experiments.systems.public import TRIMMED_TO_OWN_SIZE, public_files
-from pbdmt.experiments.systems.stored import outside_model, stored_vocabulary_size
+from pbdmt.files.versioned import model_config, read_json
 from pbdmt.study.base import Ref, sides
-from pbdmt.study.public_names import is_public, locate
+from pbdmt.study.model_settings import Network
 from pbdmt.study.public_networks import public_network
-from pbdmt.study.recipes import Network
+from pbdmt.study.settings.public_names import is_public, locate
 from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
+from pbdmt.study.specs.outside_models import OutsideModelSpec
 from pbdmt.study.specs.public_models import ImportedModelSpec
 from pbdmt.study.specs.vocabularies import GrownVocabularySpec
 from pbdmt.study.table_settings import Adaptation
@@ -196,3 +198,30 @@ def parent_and_finetuned(
     )
     with at("finetuning"):
         return parent, child.with_changes(settings.finetuning)
+
+
+def stored_config(folder: Path) -> dict[str, Any]:
+    """Read the `config.json` of a model, which must be one that translates."""
+    config = model_config(folder)
+    if config["decodes_by"] is None:
+        raise PbdmtError(
+            f"{folder} is a language model. Finetuning needs an encoder and a decoder."
+        )
+    return config
+
+
+def stored_vocabulary_size(folder: Path, vocabulary_hash: str) -> int:
+    return len(read_json(folder / f"vocabulary-{vocabulary_hash}" / "vocabulary.json")["tokens"])
+
+
+def outside_model(specs: Specs, folder: Path) -> OutsideModelSpec:
+    """Make the spec that copies the model into the store, keyed by its files' checksums."""
+    config = stored_config(folder)
+    paths = [
+        folder / "config.json",
+        folder / "model.safetensors",
+        *sorted(folder.glob("vocabulary-*/*")),
+    ]
+    files = {path.relative_to(folder).as_posix(): local_file(specs, path) for path in paths}
+    fields = {key: config[key] for key in OutsideModelSpec.model_fields if key in config}
+    return OutsideModelSpec.parse({"language_tags": False, **fields, "files": files})

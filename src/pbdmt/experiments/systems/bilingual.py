@@ -8,7 +8,7 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.base import base_translator, self_distilled_lm
 from pbdmt.study.base import Ref
 from pbdmt.study.objectives.base import Objective
-from pbdmt.study.settings import Study
+from pbdmt.study.settings.study import Study
 from pbdmt.study.specs.models import Dataset, ModelSpec
 from pbdmt.study.specs.teachers import TeacherCacheSpec
 from pbdmt.study.tables import Row, row_by_directions

@@ -7,20 +7,19 @@ from pbdmt.experiments.data.bilingual import bitext
 from pbdmt.experiments.data.training_text import cleaned_text, token_store, translated_text
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.adapted import FINETUNED, PARENT, parent_and_finetuned
-from pbdmt.experiments.systems.base import with_language_tags
+from pbdmt.experiments.systems.base import R_DROP, pbd_losses, with_language_tags, with_r_drop
 from pbdmt.experiments.systems.bilingual import (
     TRANSFORMER,
     bilingual_lm,
     cached_if_asked,
     transformer,
 )
-from pbdmt.experiments.systems.losses import R_DROP, pbd_losses, with_r_drop
 from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.experiments.systems.other_pairs import EVEN_SAMPLING, OtherPairs
 from pbdmt.experiments.systems.public_teaching import public_students
 from pbdmt.study.base import Ref, reverse, sides, slug
-from pbdmt.study.method_settings import MethodsTask
-from pbdmt.study.settings import Study
+from pbdmt.study.settings.methods import MethodsTask
+from pbdmt.study.settings.study import Study
 from pbdmt.study.specs.models import Addition, Dataset, ModelSpec, Trial
 from pbdmt.study.specs.public_models import PublicTeaching
 from pbdmt.study.specs.translations import Hop

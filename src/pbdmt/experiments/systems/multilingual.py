@@ -13,12 +13,11 @@ from pbdmt.experiments.data.corpora import raw_text
 from pbdmt.experiments.data.files import whole_file
 from pbdmt.experiments.data.multilingual import MultilingualData
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.systems.base import base_translator, self_distilled_lm
-from pbdmt.experiments.systems.losses import pbd_losses
+from pbdmt.experiments.systems.base import base_translator, pbd_losses, self_distilled_lm
 from pbdmt.study.base import Ref
+from pbdmt.study.model_settings import Sampling
 from pbdmt.study.objectives.contrastive import Contrastive
-from pbdmt.study.recipes import Sampling
-from pbdmt.study.settings import Recipe, ReleasedModel
+from pbdmt.study.settings.study import BaselineSchedules, ReleasedModel
 from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
 from pbdmt.study.specs.outside_models import ReleasedModelSpec
 from pbdmt.study.table_settings import Splits
@@ -132,9 +131,9 @@ class MultilingualSystems:
         with at("multilingual.parent"):
             return model.with_changes(self.settings.parent)
 
-    def recipe(self, system: str) -> Recipe:
+    def recipe(self, system: str) -> BaselineSchedules:
         recipes = {str(baseline): recipe for baseline, recipe in self.settings.recipes.items()}
-        return recipes.get(system, Recipe())
+        return recipes.get(system, BaselineSchedules())
 
     def with_own_pretraining(self, system: str, model: ModelSpec) -> ModelSpec:
         with at(f"multilingual.recipes.{system}.pretraining"):

@@ -1,7 +1,7 @@
 """Models that write a whole translation at once, and the Transformer whose output they learn."""
 
 from pbdmt.experiments.data.training_text import translated_text
-from pbdmt.experiments.systems.losses import label_smoothing_of
+from pbdmt.experiments.systems.base import label_smoothing_of
 from pbdmt.experiments.systems.multilingual import MultilingualSystems
 from pbdmt.study.base import Ref, sides
 from pbdmt.study.objectives.non_autoregressive import ConditionalMasking, Ctc, LengthPrediction

@@ -11,9 +11,9 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.base import base_translator, with_language_tags
 from pbdmt.experiments.systems.transfer import TransferSystems
 from pbdmt.study.base import Ref, reverse, sides
-from pbdmt.study.method_settings import MethodsTask
-from pbdmt.study.recipes import Sampling
-from pbdmt.study.settings import Parent, TransferSettings
+from pbdmt.study.model_settings import Sampling
+from pbdmt.study.settings.methods import MethodsTask
+from pbdmt.study.settings.study import Parent, TransferSettings
 from pbdmt.study.specs.models import Dataset, ModelSpec, Transfer
 from pbdmt.study.specs.translations import Hop
 from pbdmt.study.specs.vocabularies import VocabularySpec

@@ -8,8 +8,7 @@ from collections.abc import Callable, Mapping
 
 from pbdmt.errors import PbdmtError, at
 from pbdmt.experiments.systems.adapted import adapted_child, public_parent
-from pbdmt.experiments.systems.base import without_bleu
-from pbdmt.experiments.systems.losses import label_smoothing_of
+from pbdmt.experiments.systems.base import label_smoothing_of, without_bleu
 from pbdmt.experiments.systems.multilingual import (
     MRASP,
     MRASP2,
@@ -18,10 +17,10 @@ from pbdmt.experiments.systems.multilingual import (
     initialised_from,
 )
 from pbdmt.study.base import Ref, sides
+from pbdmt.study.model_settings import Sampling
 from pbdmt.study.noises.base import Noise
 from pbdmt.study.objectives.language_models import Masking
 from pbdmt.study.objectives.reconstruction import Reconstruction
-from pbdmt.study.recipes import Sampling
 from pbdmt.study.specs.models import Dataset, ModelSpec
 from pbdmt.study.specs.vocabularies import TokensSpec
 

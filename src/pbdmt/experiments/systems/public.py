@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from pbdmt.corpus.hub import PublicFiles
+from pbdmt.corpus.fetch.hub import PublicFiles
 from pbdmt.experiments.data.files import local_file
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref
 from pbdmt.study.keys import fingerprint
-from pbdmt.study.public_names import locate, short_name
+from pbdmt.study.settings.public_names import locate, short_name
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.public_models import HubDownloadSpec, PublicFolderSpec
 from pbdmt.study.tables import plain_slug

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pbdmt.experiments.data.bilingual import Bitext
 from pbdmt.experiments.data.training_text import token_store
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.systems.losses import pbd_losses
+from pbdmt.experiments.systems.base import pbd_losses
 from pbdmt.experiments.systems.public import TRIMMED_TO_OWN_SIZE, public_files
 from pbdmt.study.base import Ref
 from pbdmt.study.specs.models import ModelSpec, Transfer

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pbdmt.errors import PbdmtError, at
 from pbdmt.experiments.data.bilingual import Bitext
 from pbdmt.experiments.named_specs import Specs
+from pbdmt.experiments.systems.base import pbd_losses
 from pbdmt.experiments.systems.bilingual import bilingual_lm, cached_if_asked, transformer
-from pbdmt.experiments.systems.losses import pbd_losses
 from pbdmt.study.base import Ref, slug
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import Slice

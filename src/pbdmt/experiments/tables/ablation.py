@@ -15,6 +15,7 @@ from functools import partial
 from pbdmt.experiments.data.bilingual import Bitext, bitext
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
+from pbdmt.experiments.systems.base import pbd_loss
 from pbdmt.experiments.systems.bilingual import (
     TRANSFORMER,
     bilingual_row,
@@ -22,7 +23,6 @@ from pbdmt.experiments.systems.bilingual import (
     cached_if_asked,
     transformer,
 )
-from pbdmt.experiments.systems.losses import pbd_loss
 from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.study.objectives.distillation import ConfidenceDistillation
 from pbdmt.study.objectives.non_autoregressive import ConditionalMasking

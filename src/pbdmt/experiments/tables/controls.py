@@ -15,14 +15,14 @@ from pydantic import PositiveFloat
 from pbdmt.experiments.data.bilingual import bitext
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
+from pbdmt.experiments.systems.base import R_DROP, with_r_drop
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
-from pbdmt.experiments.systems.losses import R_DROP, with_r_drop
 from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.experiments.systems.slices import MORE_DATA, SliceSystems
 from pbdmt.study.base import Candidates, Language, Names
-from pbdmt.study.costs import cost
 from pbdmt.study.objectives.language_models import Masking
 from pbdmt.study.objectives.pbd import RealTokens
+from pbdmt.study.specs.costs import cost
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.table_settings import BilingualTable, Slice
 from pbdmt.study.tables import Claim, Table, row_by_directions

@@ -14,7 +14,7 @@ from pydantic import Field, PositiveInt
 from pbdmt.errors import at
 from pbdmt.experiments.data.bilingual import bitext
 from pbdmt.experiments.data.corpora import raw_text
-from pbdmt.experiments.data.overlap import overlap_count
+from pbdmt.experiments.data.training_text import overlap_count
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.bilingual import TRANSFORMER

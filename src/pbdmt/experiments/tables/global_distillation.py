@@ -14,6 +14,7 @@ from pydantic import Field
 from pbdmt.experiments.data.bilingual import bitext
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
+from pbdmt.experiments.systems.base import pbd_losses
 from pbdmt.experiments.systems.bilingual import (
     TRANSFORMER,
     bilingual_row,
@@ -21,7 +22,6 @@ from pbdmt.experiments.systems.bilingual import (
     cached_if_asked,
     transformer,
 )
-from pbdmt.experiments.systems.losses import pbd_losses
 from pbdmt.study.specs.teachers import ProbeSpec
 from pbdmt.study.table_settings import BilingualTable
 from pbdmt.study.tables import GLOBAL, Claim, Table, partial_system

@@ -21,14 +21,14 @@ from pydantic import Field
 
 from pbdmt.errors import at
 from pbdmt.experiments.data.corpora import columns_of
-from pbdmt.experiments.data.overlap import overlap_count
+from pbdmt.experiments.data.training_text import overlap_count
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.adapted import PARENT
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
 from pbdmt.experiments.systems.methods import COMBINED, PIVOTING, Methods
 from pbdmt.study.base import Direction
-from pbdmt.study.method_settings import MethodsTask
+from pbdmt.study.settings.methods import MethodsTask
 from pbdmt.study.specs.translations import Hop
 from pbdmt.study.table_settings import TableSettings, corpora_evaluated_in
 from pbdmt.study.tables import Claim, Row, Table

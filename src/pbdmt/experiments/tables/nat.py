@@ -19,8 +19,8 @@ from pydantic import PositiveInt
 from pbdmt.errors import at
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
+from pbdmt.experiments.systems.base import pbd_loss
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
-from pbdmt.experiments.systems.losses import pbd_loss
 from pbdmt.experiments.systems.multilingual import MRASP, MRASP2, PBD_MT
 from pbdmt.experiments.systems.non_autoregressive import (
     autoregressive_teacher,

@@ -18,7 +18,7 @@ from pbdmt.experiments.systems.bilingual import TRANSFORMER
 from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.experiments.systems.public_teaching import public_students
 from pbdmt.experiments.systems.slices import SliceSystems
-from pbdmt.study.public_names import PublicName, short_name
+from pbdmt.study.settings.public_names import PublicName, short_name
 from pbdmt.study.specs.public_models import PublicTeaching
 from pbdmt.study.table_settings import BilingualTable, Slice
 from pbdmt.study.tables import Claim, Table, row_by_directions

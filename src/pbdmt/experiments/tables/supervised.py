@@ -11,7 +11,7 @@ PBD-MT               mRASP2 with the two PBD losses
 from pbdmt.errors import PbdmtError
 from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
-from pbdmt.experiments.systems.losses import label_smoothing_of
+from pbdmt.experiments.systems.base import label_smoothing_of
 from pbdmt.experiments.systems.multilingual import (
     M_TRANSFORMER,
     MRASP,

@@ -19,8 +19,8 @@ from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.transfer import Bert, TransferSystems
 from pbdmt.study.base import Language, Ref
-from pbdmt.study.parts import parameter_shapes
 from pbdmt.study.specs.models import ModelSpec, Transfer
+from pbdmt.study.specs.parts import parameter_shapes
 from pbdmt.study.specs.translations import Hop
 from pbdmt.study.table_settings import BilingualTable
 from pbdmt.study.tables import Claim, Row, Table

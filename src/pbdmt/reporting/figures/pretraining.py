@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.evaluation.runs import RowRun
-from pbdmt.reporting.compute import hardware_warnings
+from pbdmt.reporting.asides import hardware_warnings
 from pbdmt.reporting.figures.base import (
     SMALL,
     PaperFigure,

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from pbdmt.study.kinds import any_of, declared_kinds
+from pbdmt.study.base import any_of, declared_kinds
 from pbdmt.study.noises.base import Noise
 
 KINDS = declared_kinds(__name__, Noise)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from pbdmt.study.base import Versioned
 
 if TYPE_CHECKING:  # a model's spec holds its objectives, so these modules import this one
-    from pbdmt.study.costs import FlopsPerToken
+    from pbdmt.study.specs.costs import FlopsPerToken
     from pbdmt.study.student import Student
 
 LEARNING_PASSES = 3

@@ -10,7 +10,7 @@ from pbdmt.errors import PbdmtError
 from pbdmt.study.objectives.base import IN_READING_ORDER, LEARNING_PASSES, Objective
 
 if TYPE_CHECKING:
-    from pbdmt.study.costs import FlopsPerToken
+    from pbdmt.study.specs.costs import FlopsPerToken
     from pbdmt.study.student import Student
 
 

@@ -11,7 +11,7 @@ from pbdmt.study.base import Direction, Ref, Share
 from pbdmt.study.objectives.base import FROM_THE_LEFT, LEARNING_PASSES, Objective
 
 if TYPE_CHECKING:
-    from pbdmt.study.costs import FlopsPerToken
+    from pbdmt.study.specs.costs import FlopsPerToken
     from pbdmt.study.student import Student
 
 

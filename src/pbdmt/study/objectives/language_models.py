@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeFloat
 from pbdmt.study.objectives.base import LEARNING_PASSES, Architecture, Objective
 
 if TYPE_CHECKING:
-    from pbdmt.study.costs import FlopsPerToken
+    from pbdmt.study.specs.costs import FlopsPerToken
 
 
 class SelfDistilledMasking(Objective):

@@ -11,7 +11,7 @@ from pbdmt.study.base import Share
 from pbdmt.study.objectives.base import LEARNING_PASSES, Architecture, Objective
 
 if TYPE_CHECKING:
-    from pbdmt.study.costs import FlopsPerToken
+    from pbdmt.study.specs.costs import FlopsPerToken
     from pbdmt.study.student import Student
 
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, JsonValue, NonNegativeFloat
 
 from pbdmt.study.base import Source
 from pbdmt.study.objectives.base import AUTOREGRESSIVE, Objective
-from pbdmt.study.own_code import planned_code
+from pbdmt.study.settings.own_code import planned_code
 
 if TYPE_CHECKING:
     from pbdmt.study.student import Student

@@ -8,12 +8,12 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from pbdmt.errors import PbdmtError
 from pbdmt.study.base import Direction, Ref
+from pbdmt.study.model_settings import Network
 from pbdmt.study.objectives.base import IN_READING_ORDER, LEARNING_PASSES, Objective
-from pbdmt.study.recipes import Network
 from pbdmt.study.teaching import check_teacher_learned, reads_alone
 
 if TYPE_CHECKING:
-    from pbdmt.study.costs import FlopsPerToken
+    from pbdmt.study.specs.costs import FlopsPerToken
     from pbdmt.study.specs.models import Dataset
     from pbdmt.study.specs.teachers import AnyCacheSpec
     from pbdmt.study.student import Student
@@ -139,7 +139,7 @@ class BidirectionalDistillation(Objective):
 class RealTokens(Objective):
     """A PBD loss whose target is the real token."""
 
-    runs = "pbdmt.objectives.real_tokens:real_tokens_loss"
+    runs = "pbdmt.objectives.pbd:real_tokens_loss"
     further_for = IN_READING_ORDER
 
     kind: Literal["real_tokens"] = "real_tokens"

@@ -10,7 +10,7 @@ from pbdmt.study.base import Share
 from pbdmt.study.objectives.base import AUTOREGRESSIVE, LEARNING_PASSES, Objective
 
 if TYPE_CHECKING:
-    from pbdmt.study.costs import FlopsPerToken
+    from pbdmt.study.specs.costs import FlopsPerToken
 
 
 class CrossEntropy(Objective):
@@ -27,7 +27,7 @@ class CrossEntropy(Objective):
 class RDrop(Objective):
     """The translation loss of two passes, and the divergence between them (Liang et al. 2021)."""
 
-    runs = "pbdmt.objectives.r_drop:r_drop_loss"
+    runs = "pbdmt.objectives.translation:r_drop_loss"
     main_for = AUTOREGRESSIVE
 
     kind: Literal["r_drop"] = "r_drop"

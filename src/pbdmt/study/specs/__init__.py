@@ -3,7 +3,7 @@
 A spec holds its inputs as `Ref`s, and those are the DAG.
 """
 
-from pbdmt.study.kinds import declared_kinds
+from pbdmt.study.base import declared_kinds
 from pbdmt.study.specs.base import JobKind, Spec
 
 

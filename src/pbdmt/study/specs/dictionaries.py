@@ -12,7 +12,7 @@ class DictionarySpec(Spec):
     runs = JobKind(
         rule="read_dictionary",
         about="Check a dictionary, and bring it into MUSE's format.",
-        function="pbdmt.corpus.dictionary:read_dictionary",
+        function="pbdmt.corpus.dictionaries.dictionary:read_dictionary",
     )
 
     pair: Direction
@@ -24,7 +24,7 @@ class InducedDictionarySpec(Spec):
     runs = JobKind(
         rule="induce_dictionary",
         about="Find word translations in the training pairs.",
-        function="pbdmt.corpus.dictionary:induce_dictionary",
+        function="pbdmt.corpus.dictionaries.dictionary:induce_dictionary",
     )
 
     pair: Direction
@@ -41,7 +41,7 @@ class LexiconSpec(Spec):
     runs = JobKind(
         rule="build_lexicon",
         about="Join the dictionaries into one graph over subword ids.",
-        function="pbdmt.corpus.lexicon:build_lexicon",
+        function="pbdmt.corpus.dictionaries.lexicon:build_lexicon",
         hours=8,
         megabytes=24_000,
     )

@@ -11,10 +11,10 @@ from typing import ClassVar, Literal
 from pydantic import Field, NonNegativeInt
 
 from pbdmt.study.base import Language, Name, Ref, Settings
+from pbdmt.study.model_settings import Network, Sampling, Substitution, Training
 from pbdmt.study.noises import AnyNoise
 from pbdmt.study.objectives import AnyObjective
 from pbdmt.study.objectives.base import Architecture
-from pbdmt.study.recipes import Network, Sampling, Substitution, Training
 from pbdmt.study.specs.base import JobKind, Spec
 
 DIVERGED = "diverged.txt"

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import PositiveInt
 
 from pbdmt.study.base import Direction, Language, Ref, Source
-from pbdmt.study.recipes import Network
+from pbdmt.study.model_settings import Network
 from pbdmt.study.specs.base import JobKind, Planning, Spec
 from pbdmt.study.specs.models import Dataset
 
@@ -16,7 +16,7 @@ class ReleasedModelSpec(Spec):
     runs = JobKind(
         rule="import_model",
         about="Turn a released checkpoint into a row's model.",
-        function="pbdmt.interop.released_model:import_model",
+        function="pbdmt.interop.fairseq.importing:import_model",
         megabytes=16_000,
     )
 
@@ -33,7 +33,7 @@ class OutsideModelSpec(Spec):
     runs = JobKind(
         rule="copy_model",
         about="Take a model's folder into the store.",
-        function="pbdmt.corpus.growing:copy_model",
+        function="pbdmt.corpus.subwords.growing:copy_model",
     )
 
     files: dict[str, Source]

@@ -3,8 +3,8 @@
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from pbdmt.study.base import Direction, Language, Ref, Settings, Source
+from pbdmt.study.model_settings import Network
 from pbdmt.study.objectives.base import LEARNING_PASSES
-from pbdmt.study.recipes import Network
 from pbdmt.study.specs.base import Cost, JobKind, Spec
 from pbdmt.study.specs.teachers import ENTRY_BYTES, AnyCacheSpec
 from pbdmt.study.specs.vocabularies import AnyVocabularySpec
@@ -18,7 +18,7 @@ class HubDownloadSpec(Spec):
     runs = JobKind(
         rule="download_model",
         about="Fetch a model's weights and tokenizer from the Hugging Face hub.",
-        function="pbdmt.corpus.hub:download_model",
+        function="pbdmt.corpus.fetch.hub:download_model",
         network=True,
     )
 
@@ -33,7 +33,7 @@ class PublicFolderSpec(Spec):
     runs = JobKind(
         rule="copy_public_model",
         about="Take a folder in the format of transformers into the store.",
-        function="pbdmt.corpus.growing:copy_model",
+        function="pbdmt.corpus.subwords.growing:copy_model",
     )
 
     files: dict[str, Source]
@@ -47,7 +47,7 @@ class ImportedModelSpec(Spec):
     runs = JobKind(
         rule="import_public_model",
         about="Turn a Marian, M2M100, NLLB, mBART or BART model into one of ours.",
-        function="pbdmt.interop.transformers_import:import_public_model",
+        function="pbdmt.interop.transformers.importing:import_public_model",
         megabytes=48_000,
     )
 
@@ -75,7 +75,7 @@ class TrimmedVocabularySpec(AnyVocabularySpec):
     runs = JobKind(
         rule="trim_vocabulary",
         about="Cut a public model's vocabulary down to the pieces that a text needs.",
-        function="pbdmt.interop.public_vocabulary:trim_vocabulary",
+        function="pbdmt.interop.transformers.public_vocabulary:trim_vocabulary",
     )
 
     files: Ref
@@ -96,7 +96,7 @@ class PublicEmbeddingsSpec(Spec):
     runs = JobKind(
         rule="narrow_embeddings",
         about="Project a public model's embeddings to the width of a student.",
-        function="pbdmt.interop.public_embeddings:narrow_embeddings",
+        function="pbdmt.interop.transformers.public_teacher:narrow_embeddings",
         device="one",
         megabytes=16_000,
     )
@@ -133,7 +133,7 @@ class PublicTeacherSpec(AnyCacheSpec):
     runs = JobKind(
         rule="cache_public_teacher",
         about="Adapt a public masked LM to its students' data, and run it over them.",
-        function="pbdmt.interop.public_teacher:cache_public_teacher",
+        function="pbdmt.interop.transformers.public_teacher:cache_public_teacher",
         device="one",
         hours=24,
         megabytes=16_000,

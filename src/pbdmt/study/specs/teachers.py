@@ -3,9 +3,9 @@
 from typing import Literal
 
 from pbdmt.study.base import Language, Ref
-from pbdmt.study.costs import FlopsPerToken
-from pbdmt.study.recipes import TeacherCache
+from pbdmt.study.model_settings import TeacherCache
 from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, JobKind, Spec
+from pbdmt.study.specs.costs import FlopsPerToken
 from pbdmt.study.specs.models import Dataset
 
 ENTRY_BYTES = 4

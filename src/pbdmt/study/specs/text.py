@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import PositiveInt
 
 from pbdmt.study.base import Language, Name, Ref, Settings, Source
 from pbdmt.study.reading import Hints
+from pbdmt.study.settings.corpora import Generated
 from pbdmt.study.specs.base import SENTENCE_BYTES, Cost, JobKind, Spec
 
 
@@ -39,24 +40,13 @@ class ReleaseSpec(Spec):
     runs = JobKind(
         rule="split_release",
         about="Sort mRASP2's binarised text by language.",
-        function="pbdmt.corpus.release:split_release",
+        function="pbdmt.corpus.sources.release:split_release",
         hours=12,
     )
 
     files: Ref
     dictionary: Source | Ref
     monolingual: bool
-
-
-class Generated(Settings):
-    """Text from the demo grammar."""
-
-    lines: PositiveInt
-    """Sentences in each language."""
-    seed: NonNegativeInt
-    """Corpora with different seeds are independent samples."""
-    domain: Literal["village", "harbour"] = "village"
-    """The domains share grammar and common words, and differ in most nouns."""
 
 
 class Binarised(Settings):
@@ -107,7 +97,7 @@ class CorpusSpec(Spec):
     stage = "read_corpus"
     runs = JobKind(
         rule="read_corpus",
-        function="pbdmt.corpus.read:read_corpus",
+        function="pbdmt.corpus.sources.read:read_corpus",
         hours=12,
     )
     unkeyed = ("trusted", "evaluated", "corpus", "sentences")  # they change no line

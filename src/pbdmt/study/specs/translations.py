@@ -6,11 +6,11 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from pbdmt.errors import PbdmtError
 from pbdmt.study.base import Direction, Language, Name, Ref, Settings, Source
-from pbdmt.study.costs import flops_per_token
 from pbdmt.study.keys import fingerprint, keyed_fields
+from pbdmt.study.model_settings import Decoding
 from pbdmt.study.objectives.base import LEARNING_PASSES
-from pbdmt.study.recipes import Decoding
 from pbdmt.study.specs.base import SENTENCE_BYTES, SENTENCE_TOKENS, Cost, JobKind, Planning, Spec
+from pbdmt.study.specs.costs import flops_per_token
 from pbdmt.study.specs.models import ModelSpec
 
 
@@ -79,7 +79,7 @@ class OutsideTranslationSpec(Spec):
     runs = JobKind(
         rule="import_translation",
         about="Take an outside system's output into the store, and check its lines.",
-        function="pbdmt.evaluation.outside_outputs:import_translation",
+        function="pbdmt.evaluation.system_files:import_translation",
         priority=2,  # so that a wrong file is found before any training
         translates_test_sets=True,
     )

@@ -23,7 +23,7 @@ class VocabularySpec(AnyVocabularySpec):
     stage = "learn_vocabulary"
     runs = JobKind(
         rule="learn_vocabulary",
-        function="pbdmt.corpus.vocabulary:learn_vocabulary",
+        function="pbdmt.corpus.subwords.vocabulary:learn_vocabulary",
         megabytes=48_000,
     )
 
@@ -47,7 +47,7 @@ class ReleasedVocabularySpec(AnyVocabularySpec):
     runs = JobKind(
         rule="import_vocabulary",
         about="Take over a released dictionary and its BPE codes.",
-        function="pbdmt.corpus.release:import_vocabulary",
+        function="pbdmt.corpus.sources.release:import_vocabulary",
     )
 
     dictionary: Source | Ref
@@ -66,7 +66,7 @@ class GrownVocabularySpec(AnyVocabularySpec):
     runs = JobKind(
         rule="grow_vocabulary",
         about="Add what a new text needs to a model's vocabulary.",
-        function="pbdmt.corpus.growing:grow_vocabulary",
+        function="pbdmt.corpus.subwords.growing:grow_vocabulary",
     )
 
     model: Ref
@@ -94,12 +94,12 @@ class TokensSpec(Spec):
     stage = "encode"
     runs = JobKind(
         rule="encode",
-        function="pbdmt.corpus.token_store:encode",
+        function="pbdmt.corpus.subwords.token_store:encode",
     )
     joins_shards: ClassVar[JobKind] = JobKind(
         rule="join_tokens",
         about="Join the shards' token stores.",
-        function="pbdmt.corpus.token_store:join_tokens",
+        function="pbdmt.corpus.subwords.token_store:join_tokens",
     )
 
     text: Ref

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from pbdmt.study.base import Direction, Ref
-from pbdmt.study.recipes import Decoding
+from pbdmt.study.model_settings import Decoding
 from pbdmt.study.specs.base import JobKind, Spec
 
 LEAST_TELLING_BLEU = 5

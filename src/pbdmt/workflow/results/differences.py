@@ -1,10 +1,10 @@
 """Where the two rows of a study's main claims differ, for the report."""
 
 from pbdmt.evaluation.analysis import analyse
-from pbdmt.evaluation.claims import claimed_columns
 from pbdmt.evaluation.outputs import ScoredOutputs, System
-from pbdmt.evaluation.references import StoredTestSets
 from pbdmt.evaluation.runs import RowRun, leaked_lines
+from pbdmt.evaluation.statistics.claims import claimed_columns
+from pbdmt.evaluation.test_sets import StoredTestSets
 from pbdmt.reporting.answers import judged_claims
 from pbdmt.reporting.report import RowDifferences
 from pbdmt.reporting.scored_table import ScoredTable

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from pbdmt.evaluation.runs import RowRun, leaked_lines
-from pbdmt.evaluation.verdicts import stopped_early
+from pbdmt.evaluation.statistics.verdicts import stopped_early
 from pbdmt.study.plan import Plan
-from pbdmt.study.sources import Corpus
+from pbdmt.study.settings.corpora import Corpus
 from pbdmt.study.specs.text import CorpusSpec
 from pbdmt.study.tables import Table
 

@@ -6,8 +6,15 @@ from typing import Any
 
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.facts import merged_facts
-from pbdmt.evaluation.recipes import recipes_served_by, row_recipe
-from pbdmt.evaluation.runs import Lent, RowRun, Translation, TranslationId, finished_runs
+from pbdmt.evaluation.runs import (
+    Lent,
+    RowRun,
+    Translation,
+    TranslationId,
+    finished_runs,
+    recipes_served_by,
+    row_recipe,
+)
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.reporting.figures.base import Probe
 from pbdmt.reporting.report import write_report

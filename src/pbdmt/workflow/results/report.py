@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from pbdmt.evaluation.facts import Facts, stored_facts
-from pbdmt.evaluation.references import StoredTestSets
+from pbdmt.evaluation.test_sets import StoredTestSets
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.files.writing import remove
 from pbdmt.reporting.figures import drawings

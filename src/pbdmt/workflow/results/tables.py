@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from pbdmt.evaluation.estimates import Estimates, ScoreFolders
 from pbdmt.evaluation.published import published_scores
-from pbdmt.evaluation.references import StoredTestSets
-from pbdmt.evaluation.results import Results, evaluate
 from pbdmt.evaluation.runs import RowRun, finished_runs, leaked_lines
+from pbdmt.evaluation.statistics.estimates import Estimates, ScoreFolders
+from pbdmt.evaluation.statistics.results import Results, evaluate
+from pbdmt.evaluation.test_sets import StoredTestSets
 from pbdmt.files.versioned import write_json
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.reporting.table_files import write_table

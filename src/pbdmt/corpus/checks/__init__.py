@@ -1,0 +1,1 @@
+"""What a user's corpus is checked for: its languages, its escaping, and sides that drift apart."""

@@ -1,0 +1,1 @@
+"""Bilingual dictionaries: reading them, inducing them, and joining them for code-switching."""

@@ -1,0 +1,1 @@
+"""Downloading corpora and public models."""

@@ -1,0 +1,1 @@
+"""Reading a corpus from its files, or from a binarised release, into the store."""

@@ -1,0 +1,1 @@
+"""Vocabularies, the segmenters behind them, and text as their ids."""

@@ -1,0 +1,1 @@
+"""Models in the format of transformers: importing them, exporting ours, and public teachers."""
