@@ -55,7 +55,8 @@ def test_one_bad_byte_costs_a_training_corpus_one_line(byte):
     assert read_json(folder / "counts.json") == {"read": 1000, "undecodable": 1}
     found, reading = read("a", "b", pair="en-qaa")
     assert (len(found), reading.summary()[-1][:15]) == (999, "left out 1 rows")
-    as_test_set = tiny.project(corpora={"test": {"generated": None, "files": damaged([700])}})
+    corpora = {"test": {"generated": None, "files": damaged([700])}}
+    as_test_set = tiny.project(corpora=corpora, held_out="dev")
     with pytest.raises(PbdmtError, match="test set must lose no line"):  # it has that very folder
         tiny.build(as_test_set, "ablation.overlap")
     shutil.rmtree(folder)

@@ -42,6 +42,7 @@ class MultilingualData:
             raise PbdmtError("this table needs multilingual data: add `multilingual` to the study.")
         self.specs = specs
         self.settings = settings
+        self._datasets: dict[tuple[str, ...], Dataset] = {}
         with at("multilingual"):
             pairs = {
                 pair: cleaned_text(specs, corpora, two_languages(pair))
@@ -134,9 +135,12 @@ class MultilingualData:
         return self.specs.add("multilingual.lexicon", spec)
 
     def dataset(self, text: Ref, languages: Sequence[str]) -> Dataset:
-        vocabularies = dict.fromkeys(languages, self.vocabulary)
-        tokens = token_store(self.specs, text, vocabularies, tagged=True)
-        return Dataset(tokens=tokens, languages=tuple(languages))
+        """Encode a text once, since every child of every parent asks for all of them."""
+        if (text, *languages) not in self._datasets:
+            vocabularies = dict.fromkeys(languages, self.vocabulary)
+            tokens = token_store(self.specs, text, vocabularies, tagged=True)
+            self._datasets[text, *languages] = Dataset(tokens=tokens, languages=tuple(languages))
+        return self._datasets[text, *languages]
 
     def dev_set(self, text: Ref, direction: str) -> Dataset:
         """Make a dataset that also names its raw text, which development BLEU needs."""
