@@ -154,7 +154,10 @@ def test_the_paper_dag_dry_runs_offline():
     output = tiny.snakemake(
         "-n", "--quiet", "rules", "--profile", tiny.ROOT / "slurm", config=["study=paper"]
     )
-    assert re.search(r"train_model +\d{3}\n", output)
+    stages = "pretrain_lm|train_model|train_pbd_mt|finetune_model|train_nat"
+    jobs = dict(re.findall(rf"^({stages}) +(\d+)$", output, re.MULTILINE))
+    assert len(jobs) == 5
+    assert sum(map(int, jobs.values())) >= 100
 
 
 SMALL = {

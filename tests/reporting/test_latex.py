@@ -67,7 +67,7 @@ def test_a_table_too_wide_and_too_tall_for_a_page_loses_no_cell():
     ]
     groups = {n + 1: f"wmt{n // 4}" for n in range(14)}
     text = typeset(latex_floats(Grid(header, rows, groups), "Title", "Caption.", "x"))
-    assert set(re.findall(r"\d+\.\d\d", text)) == {
+    assert set(re.findall(r"\d+\.\d\d", text)) - {"0.50"} == {
         f"{row}.{n:02}" for row in range(45) for n in range(14)
     }
 

@@ -78,3 +78,6 @@ if __name__ == "__main__":
         ending = Task.model_validate_json(Path(sys.argv[1]).read_text()).run()
     if is_main:
         print(f"{RESULT}{ending}")
+    # gloo's threads may abort a Python that shuts down, and torchrun would then end the others.
+    sys.stdout.flush()
+    os._exit(0)
