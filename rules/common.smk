@@ -4,7 +4,6 @@ import logging
 import os
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 
 from pbdmt.errors import exit_on_error
 from pbdmt.files.locations import OWN_STUDY
@@ -94,17 +93,16 @@ def is_forced(job):
 stale = Staleness(project, is_forced)
 
 
-def sources_of(output, inputs, is_stale):
+def sources_of(outputs, inputs, is_stale):
     """Give a job its inputs, with their content in the place of their dates.
 
     An output that is current needs no input that is gone, and does not mind one that is newer.
     """
-    if not Path(output).exists():
-        return [str(path) for path in inputs]
-    if is_stale:
-        workflow.dag.forcefiles.add(str(output))
-        return [str(path) for path in inputs]
-    return [ancient(str(path)) for path in inputs if path.exists()]
+    existing = [str(path) for path in outputs if path.exists()]
+    if existing and not is_stale:
+        return [ancient(str(path)) for path in inputs if path.exists()]
+    workflow.dag.forcefiles.update(existing)
+    return [str(path) for path in inputs]
 
 
 def from_store(*fields):
@@ -114,7 +112,7 @@ def from_store(*fields):
         job = project.spec_in(wildcards.entry)
         held = inputs_in(tuple(getattr(job.spec, field) for field in fields))
         inputs = [project.store[source] for source in (held if fields else job.inputs)]
-        return sources_of(project.store[job], inputs, stale.runs_again(job))
+        return sources_of([project.store[job]], inputs, stale.runs_again(job))
 
     return folders
 
@@ -129,8 +127,8 @@ def waited_for(wildcards):
 
 def inputs_of_table(wildcards):
     folders = [project.store[job] for job in project.plan.table_inputs(wildcards.table)]
-    output = project.table_files(wildcards.table)[0]
-    return sources_of(output, folders, stale.of_table(wildcards.table))
+    outputs = project.table_files(wildcards.table)
+    return sources_of(outputs, folders, stale.of_table(wildcards.table))
 
 
 def inputs_of_figure(wildcards):
@@ -141,7 +139,7 @@ def inputs_of_figure(wildcards):
     if name in project.plan.tables:
         inputs += project.table_files(name)
         is_stale = is_stale or stale.of_table(name)
-    return sources_of(project.figure_files(name)[0], inputs, is_stale)
+    return sources_of(project.figure_files(name), inputs, is_stale)
 
 
 def inputs_of_report(wildcards):
@@ -151,18 +149,18 @@ def inputs_of_report(wildcards):
         or any(map(stale.of_table, project.plan.tables))
         or stale.any_will_run(project.plan.probes.values())
     )
-    return sources_of(project.public / "report.html", tables + project.paper_figures(), is_stale)
+    return sources_of(project.summaries, tables + project.paper_figures(), is_stale)
 
 
 def stored_model(wildcards):
     name = wildcards.model
-    return sources_of(project.public_model(name), [project.store[name]], stale.of_model(name))
+    return sources_of([project.public_model(name)], [project.store[name]], stale.of_model(name))
 
 
 def stored_translation(wildcards):
     folder = project.store[project.translations[wildcards.file].spec]
     output = project.public / "translations" / wildcards.file
-    return sources_of(output, [folder], stale.of_translation(wildcards.file))
+    return sources_of([output], [folder], stale.of_translation(wildcards.file))
 
 
 def is_a_real_run():
@@ -173,7 +171,8 @@ def asked_for(target, files):
     """A target's files. It runs even if they are current, when the end of a run has work to do."""
 
     def inputs(wildcards):
-        if BY_PBDMT_RUN and is_a_real_run() or opening.has_news or not current_report(project):
+        prints_results = BY_PBDMT_RUN and is_a_real_run()
+        if prints_results or opening.has_news or not current_report(project):
             workflow.dag.forcerules.add(workflow.get_rule(target))
         return [str(path) for path in files()]
 

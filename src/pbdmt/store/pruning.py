@@ -45,7 +45,7 @@ def _noted_studies() -> Iterator[str]:
 
 
 def _seeds(paths: Sequence[Path]) -> list[int]:
-    """Every seed that any of these folders was made at."""
+    """Every seed that any of these folders was made at, as their labels have it."""
     seeds = {1}
     for path in paths:
         seeds.update(map(int, re.findall(r"\.seed(\d+)-", path.name)))

@@ -88,6 +88,7 @@ def update_report(project: Project) -> list[ScoredTable]:
     plan = project.plan
     project.mark_budget()
     tables = [current_table(project, table) for table in plan.tables.values()]
+    state = report_state(project)
     facts = stored_facts(project.store, distinct(plan.needed_by(())))
     report = report_of(project, tables, facts, finished_probes(project), for_record=False)
     figures = write_report(report, project.public)
@@ -101,6 +102,6 @@ def update_report(project: Project) -> list[ScoredTable]:
             remove(project.public / "translations" / public_path)
 
     files = [str(path.relative_to(project.public)) for path in project.summaries if path.exists()]
-    notes = {"state": report_state(project), "files": files, "lines": _closing_lines(tables)}
+    notes = {"state": state, "files": files, "lines": _closing_lines(tables)}
     write_json(project.public / REPORT_NOTES, notes)
     return tables

@@ -64,12 +64,13 @@ def score(
 
 def _score_finished_runs(project: Project, table: Table, *, by_its_job: bool) -> ScoredTable:
     """COMET takes minutes, and so runs only in the table's own job."""
+    # The state comes first, since a run beside this one may finish a row meanwhile.
+    notes = {"state": table_state(project, table.name), "by_its_job": by_its_job}
     runs = finished_runs(project.plan, project.store, table)
     scored = score(project, table, runs, score_folders(project, table), computes_costly=by_its_job)
     files = project.table_files(table.name)
     if by_its_job or files[0].exists():  # an earlier plan's files would contradict the report
         write_table(scored, files[0].parent)
-    notes = {"state": table_state(project, table.name), "by_its_job": by_its_job}
     write_json(project.table_results(table.name), notes | scored.results.as_lines())
     return scored
 
