@@ -225,6 +225,8 @@ def start():
     with exit_on_error():
         opening.start_run(only_reports=set(workflow.dag_settings.targets) == {"report"})
         stale.note_what_may_change()
+        entries = [job.wildcards.get("entry") for job in workflow.dag.needrun_jobs()]
+        stale.forget_checkpoints(map(project.spec_in, filter(None, entries)))
     # The DAG is cut already. With these, no job after one of the rule would ever become ready.
     workflow.dag.untilrules.clear()
     workflow.dag.untilfiles.clear()

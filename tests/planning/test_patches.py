@@ -1,5 +1,6 @@
 """What a study can do with values: seeds, decoding by row, and extending any file."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from tiny import LM, PBD, TRANSFORMER
 from pbdmt import PbdmtError, Translator
 from pbdmt.study.plan import ancestry
 from pbdmt.study.specs.models import ModelSpec
+from pbdmt.workflow.opening import Opening
 from pbdmt.workflow.project import Project
 
 
@@ -51,12 +53,47 @@ def test_trials_run_once_and_the_winner_is_trained_with_each_seeds_teacher():
     )
 
 
-def test_a_study_that_has_shared_a_teacher_goes_on_so_until_it_says_otherwise():
-    shared = tiny.project({"seeds": [1, 2]}, shared_teachers=True)
-    assert f"{LM}.seed2" in tiny.project({"seeds": [1, 2]}).plan.specs
-    shared.resume(f"{PBD}.seed2").mkdir(parents=True)
-    assert tiny.project({"seeds": [1, 2]}).plan.keys == shared.plan.keys
-    assert f"{LM}.seed2" in tiny.project({"seeds": [1, 2]}, shared_teachers=False).plan.specs
+def test_a_study_of_an_earlier_release_goes_on_sharing_teachers_until_it_says_otherwise():
+    def shares(study="tiny.yaml"):
+        return f"{LM}.seed2" not in Project.load({"study": study}).plan.specs
+
+    shutil.copytree(tiny.ROOT / "tests/stored/58408eb", ".", dirs_exist_ok=True)
+    shutil.copy("tiny.yaml", "renamed.yaml")
+    assert shares()
+    assert shares("renamed.yaml")
+
+    Opening({"study": "tiny.yaml"}).start_run(only_reports=False)
+    shutil.rmtree(Project.load({"study": "tiny.yaml"}).store[f"{PBD}.seed2"])  # as forcing does
+    assert shares()
+    assert not shares("renamed.yaml")
+    Path("tiny.yaml").write_text(Path("tiny.yaml").read_text() + "shared_teachers: false\n")
+    assert not shares()
+
+
+@pytest.mark.parametrize("steps", [100, tiny.SCHEDULE["steps"]])
+def test_a_row_whose_name_spells_a_changed_models_keeps_its_own_settings(steps):
+    rows = {"Transformer+": {"like": "Transformer", "with": {"training": {"steps": steps}}}}
+    plan = tiny.project(rows=rows, models={TRANSFORMER: {"training": {"steps": 30}}}).plan
+    (first,), *_, (last,) = (row.hops for row in plan.tables["ablation"].rows)
+    assert (first.model.spec.training.steps, last.model.spec.training.steps) == (30, steps)
+
+
+def test_a_name_under_models_means_the_rows_own_model_on_another_corpus():
+    plan = tiny.project(
+        corpora={"more": {"generated": {"lines": 100, "seed": 4}}},
+        models={TRANSFORMER: {"initialise": [{"model": PBD}]}},
+        rows={"More": {"like": "Transformer", "train": ["train", "more"]}},
+    ).plan
+    assert plan.specs["more-en-qaa"].initialise[0].model == f"{PBD}.on-train-more"
+
+
+def test_equal_compute_ignores_a_change_to_one_model():
+    def steps(**changes):
+        tables = {"ablation": None, "controls": {"direction": "en-qaa", **tiny.SPLITS, "tune": {}}}
+        plan = tiny.project(tables=tables, **changes).plan
+        return plan.specs["transformer-equal-compute-controls-en-qaa"].training.steps
+
+    assert steps(models={"lm-controls-en-qaa": {"network": {"layers": {"encoder": 6}}}}) == steps()
 
 
 def test_a_row_with_its_own_decoding_shares_its_model():

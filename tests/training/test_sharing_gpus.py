@@ -44,7 +44,7 @@ def test_jobs_share_out_the_gpus_and_wait_for_them(monkeypatch):
 
 SHARER = """
 import pathlib, sys
-from pbdmt.files import claim
+from pbdmt.files.locks import claim
 with claim(pathlib.Path("locks"), ["a", "b"], 1, float(sys.argv[1])) as mine:
     print(*mine, flush=True)
     sys.stdin.read()

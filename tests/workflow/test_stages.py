@@ -14,9 +14,14 @@ import pytest
 import tiny
 from tiny import LM, PBD, TRANSFORMER, snakemake
 
+from pbdmt.files.versioned import write_json
+from pbdmt.store.pruning import entries
 from pbdmt.study.base import inputs_in
 from pbdmt.study.plan import distinct
+from pbdmt.workflow.opening import Opening
 from pbdmt.workflow.project import Project
+from pbdmt.workflow.results.report import update_report
+from pbdmt.workflow.staleness import Staleness
 
 RESULTS = Path("results/tiny")
 TWO_ROWS = {"PBD-MT w/o encoder loss": None, "PBD-MT w/o decoder loss": None}
@@ -256,3 +261,36 @@ def test_a_terminal_has_a_bar_for_each_model_and_the_last_line_says_how_to_go_on
     assert "the same command goes on from there" in text.strip().splitlines()[-1]
     assert not re.search("Will exit|Error|Traceback|failed|MD5", text), text
     assert "Building DAG" in max(Path(".snakemake/log").iterdir()).read_text()
+
+
+def test_a_student_is_judged_by_the_teacher_beside_it_and_a_shared_folder_is_not_pruned(finished):
+    shutil.copy("tiny.yaml", "other.yaml")
+    first = Project.load({"study": "tiny.yaml"})
+    own = shutil.copytree(first.store[LM], Path("results/other/store", first.store[LM].name))
+    write_json(own / ".lineage.json", {first.plan.keys[LM]: "other weights"})
+    opening = Opening({"study": "other.yaml"})
+    assert opening.project.store[LM] == own
+    assert not opening.project.lineage.is_outdated(opening.project.plan.named[PBD])
+
+    opening.start_run(only_reports=False)
+    study(models={PBD: {"training": {"steps": 7}}})
+    assert all(entry.used for entry in entries(RESULTS, "tiny.yaml", []))
+
+
+def test_a_student_whose_teacher_runs_again_loses_its_checkpoint(finished):
+    project = Project.load({"study": "tiny.yaml"})
+    for name in (PBD, TRANSFORMER):
+        project.resume(name).mkdir(parents=True)
+    Staleness(project, is_forced=lambda job: job == LM).forget_checkpoints(
+        project.plan.needed_by(())
+    )
+    assert list((RESULTS / "resume").iterdir()) == [project.resume(TRANSFORMER)]
+
+
+def test_a_report_leaves_no_public_file_that_contradicts_it(finished):
+    translation = RESULTS / "translations/ablation/pbd-mt/test.en-qaa.seed1.txt"
+    translation.write_text("Of other settings.\n")
+    shutil.copy(RESULTS / "models" / TRANSFORMER / "config.json", RESULTS / "models" / PBD)
+    update_report(Project.load({"study": "tiny.yaml"}))
+    assert {path.name for path in (RESULTS / "models").iterdir()} == {LM, TRANSFORMER}
+    assert [path.parent.name for path in RESULTS.glob("translations/*/*/*")] == ["transformer"]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pbdmt.errors import PbdmtError, at
-from pbdmt.study.base import Ref, with_inputs
+from pbdmt.study.base import Ref
 from pbdmt.study.settings.study import Study
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.models import ModelSpec
@@ -31,7 +31,8 @@ class Specs:
         """Where the study's relative paths start."""
         self.evaluation_corpora = study.evaluation_corpora()
         self.named: dict[str, Ref] = {}
-        self._as_added: dict[Ref, Spec] = {}
+        self._as_added: dict[str, Spec] = {}
+        """Before the changes of `models`, which could make two different models equal."""
 
     def under(self, study: Study) -> "Specs":
         """Return the same specs, for a part of a table that changes the study's settings."""
@@ -44,8 +45,7 @@ class Specs:
         if name not in self.study.models:
             return model
         with at(f"models.{name}"):
-            changed = patched(model, self.study.models[name])
-        return with_inputs(changed, lambda source: self.named.get(source, source))
+            return patched(model, self.study.models[name])
 
     def add(self, name: str, spec: Spec, *spare_names: str, shared: bool = False) -> Ref:
         """Give a spec the first of these names that stands for no other spec.
@@ -55,16 +55,22 @@ class Specs:
         if shared:
             for earlier, earlier_spec in self._as_added.items():
                 if earlier_spec.stage == spec.stage and earlier_spec == spec:
-                    return earlier
+                    return self.named[earlier]
         for choice in (name, *spare_names):
-            ref = Ref(choice, self.as_named(choice, spec) if isinstance(spec, ModelSpec) else spec)
-            if self.named.setdefault(choice, ref).spec == ref.spec:
-                self._as_added.setdefault(ref, spec)
+            if choice not in self.named:
+                final = self.as_named(choice, spec) if isinstance(spec, ModelSpec) else spec
+                self.named[choice] = Ref(choice, final)
+                self._as_added[choice] = spec
+            if self._as_added.get(choice) == spec:
                 return self.named[choice]
         raise PbdmtError(
             f"two tables or rows define {choice} differently. Give them the same corpora, or "
             "rename a row."
         )
+
+    def reserve_names(self) -> None:
+        """From now on, a name that is taken is never given again, even for an equal spec."""
+        self._as_added.clear()
 
     def find(self, spec: Spec) -> Ref | None:
         """Return the spec that equals this one, with the changes of `models` in it."""

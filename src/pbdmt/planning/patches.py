@@ -63,19 +63,19 @@ def _study_of_row(specs: Specs, table: str, settings: RowSettings) -> Study:
     return study.with_changes(models=models)
 
 
-def _adding_to(specs: Specs, mark: str) -> Callable[[Ref], Ref]:
+def _adding_to(specs: Specs, row_specs: Specs, mark: str) -> Callable[[Ref], Ref]:
     """Make the function that names a row's spec among the study's. Its own end in `mark`."""
 
     @cache
     def add(ref: Ref) -> Ref:
-        spec = with_inputs(ref.spec, add_if_built)
+        spec = ref.spec
+        if spec.is_model:  # a name that `models` gives it means the row's model of that name
+            spec = with_inputs(spec, lambda source: row_specs.named.get(source, source))
+        # Any other mere name is the study's own, such as that of a model that translates a corpus.
+        spec = with_inputs(spec, lambda source: add(source) if source.has_spec else source)
         marked = f"{ref}.{mark}"
         hashed = f"{marked}-{fingerprint(repr(spec))[:6]}"
         return specs.find(spec) or specs.add(marked if spec.is_model else ref, spec, marked, hashed)
-
-    def add_if_built(ref: Ref) -> Ref:
-        """A mere name is the study's own, such as that of the model that translates a corpus."""
-        return add(ref) if ref.has_spec else ref
 
     return add
 
@@ -86,7 +86,8 @@ def row_of_patched_study(
     """Return the row `like` as the patched study makes it, and the table with that row's texts."""
     study = _study_of_row(specs, table.name, settings)
     build = DECLARATIONS[table.name].build
-    built = build(Specs(study, specs.folder), getattr(study.tables, table.name), table.name)
+    row_specs = Specs(study, specs.folder)
+    built = build(row_specs, getattr(study.tables, table.name), table.name)
     rows = {row.system: row for row in built.rows}
     if settings.like not in rows:
         raise PbdmtError(
@@ -96,7 +97,7 @@ def row_of_patched_study(
     mark = f"for-{slug.strip('-')}"
     if settings.study is None and settings.train is not None:
         mark = "on-" + "-".join(corpora_in(settings.train))[-_LONGEST_LABEL:]
-    add = _adding_to(specs, mark)
+    add = _adding_to(specs, row_specs, mark)
 
     def joined(texts: tuple[Ref, ...], more: tuple[Ref, ...]) -> tuple[Ref, ...]:
         return tuple(dict.fromkeys([*texts, *map(add, more)]))

@@ -1,6 +1,6 @@
 """From a study to its plan: tables, then their rows, then checks, seeds and translations."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from pathlib import Path
 
 from pbdmt.errors import PbdmtError, at, unknown
@@ -37,6 +37,7 @@ def _built_tables(specs: Specs, seeds: tuple[int, ...]) -> list[Table]:
                 add_teacher_figure(specs, name, figure)
     with at("metrics"):
         metrics = parse_metrics(study.metrics, specs.folder)
+    specs.reserve_names()  # a row derives its model from a changed one, and so cannot compare them
     return [with_rows(specs, table, seeds).with_changes(metrics=metrics) for table in tables]
 
 
@@ -104,10 +105,12 @@ def _wanted(study: Study, tables: list[Table], probes: dict[str, Ref]) -> tuple[
     return study.only or known
 
 
-def plan_study(study: Study, run: Run, path: Path, stored: Set[str] = frozenset()) -> Plan:
+def plan_study(
+    study: Study, run: Run, path: Path, was_stored: Callable[[str], bool] = lambda _: False
+) -> Plan:
     """Plan a study whose file is at `path`, or is about to be written there.
 
-    `stored` has the keys of what the study has made or begun, by which it keeps its teachers.
+    `was_stored` tells the keys that an earlier release left, whose seeds shared their teachers.
     """
     specs = Specs(study, path.parent)
     with at(path):
@@ -124,11 +127,12 @@ def plan_study(study: Study, run: Run, path: Path, stored: Set[str] = frozenset(
             if table.name in wanted
         }
         rows = [row for table in tables.values() for row in table.rows]
-        seeding = Seeding(study.shared_teachers, rows, stored)
+        seeding = Seeding(study.shared_teachers, rows, was_stored)
         roots = []
         for table in tables.values():
             _check_scoring(table)
             roots += table_specs(table, seeding)
         roots += [check(probe) for figure, probe in probes.items() if figure in wanted]
         named = {str(ref): ref for ref in ancestry(roots)}
+        study = study.with_changes(shared_teachers=seeding.shares_teachers)
         return Plan(study_name(path), study, run.budget, named, tables)

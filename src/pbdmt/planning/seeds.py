@@ -1,6 +1,6 @@
 """A row at a further seed, which reaches every model that the row is made from."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import product
 
@@ -25,12 +25,14 @@ def _alone(model: Ref, seed: int) -> Ref:
 
 
 class Seeding:
-    def __init__(self, shared_teachers: bool | None, rows: Iterable[Row], stored: Set[str]) -> None:
-        """Unless the study says, it goes on as the `stored` keys show that it began."""
+    def __init__(
+        self, shared_teachers: bool | None, rows: Iterable[Row], was_stored: Callable[[str], bool]
+    ) -> None:
+        """Unless the study says, it goes on as what `was_stored` shows that it began."""
         self._seeded: dict[tuple[Ref, int], Ref] = {}
         if shared_teachers is None:
-            shared_teachers = any(self._has_shared_a_teacher(row, stored) for row in rows)
-        self._shares_teachers = shared_teachers
+            shared_teachers = any(self._has_shared_a_teacher(row, was_stored) for row in rows)
+        self.shares_teachers = shared_teachers
 
     def _throughout(self, ref: Ref, seed: int) -> Ref:
         """Give this seed to each model up to this spec that has no seed of its own."""
@@ -43,20 +45,20 @@ class Seeding:
             self._seeded[ref, seed] = ref if spec == first else Ref(f"{ref}.seed{seed}", spec)
         return self._seeded[ref, seed]
 
-    def _has_shared_a_teacher(self, row: Row, stored: Set[str]) -> bool:
+    def _has_shared_a_teacher(self, row: Row, was_stored: Callable[[str], bool]) -> bool:
         if not row.is_trained_here:
             return False
         for seed, chain in product(set(row.seeds) - {1}, row.chains.values()):
             model = chain[-1].model
             key = _alone(model, seed).key
-            if key in stored and key != self._throughout(model, seed).key:
+            if was_stored(key) and key != self._throughout(model, seed).key:
                 return True
         return False
 
     def chains(self, row: Row, seed: int) -> dict[str, tuple[Hop, ...]]:
         if seed == 1:
             return row.chains
-        if not self._shares_teachers:
+        if not self.shares_teachers:
             return with_inputs(row.chains, partial(self._throughout, seed=seed))
         return {
             key: (*earlier_hops, last_hop.with_changes(model=_alone(last_hop.model, seed)))

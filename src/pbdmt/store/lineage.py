@@ -60,6 +60,10 @@ class Lineage:
 
     def is_outdated(self, ref: Ref) -> bool:
         for key, noted in self._noted(ref.key).items():
-            if key in self._by_key and self.checksum(self._by_key[key]) not in (noted, None):
-                return True
+            source = self._by_key.get(key)
+            if source and self.checksum(source) not in (noted, None):
+                # Two studies that ran side by side each have the input, and each knows its own.
+                beside_it = list(self._store[ref].parent.glob(f"*-{key}"))
+                if not beside_it or self._store[source] in beside_it:
+                    return True
         return False

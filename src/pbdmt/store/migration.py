@@ -1,4 +1,6 @@
-"""What the first release stored in another form, within format version 1.
+"""What earlier releases stored in another form, within format version 1.
+
+Up to commit 58408eb, a row's seeds shared their teachers. In the first release, too:
 
 - The key of a corpus under `read` had its files' names in it, and so did every key after it.
 - The catalogue's training corpora had no checksums, and so were keyed by their addresses.
@@ -22,11 +24,23 @@ from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.runs import RowRun, row_recipe
 from pbdmt.files.versioned import read_json
 from pbdmt.files.writing import atomic, link_or_copy
+from pbdmt.store import lineage
 from pbdmt.study.base import Ref, with_inputs
 from pbdmt.study.plan import Plan, ancestry
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.text import CorpusSpec, DownloadSpec, OverlapSpec, Saved
 from pbdmt.study.tables import Table
+
+SHARES_TEACHERS = ".shares-teachers"
+"""A file in the results of a study that began so, since the folders that show it may be forced."""
+
+
+def is_of_earlier_release(key: str, folder: Path | None) -> bool:
+    """Such a folder notes no checksum of its own."""
+    if folder is None:
+        return False
+    notes = folder / lineage.FILE
+    return not notes.exists() or key not in read_json(notes)
 
 
 class _SavedByName(Saved):

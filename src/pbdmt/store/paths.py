@@ -1,5 +1,6 @@
 """Where a plan's results live: its store, and the public files that users take."""
 
+import glob
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +14,7 @@ from pbdmt.files.writing import write_text
 from pbdmt.planning.planner import plan_study
 from pbdmt.planning.study_files import read_study, study_file, study_name
 from pbdmt.store.lineage import Lineage
-from pbdmt.store.migration import was_a_full_run
+from pbdmt.store.migration import SHARES_TEACHERS, is_of_earlier_release, was_a_full_run
 from pbdmt.study.base import Ref
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.plan import Plan
@@ -49,11 +50,13 @@ def folders_by_key(place: str, study: str) -> dict[str, Path]:
 def plan_run(run: Run, study: Study | None = None) -> Plan:
     """Plan the run's study, as its file has it unless it is given."""
     path = study_file(run.study)
-    results = RESULTS / study_name(path)
-    stored = {
-        key_of(folder) for place in ("store", "resume") for folder in results.glob(f"{place}/*")
-    }
-    return plan_study(study or read_study(path), run, path, stored)
+    name = study_name(path)
+    study = study or read_study(path)
+    if study.shared_teachers is None and (RESULTS / name / SHARES_TEACHERS).exists():
+        study = study.with_changes(shared_teachers=True)
+    begun = {key_of(folder): folder for folder in RESULTS.glob(f"{glob.escape(name)}/resume/*")}
+    found = begun | folders_by_key("store", name)
+    return plan_study(study, run, path, lambda key: is_of_earlier_release(key, found.get(key)))
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pbdmt.errors import at
+from pbdmt.errors import PbdmtError, at
 from pbdmt.files.locks import is_locked
 from pbdmt.files.writing import write_text
+from pbdmt.planning.study_files import study_file
 from pbdmt.store.migration import first_plan
-from pbdmt.store.paths import RESULTS, key_of, plan_run
+from pbdmt.store.paths import key_of, plan_run
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.settings.study import Run
 
@@ -36,11 +38,11 @@ def note_study(results: Path, study: str) -> None:
     write_text(results / ".studies" / fingerprint(study), study)
 
 
-def _noted_studies() -> Iterator[str]:
-    for path in sorted(RESULTS.glob("*/.studies/[!.]*")):
+def _noted_studies(results: Path) -> Iterator[str]:
+    for path in sorted(results.glob(".studies/[!.]*")):
         study = path.read_text()
-        is_shipped = study == path.parts[1]
-        if is_shipped or Path(study).is_file():
+        with suppress(PbdmtError):  # its file is gone
+            study_file(study)
             yield study
 
 
@@ -55,7 +57,7 @@ def _seeds(paths: Sequence[Path]) -> list[int]:
 def _used_keys(studies: Iterable[str], seeds: Sequence[int], budgets: Sequence[float]) -> set[str]:
     used: set[str] = set()
     for study in dict.fromkeys(studies):
-        with at(f"{study}, which may use this store"):
+        with at(f"{study}, which uses this store"):
             for budget in (1, *budgets):
                 plan = plan_run(Run.parse({"study": study, "seeds": seeds, "budget": budget}))
                 used.update(plan.keys.values(), first_plan(plan).keys.values())
@@ -65,7 +67,7 @@ def _used_keys(studies: Iterable[str], seeds: Sequence[int], budgets: Sequence[f
 def entries(results: Path, study: str, budgets: Sequence[float]) -> Iterator[Entry]:
     """Every keyed folder of a study. The plans that use one are at these budgets and any seed."""
     paths = sorted(path for place in _PLACES for path in (results / place).glob("*"))
-    used_keys = _used_keys([study, *_noted_studies()], _seeds(paths), budgets)
+    used_keys = _used_keys([study, *_noted_studies(results)], _seeds(paths), budgets)
     for path in paths:
         is_used = key_of(path) in used_keys or is_locked(results / "resume" / path.name / "lock")
         size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from pbdmt.errors import at
+from pbdmt.files.writing import remove
 from pbdmt.planning.study_files import read_study, study_file
 from pbdmt.starter.held_out import FOLDER, draw_again, keep_drawn
-from pbdmt.store.migration import former_keys, migrate_store
+from pbdmt.store.migration import SHARES_TEACHERS, former_keys, migrate_store
 from pbdmt.store.paths import folders_by_key
 from pbdmt.store.pruning import note_study
 from pbdmt.study.settings.study import Run
@@ -26,6 +27,7 @@ class Opening:
         with at("--config"):
             path = study_file(Run.parse(dict(config)).study)
         study = read_study(path)
+        self._states_sharing = study.shared_teachers is not None
         self._study_folder = path.parent
         self._drawn = tempfile.TemporaryDirectory()
         self._with_new_sets = draw_again(study, path.parent, into=Path(self._drawn.name))
@@ -48,12 +50,17 @@ class Opening:
         project = self.project
         if not only_reports:  # a report may be made beside a run
             slurm.refuse_earlier_jobs(project)
-        hold_store(project.results)
+        for results in {project.results, *(folder.parents[1] for folder in project.store.values())}:
+            hold_store(results)
+            note_study(results, project.run.study)
+        if self._states_sharing:
+            remove(project.results / SHARES_TEACHERS)
+        elif project.plan.study.shared_teachers:
+            (project.results / SHARES_TEACHERS).touch()
         if self._with_new_sets:
             keep_drawn(Path(self._drawn.name), self._study_folder)
             folder = self._study_folder / FOLDER
             print(f"The corpus has changed, so {folder} was drawn again.", file=sys.stderr)
         migrate_store(project.results, project.former_keys, self._found)
-        note_study(project.results, project.run.study)
         project.mark_budget()
         watch_lifeline(on_cluster=project.run.cluster is not None)

@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
+from pbdmt.files.locks import is_locked
 from pbdmt.files.versioned import read_json
+from pbdmt.files.writing import remove
 from pbdmt.store.migration import is_vague_overlap
 from pbdmt.study.base import Ref
 from pbdmt.study.keys import fingerprint
@@ -49,6 +51,14 @@ def current_report(project: Project) -> dict[str, Any]:
     return notes if notes and is_whole and notes["state"] == report_state(project) else {}
 
 
+def is_another_model(project: Project, name: str) -> bool:
+    """Whether the store has finished a model that is not the public one. Their JSON files tell."""
+    stored = project.store[name]
+    files = [path.name for path in stored.glob("[!.]*.json")]
+    equal, _, _ = filecmp.cmpfiles(stored, project.public_model(name), files, shallow=False)
+    return equal != files
+
+
 class Staleness:
     """`is_forced` says whether the command line forces a spec's job."""
 
@@ -77,12 +87,16 @@ class Staleness:
             if lacks_notes and self.runs_again(job) and not project.lineage.is_outdated(job):
                 project.lineage.note(job)
 
+    def forget_checkpoints(self, jobs: Iterable[Ref]) -> None:
+        """Of the jobs of this run, one that runs again starts anew, and not from old inputs."""
+        for job in filter(self.runs_again, jobs):
+            resume = self._project.resume(job)
+            if not is_locked(resume / "lock"):
+                remove(resume)
+
     def of_model(self, name: str) -> bool:
-        """Whether a public model is not the store's. Its JSON files tell, by their checksums."""
-        stored = self._project.store[name]
-        files = [path.name for path in stored.glob("[!.]*.json")]
-        equal, _, _ = filecmp.cmpfiles(stored, self._project.public_model(name), files, False)
-        return self.any_will_run([self._project.plan.named[name]]) or equal != files
+        will_run = self.any_will_run([self._project.plan.named[name]])
+        return will_run or is_another_model(self._project, name)
 
     def of_translation(self, file: str) -> bool:
         name, inside = self._project.translations[file]

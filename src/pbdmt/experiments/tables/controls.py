@@ -19,7 +19,7 @@ from pbdmt.experiments.systems.base import R_DROP, with_r_drop
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
 from pbdmt.experiments.systems.multilingual import PBD_MT
 from pbdmt.experiments.systems.slices import MORE_DATA, SliceSystems
-from pbdmt.study.base import Candidates, Language, Names
+from pbdmt.study.base import Candidates, Language, Names, Ref, with_inputs
 from pbdmt.study.objectives.language_models import Masking
 from pbdmt.study.objectives.pbd import RealTokens
 from pbdmt.study.specs.costs import cost
@@ -49,6 +49,8 @@ class ControlsTable(BilingualTable, Slice):
 
 
 def _compute_ratio(baseline: ModelSpec, student: ModelSpec, teacher: ModelSpec) -> float:
+    # All three count as the table makes them, before any changes of the study's `models`.
+    student = with_inputs(student, lambda ref: Ref(ref, teacher) if ref.spec.is_model else ref)
     # Rounded, so that a small change to the estimate retrains nothing.
     return round((cost(student).flops + cost(teacher).flops) / cost(baseline).flops, 1)
 

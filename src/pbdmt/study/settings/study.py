@@ -278,7 +278,7 @@ class Study(Settings):
     """Each row is trained once with each of these seeds, with its teachers and parents."""
     shared_teachers: bool | None = None
     """Train only a row's last model at each seed, which costs less and says nothing of other
-    teachers or parents. By default a study does so only if its store has such a model already."""
+    teachers or parents. By default only a study that began so with an earlier release does."""
     multilingual: MultilingualSettings | None = None
     """The data and sizes of multilingual models, which Tables 1 to 5 need."""
     transfer: TransferSettings | None = None

@@ -17,7 +17,7 @@ from pbdmt.workflow.project import Project
 from pbdmt.workflow.results.differences import row_differences
 from pbdmt.workflow.results.notices import corpus_credits, study_notices
 from pbdmt.workflow.results.tables import current_table
-from pbdmt.workflow.staleness import REPORT_NOTES, report_state
+from pbdmt.workflow.staleness import REPORT_NOTES, Staleness, is_another_model, report_state
 
 
 def _source_and_reference(project: Project, scored: ScoredTable) -> Texts:
@@ -97,9 +97,12 @@ def update_report(project: Project) -> list[ScoredTable]:
     for figure in {*plan.figures, *SUMMARY_FIGURES} - set(figures):
         for path in project.figure_files(figure):
             remove(path)
-    for public_path, stored in project.translations.items():
-        if not project.store[stored.spec].exists():
-            remove(project.public / "translations" / public_path)
+    stale = Staleness(project, is_forced=lambda _: False)
+    for file in filter(stale.of_translation, project.translations):
+        remove(project.public / "translations" / file)
+    for name in project.model_names:
+        if is_another_model(project, name):
+            remove(project.public_model(name))
 
     files = [str(path.relative_to(project.public)) for path in project.summaries if path.exists()]
     notes = {"state": state, "files": files, "lines": _closing_lines(tables)}
