@@ -1,6 +1,7 @@
 """Whole runs: resuming, bad gradients, the choice of weights, and copied and frozen parts."""
 
 import json
+import math
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,7 @@ from training.helpers import gradient, make_trainer
 from pbdmt import PbdmtError
 from pbdmt.files.versioned import read_json
 from pbdmt.training import divergence, loop
-from pbdmt.training.resume import ResumeState
+from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.trainer import Trainer
 
 
@@ -244,3 +245,20 @@ def test_the_step_log_names_each_loss(built):
         "learning_rate",
         "gradient_norm",
     ]
+
+
+def test_a_run_in_another_precision_leaves_the_loss_scale_alone():
+    progress = Progress()
+    for progress.step in range(1, 30_001):
+        norm = math.inf if progress.step == 5 else 1.0
+        divergence.note_gradient(progress, norm, is_fp16=False)
+    assert progress.loss_scale == Progress().loss_scale
+
+
+def test_a_loss_scale_that_is_far_too_high_comes_down_before_training_counts_as_diverged():
+    progress = Progress(loss_scale=2.0**36)
+    for _ in range(36):
+        divergence.note_gradient(progress, math.inf, is_fp16=True)
+    assert progress.loss_scale == 1
+    with pytest.raises(PbdmtError, match="diverged: the 37 gradients"):
+        divergence.note_gradient(progress, math.inf, is_fp16=True)

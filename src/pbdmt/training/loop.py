@@ -89,6 +89,7 @@ def _run_updates(trainer: Trainer, progress: Progress) -> Iterator[_Step]:
     """Make the remaining updates, keeping `progress` up to date. Every process runs this."""
     spec = trainer.spec
     group = trainer.group
+    is_fp16 = trainer.product_type == torch.float16
     first_step = progress.step + 1
     cursor = Cursor(*progress.cursor)
     batches = feed(trainer.examples, spec, first_step, cursor, group.rank, group.size)
@@ -104,18 +105,16 @@ def _run_updates(trainer: Trainer, progress: Progress) -> Iterator[_Step]:
                 return
             so_far = TrainingProgress(done=(step - 1) / spec.own_steps, dev=latest_dev)
             rate = learning_rate(spec.training, spec.training.earlier_steps + step)
-            loss_scale = progress.loss_scale if trainer.product_type == torch.float16 else 1.0
+            loss_scale = progress.loss_scale if is_fp16 else 1.0
             micro_batches, progress.cursor = next(batches)
 
             update = trainer.update(step, micro_batches, rate, so_far, loss_scale)
 
             progress.step = step
             progress.tokens += update.tokens
-            progress.counts = {
-                event: progress.counts.get(event, 0) + count
-                for event, count in update.counts.items()
-            }
-            note_gradient(progress, update.gradient_norm)
+            for event, count in update.counts.items():
+                progress.counts[event] = progress.counts.get(event, 0) + count
+            note_gradient(progress, update.gradient_norm, is_fp16)
             # The main process decides, so that all stop after the same update.
             wants_to_stop = trainer.execution.must_stop() and progress.is_fit_to_save
             is_stopping = group.broadcast_object(wants_to_stop)
