@@ -25,6 +25,7 @@ def _write_text(folder: Path, vocabulary: Vocabulary, languages: Sequence[str]) 
     """Words follow Zipf's law, and a sentence's length is about that of its translations."""
     random = np.random.default_rng(0)
     typical_lengths = random.gamma(shape=4, scale=SENTENCE_TOKENS / 4, size=SENTENCES)
+    sides = {}
     for code in languages:
         lengths = typical_lengths * random.uniform(0.9, 1.1, SENTENCES)
         ends = lengths.clip(SHORTEST, LONGEST).astype("<i8").cumsum()
@@ -34,8 +35,8 @@ def _write_text(folder: Path, vocabulary: Vocabulary, languages: Sequence[str]) 
         tokens[ends - 1] = EOS
         tokens.tofile(folder / f"{code}.tokens")
         np.r_[0, ends].tofile(folder / f"{code}.offsets")
-    side = {"type": "<u2", "vocabulary": vocabulary.hash}
-    write_json(folder / "tokens.json", {"languages": dict.fromkeys(languages, side)})
+        sides[code] = {"type": "<u2", "vocabulary": vocabulary.hash, "tokens": len(tokens)}
+    write_json(folder / "tokens.json", {"languages": sides})
 
 
 def _write_lexicon(folder: Path, vocabulary: Vocabulary, languages: Sequence[str]) -> None:

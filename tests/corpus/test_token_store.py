@@ -1,6 +1,11 @@
 """Encoded text on disk."""
 
+import os
+import shutil
+from pathlib import Path
+
 import numpy as np
+import pytest
 import tiny
 from corpus.helpers import CLEAN, own_project
 from hypothesis import given
@@ -9,6 +14,7 @@ from hypothesis import strategies as st
 from pbdmt.corpus.subwords.token_store import Sentences, spans
 from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.corpus.text import read_lines
+from pbdmt.errors import PbdmtError
 from pbdmt.files.versioned import read_json
 
 
@@ -26,6 +32,15 @@ def test_the_token_store_gives_back_the_text(built):
     stored = Sentences.open(built.store[f"{name}.tokens"], "qaa")
     lines = [vocabulary.decode(stored[n], "qaa") for n in range(len(stored))]
     assert lines == list(read_lines(built.store[name] / "qaa.txt"))
+
+
+@pytest.mark.parametrize("size", [0, 3, 80, 83])
+@pytest.mark.parametrize("file", ["qaa.offsets", "qaa.tokens"])
+def test_a_token_store_that_was_cut_short_is_refused_by_name(built, file, size):
+    shutil.copytree(built.store["train.en-qaa.clean.tokens"], "cut")
+    os.truncate(f"cut/{file}", size)
+    with pytest.raises(PbdmtError, match=r"cut is damaged.*qaa.*Delete"):
+        Sentences.open(Path("cut"), "qaa")
 
 
 @given(st.lists(st.tuples(st.integers(0, 99), st.integers(0, 9)), min_size=1))

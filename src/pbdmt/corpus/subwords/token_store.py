@@ -53,8 +53,19 @@ def _offsets_file(folder: Path, language: str) -> Path:
 
 
 def _description(folder: Path, language: str) -> dict[str, Any]:
-    """Return what `tokens.json` says of one language."""
-    return dict(read_json(folder / "tokens.json")["languages"][language])
+    """Return what `tokens.json` says of one language, if both of its files are whole."""
+    description = dict(read_json(folder / "tokens.json")["languages"][language])
+    token_bytes = description["tokens"] * np.dtype(description["type"]).itemsize
+    offsets = _offsets_file(folder, language)
+    last_place = max(0, offsets.stat().st_size - _OFFSET.itemsize)
+    last_offset = np.fromfile(offsets, _OFFSET, offset=last_place).tolist()
+    has_all_tokens = _tokens_file(folder, language).stat().st_size == token_bytes
+    if not has_all_tokens or last_offset != [description["tokens"]]:
+        raise PbdmtError(
+            f"{folder} is damaged: its files for {language} do not have the size they were "
+            "written with. Delete that folder of the store, and the next run makes it again."
+        )
+    return description
 
 
 @dataclass(frozen=True)
