@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pbdmt.evaluation.metrics import Metric
-from pbdmt.evaluation.metrics.base import Statistics
+from pbdmt.evaluation.metrics.base import Statistics, references_by_line
 
 Output = tuple[str, ...]
 """One translation of the test set, line by line."""
@@ -30,6 +30,11 @@ class ScoredOutputs:
     @property
     def lines(self) -> int:
         return len(self.references[0])
+
+    @cached_property
+    def reference(self) -> list[str]:
+        """Each line's first reference."""
+        return [references[0] for references in references_by_line(self.references)]
 
     @cached_property
     def bleu(self) -> Metric:

@@ -91,7 +91,7 @@ def notices(comparison: Comparison) -> list[str]:
         sentences.append(f"With fewer than {FEWEST_LINES} lines, no difference is decided.")
     elif lines < ROUGH_BELOW_LINES:
         sentences.append(f"With only {lines} lines, intervals and p-values are rough.")
-    has_raw_reference = not _looks_tokenized(tuple(comparison.outputs.references[0]))
+    has_raw_reference = not _looks_tokenized(tuple(comparison.outputs.reference))
     for system in comparison.systems:
         if len(set(system.seeds)) < len(system.seeds):
             sentences.append(f"{system.name} has equal files, which show nothing of seeds' luck.")

@@ -35,7 +35,7 @@ def analyse(
     """Figures are means over a system's seeds. Only `lines` count, by index, if they are given."""
     counted = range(outputs.lines) if lines is None else lines
     split = word_splitter(outputs.language, outputs.references)
-    reference = outputs.references[0]
+    reference = outputs.reference
 
     frequencies = Counter[str]()
     for line in [reference[index] for index in counted] if training_text is None else training_text:

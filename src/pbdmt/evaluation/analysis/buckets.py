@@ -40,7 +40,7 @@ def by_length(
     """BLEU of the sentences whose first reference has so many words."""
     members: dict[int, list[int]] = {}
     for index in counted:
-        length = len(split(outputs.references[0][index]))
+        length = len(split(outputs.reference[index]))
         members.setdefault(_bucket_of(LENGTHS, length), []).append(index)
 
     def bleu(output: Output, indices: list[int]) -> float:

@@ -51,7 +51,7 @@ def _language_test(outputs: ScoredOutputs) -> Callable[[str], bool] | None:
 
         return bool(classify(line[:MOST_CHARACTERS])[0] == label)
 
-    sample = list(filter(_is_long_enough, outputs.references[0]))[:SAMPLE_LINES]
+    sample = list(filter(_is_long_enough, outputs.reference))[:SAMPLE_LINES]
     if not sample:
         return None
     if not is_invented and fmean(map(is_identified, sample)) >= NEARLY_ALL:
@@ -70,7 +70,7 @@ class Traits:
         self._split = split
         self._source = outputs.source
         self._is_right_language = _language_test(outputs)
-        self._reference_words = sum(len(split(outputs.references[0][index])) for index in counted)
+        self._reference_words = sum(len(split(outputs.reference[index])) for index in counted)
 
     def of(self, seeds: Sequence[Sequence[str]]) -> dict[str, float]:
         by_seed = [self._of_output(output) for output in seeds]

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +13,12 @@ from pbdmt.evaluation.off_target import Identifier
 from pbdmt.study.tables import Table
 
 Statistics = NDArray[np.float64]
+
+
+def references_by_line(references: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Return each line's references. A blank is a missing one, unless the line has no other."""
+    by_line = zip(*references, strict=True)
+    return [[line for line in given if line.strip()] or list(given) for given in by_line]
 
 
 @dataclass
@@ -55,6 +62,16 @@ class Scorer(ABC):
     identifier: Identifier | None = None
     """It tells languages apart, if the table has `language_samples`."""
     source: Sequence[str] | None = None
+
+    @cached_property
+    def line_references(self) -> list[list[str]]:
+        return references_by_line(self.references)
+
+    @property
+    def reference_count(self) -> str:
+        """How many references a line has, in the words of sacreBLEU's signatures."""
+        counts = set(map(len, self.line_references))
+        return str(counts.pop()) if len(counts) == 1 else "var"
 
     @classmethod
     def as_gain(cls, difference: float) -> float:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import distributions
+from itertools import islice
 from pathlib import Path
-
-import numpy as np
+from statistics import fmean
 
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.metrics.base import Scorer
@@ -93,19 +93,19 @@ def comet_scorer(choice: MetricChoice, environment: Path | None) -> type[Scorer]
             if checkpoint.sha256:
                 model = f"sha256-{checkpoint.sha256[:12]}"
             version = comet_version(environment)
-            return f"nrefs:{len(self.references)}|model:{model}|fp32|comet:{version}"
+            return f"nrefs:{self.reference_count}|model:{model}|fp32|comet:{version}"
 
         def sentence_scores(self, hypotheses: Sequence[str]) -> list[float]:
             """With several references, a sentence's score is the mean over them."""
             if self.source is None:
                 raise PbdmtError("COMET reads the source too. Give it with --source.")
             samples = []
-            for references in self.references:
-                for src, mt, ref in zip(self.source, hypotheses, references, strict=True):
+            lines = zip(self.source, hypotheses, self.line_references, strict=True)
+            for src, mt, references in lines:
+                for ref in references:
                     # COMET's own command strips lines too.
                     samples.append({"src": src.strip(), "mt": mt.strip(), "ref": ref.strip()})
-            scores = _shared_worker(environment, checkpoint.location).scores(samples)
-            by_reference = np.reshape(scores, (len(self.references), len(hypotheses)))
-            return list(by_reference.mean(axis=0))
+            scores = iter(_shared_worker(environment, checkpoint.location).scores(samples))
+            return [fmean(islice(scores, len(references))) for references in self.line_references]
 
     return Comet

@@ -34,13 +34,13 @@ def own_scorer(choice: MetricChoice) -> type[Scorer]:
         def signature(self) -> str:
             content = fingerprint([source.sha256 for source in (file, *choice.imports)])
             function = f"{Path(file.location).name}:{choice.name}"
-            return f"nrefs:{len(self.references)}|python:{function}|content:{content}"
+            return f"nrefs:{self.reference_count}|python:{function}|content:{content}"
 
         def sentence_scores(self, hypotheses: Sequence[str]) -> list[float]:
             function = _run_once(file, choice.imports, choice.name)
             scores = []
             for index, hypothesis in enumerate(hypotheses):
-                references = [lines[index] for lines in self.references]
+                references = list(self.line_references[index])
                 source = self.source[index] if self.source else None
                 with blamed_on(file):
                     score = function(hypothesis, references, source)

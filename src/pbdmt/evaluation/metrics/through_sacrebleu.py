@@ -1,6 +1,7 @@
 """What the metrics that follow sacreBLEU have in common. It gives their formulae and signatures."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pbdmt.corpus.text import chunks
 from pbdmt.evaluation.metrics.base import Scorer, Statistics
 
 LINES_AT_ONCE = 200
@@ -33,20 +35,32 @@ class SacreBleuScorer(Scorer):
         return self.sacrebleu_metric([lines[:1] for lines in self.references])
 
     @cached_property
-    def _preprocessed_references(self) -> list[list[str]]:
-        return [list(map(self.preprocess, lines)) for lines in self.references]
+    def _chunks(self) -> list[tuple[list[int], list[list[str]]]]:
+        """The indices of some lines with equally many references, and those, preprocessed."""
+        by_count = defaultdict(list)
+        for index, references in enumerate(self.line_references):
+            by_count[len(references)].append(index)
+        found = []
+        for indices in by_count.values():
+            for chunk in chunks(indices, LINES_AT_ONCE):
+                sets = zip(*(self.line_references[index] for index in chunk), strict=True)
+                found.append((chunk, [list(map(self.preprocess, lines)) for lines in sets]))
+        return found
 
     @property
     def signature(self) -> str:
-        return str(self.formula.get_signature())
+        signature = self.formula.get_signature()
+        signature.update("nrefs", self.reference_count)
+        return str(signature)
 
     def statistics(self, hypotheses: Sequence[str]) -> Statistics:
+        order = []
         counts = []
-        for start in range(0, len(hypotheses), LINES_AT_ONCE):
-            chunk = slice(start, start + LINES_AT_ONCE)
-            references = [lines[chunk] for lines in self._preprocessed_references]
-            counts.append(self.count(list(map(self.preprocess, hypotheses[chunk])), references))
-        return np.concatenate(counts, dtype=np.float64)
+        for indices, references in self._chunks:
+            order += indices
+            lines = [self.preprocess(hypotheses[index]) for index in indices]
+            counts.append(self.count(lines, references))
+        return np.concatenate(counts, dtype=np.float64)[np.argsort(order)]
 
     def from_counts(self, counts: Statistics) -> float:
         return float(self.formula._compute_score_from_stats(counts.tolist()).score)
