@@ -5,11 +5,11 @@ metrics: [pretokenized_bleu]  # theirs
 
 held_out: [multi30k_val_tok, test_2016_flickr_tok, test_2017_flickr_tok, test_2017_mscoco_tok, test_2018_flickr_tok]
 
-vocabulary: {size: 5000}
+vocabulary: {size: 6000}
 
 translator:
-  network: {layers: {encoder: 4, decoder: 2}, width: 128, feed_forward: 384, heads: 4, dropout: 0.2}
-  training: {steps: 4200, batch_tokens: 4096, optimiser: muon, learning_rate: 1.0e-2, warmup: 200, weight_decay: 0.22, validations: 4}
+  network: {layers: {encoder: 4, decoder: 4}, width: 128, feed_forward: 256, heads: 4, dropout: 0.2}
+  training: {steps: 4400, batch_tokens: 4096, optimiser: muon, learning_rate: 8.0e-3, warmup: 200, weight_decay: 0.15, validations: 4}
 
 decoding: {length_penalty: 1.5}
 
