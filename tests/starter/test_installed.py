@@ -51,7 +51,7 @@ def test_an_installed_package_completes_a_study_with_no_checkout(origin, place, 
     pbdmt = venv / "bin/pbdmt"
     study = Path(f"{place} study")
     assert str(venv) in call(
-        venv / "bin/python", "-c", "from pbdmt import files; print(files.WORKFLOW)"
+        venv / "bin/python", "-c", "from pbdmt.files import locations; print(locations.WORKFLOW)"
     )
     call(
         pbdmt,
