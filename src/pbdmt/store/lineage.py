@@ -19,6 +19,11 @@ FILE = ".lineage.json"
 _NOT_CONTENT = ("provenance.json", "download.json", "latency.json")
 
 
+def notes_in(folder: Path) -> dict[str, str]:
+    path = folder / FILE
+    return read_json(path) if path.exists() else {}
+
+
 def _sources(ref: Ref) -> Iterator[Ref]:
     """Yield its inputs. A model's outputs differ by device, so their own inputs stand for them."""
     for source in ref.inputs:
@@ -35,8 +40,7 @@ class Lineage:
         self._noted = cache(self._read)
 
     def _read(self, key: str) -> dict[str, str]:
-        path = self._store[self._by_key[key]] / FILE
-        return read_json(path) if path.exists() else {}
+        return notes_in(self._store[self._by_key[key]])
 
     def checksum(self, ref: Ref) -> str | None:
         """Return that of a finished folder, if it has noted one."""

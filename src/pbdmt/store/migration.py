@@ -24,7 +24,7 @@ from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.runs import RowRun, row_recipe
 from pbdmt.files.versioned import read_json
 from pbdmt.files.writing import atomic, link_or_copy
-from pbdmt.store import lineage
+from pbdmt.store.lineage import notes_in
 from pbdmt.study.base import Ref, with_inputs
 from pbdmt.study.plan import Plan, ancestry
 from pbdmt.study.specs.base import Spec
@@ -37,10 +37,7 @@ SHARES_TEACHERS = ".shares-teachers"
 
 def is_of_earlier_release(key: str, folder: Path | None) -> bool:
     """Such a folder notes no checksum of its own."""
-    if folder is None:
-        return False
-    notes = folder / lineage.FILE
-    return not notes.exists() or key not in read_json(notes)
+    return folder is not None and key not in notes_in(folder)
 
 
 class _SavedByName(Saved):

@@ -71,7 +71,7 @@ class Paths:
 
     @property
     def recorded(self) -> Path:
-        return Path("results", "recorded", self.plan.name)
+        return RESULTS / "recorded" / self.plan.name
 
     @cached_property
     def store(self) -> dict[str, Path]:

@@ -29,16 +29,21 @@ def table_state(project: Project, name: str) -> str:
     return fingerprint([plan.table_key(name), metrics, project.state_of(plan.table_inputs(name))])
 
 
-def kept_results(project: Project, name: str) -> dict[str, Any]:
-    """What the table was last scored as, or nothing if its state has changed since."""
+def _results_at(project: Project, name: str, state: str) -> dict[str, Any]:
     path = project.table_results(name)
     kept = read_json(path) if path.exists() else {}
-    return kept if kept.get("state") == table_state(project, name) else {}
+    return kept if kept.get("state") == state else {}
+
+
+def kept_results(project: Project, name: str) -> dict[str, Any]:
+    """What the table was last scored as, or nothing if its state has changed since."""
+    return _results_at(project, name, table_state(project, name))
 
 
 def report_state(project: Project) -> str:
     plan = project.plan
-    tables = [(table_state(project, name), kept_results(project, name)) for name in plan.tables]
+    states = {name: table_state(project, name) for name in plan.tables}
+    tables = [(state, _results_at(project, name, state)) for name, state in states.items()]
     jobs = plan.needed_by(())
     return fingerprint([tables, jobs, project.state_of(jobs), plan.study.description])
 

@@ -67,7 +67,7 @@ class Scorer(ABC):
     def line_references(self) -> list[list[str]]:
         return references_by_line(self.references)
 
-    @property
+    @cached_property
     def reference_count(self) -> str:
         """How many references a line has, in the words of sacreBLEU's signatures."""
         counts = set(map(len, self.line_references))
