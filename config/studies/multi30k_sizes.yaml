@@ -1,0 +1,35 @@
+# Every model has the settings that `pbdmt init` writes for so many pairs.
+description: PBD's gain over `init`'s Transformer on the first few thousand pairs of Multi30k, from English to German.
+seeds: [1, 2, 3]
+
+corpora:
+  first_3k: {part_of: multi30k_train, lines: [1, 3000]}
+  first_10k: {part_of: multi30k_train, lines: [1, 10000]}
+
+held_out: [multi30k_val, test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr]
+
+vocabulary: {size: 4000}
+
+translator:
+  network: {layers: {encoder: 2, decoder: 2}, width: 128, feed_forward: 384, heads: 4, dropout: 0.1}
+  training: {steps: 2000, warmup: 134, batch_tokens: 1024, weight_decay: 0.5, optimiser: muon, learning_rate: 8.0e-3, validations: 4, subword_dropout: 0.1}
+
+language_model:
+  network: {layers: {encoder: 3}, width: 128, feed_forward: 384, heads: 4, dropout: 0.05}
+  training: {steps: 2000, warmup: 134, batch_tokens: 1024, weight_decay: 0.5, optimiser: muon, learning_rate: 4.0e-3, validations: 4, subword_dropout: 0.1, select: loss}
+
+distillation: {layer: 1, normalise: true}
+
+decoding: {length_penalty: 1.5}
+
+tables:
+  gain_by_size:
+    direction: en-de
+    sizes:
+      3000: {train: first_3k}
+      10000:
+        train: first_10k
+        translator: &on_10k {training: {steps: 4000, warmup: 267, weight_decay: 0.21}}
+        language_model: *on_10k
+    dev: multi30k_val
+    test: test_2016_flickr
