@@ -36,6 +36,7 @@ multi30k_val:
       sha256: b63226e05c4bd5dd6a42897d74b86a1b9d2c31498252c572b1ea7f7996927fcc
 
 test_2016_flickr:
+  sentences: 1000
   credit: *multi30k
   files:
     en:
@@ -52,6 +53,7 @@ test_2016_flickr:
       sha256: 200a4a74cc9560f051924abb9803be008d1908d77f747e9141aeb86dfd2797f1
 
 test_2017_flickr:
+  sentences: 1000
   credit: *multi30k
   files:
     en:
@@ -65,6 +67,7 @@ test_2017_flickr:
       sha256: 3ba671ceb2299f3304ffafefea7a833d08632fbaf0ba18546f8a2ec2391af496
 
 test_2017_mscoco:
+  sentences: 461
   credit: *multi30k
   files:
     en:
@@ -78,6 +81,7 @@ test_2017_mscoco:
       sha256: 754f3072ba9f124569ba5258b32730fc1d214bbf8e0c6dfb2b74401676220db0
 
 test_2018_flickr:
+  sentences: 1071
   credit: *multi30k
   files:
     en:
@@ -183,6 +187,7 @@ multi30k_val_tok:
       sha256: 97232bd273eceb7207f689527386a97e4be2616b18ada47576bdaf96c8ae1f00
 
 test_2016_flickr_tok:
+  sentences: 1000
   credit: *multi30k
   files:
     en:
@@ -193,6 +198,7 @@ test_2016_flickr_tok:
       sha256: c6a33d39d48f9f510de147651316cd9d918e09ad0219df734a2f16b6baccacc4
 
 test_2017_flickr_tok:
+  sentences: 1000
   credit: *multi30k
   files:
     en:
@@ -203,6 +209,7 @@ test_2017_flickr_tok:
       sha256: 02067e4a9402786a4fcb8c1b6f4307e4a5073ced64800abead5273b54f5f31f6
 
 test_2017_mscoco_tok:
+  sentences: 461
   credit: *multi30k
   files:
     en:
@@ -213,6 +220,7 @@ test_2017_mscoco_tok:
       sha256: e2825990b8a4e5289d2cdba801d57c187810bab9b4f5d87a30c35800a0d871b6
 
 test_2018_flickr_tok:
+  sentences: 1071
   credit: *multi30k
   files:
     en:
@@ -261,6 +269,7 @@ sorbian_devel:
       member: devel.hsb-de.de
 
 sorbian_devel_test:
+  sentences: 2000
   credit: *sorbian
   files:
     hsb:
@@ -433,6 +442,7 @@ wmt13:
       covers: [en-de, en-es, en-fr, fr-es]
 
 wmt14:
+  sentences: {de-en: 3003, fr-en: 3003}
   credit: *wmt
   sets:
     # The full sets, of 3,003 lines.
@@ -545,6 +555,7 @@ opus100:
       covers: [en-pt]
 
 iwslt14:
+  sentences: {de-en: 6750}
   credit: &iwslt TED talks, from WIT3 (Cettolo et al. 2012) and IWSLT 2014. CC BY-NC-ND.
   sets:
     # dev2010, TEDX dev2012 and tst2010 to 2012 together, as is usual.

@@ -1,6 +1,7 @@
 # docs/cluster.md says how to run this, what it costs, and how it differs from the paper.
 description: The paper's data and settings, in full.
 full_size: true
+shared_teachers: true  # the teacher of Table 6 costs fifty Transformers
 
 corpora:
   fr_es_news: {part_of: news_commentary, lines: [1, 10000]}
@@ -205,7 +206,9 @@ tables:
     directions:
       en-de: &wmt14 {train: [europarl, common_crawl, news_commentary], dev: wmt13, test: wmt14}
       de-en: *wmt14
-  ablation: &ablation {<<: *wmt14, direction: en-de, decoding: {beam: 4, length_penalty: 0.6}}
+  ablation:
+    <<: &ablation {<<: *wmt14, direction: en-de, decoding: {beam: 4, length_penalty: 0.6}}
+    rows: {Transformer: &seeds {seeds: [1, 2, 3, 4]}, PBD-MT: *seeds}  # enough for the central claim
   global_distillation: {<<: *ablation, mask_ratios: [0.1, 0.2, 0.3, 0.5]}
   dual_transfer: &estonian {direction: et-en, parent: de-en, train: [europarl, rapid, paracrawl], dev: wmt18_dev, test: wmt18}
   dual_transfer_size: {<<: *estonian, sizes: [0, 1000, 5000, 10000, 50000, 100000, 500000, 1000000]}

@@ -47,3 +47,17 @@ def test_one_target_is_priced_alone_and_days_wait_for_the_teacher():
 def test_an_unknown_target_is_named():
     error = CliRunner().invoke(app, ["plan", "ablaton"]).exception
     assert "unknown table or figure 'ablaton'. Did you mean 'ablation'?" in str(error)
+
+
+@pytest.mark.parametrize("study", ["paper", "paper_own", "paper_raw", "wmt14"])
+def test_a_full_size_study_has_the_seeds_to_detect_the_papers_gain(study):
+    limit = 1.8 if study == "wmt14" else 1.5
+    assert planned("ablation", "--study", study)["tables"]["ablation"]["detectable_gain"] <= limit
+
+
+def test_fewer_seeds_and_more_claims_detect_less_and_one_row_nothing():
+    tables = planned("--study", "paper_own")["tables"]
+    assert (
+        tables["global_distillation"]["detectable_gain"] > 2 * tables["ablation"]["detectable_gain"]
+    )
+    assert tables["supervised"]["detectable_gain"] is None

@@ -6,10 +6,12 @@ import sacrebleu
 import tiny
 from evaluation.made_up import PUBLISHED, REFERENCE, noisy
 
+from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.metrics import Metric, scorers_of
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.evaluation.statistics.estimates import Estimates
 from pbdmt.evaluation.statistics.results import Results, evaluate
+from pbdmt.evaluation.statistics.significance import resamples
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.study.model_settings import Training
 from pbdmt.study.tables import Column
@@ -17,9 +19,9 @@ from pbdmt.study.tables import Column
 WMT14 = (Column("wmt14", "en-de"),)
 
 
-def results(outputs, full_size=False, columns=WMT14, trial=False, facts=None):
+def results(outputs, full_size=False, columns=WMT14, trial=False, facts=None, claims=()):
     """`outputs` has each system's lines at each of its seeds."""
-    ablation = tiny.project().plan.tables["ablation"]
+    ablation = tiny.project(tables={"ablation": {"claims": list(claims)}}).plan.tables["ablation"]
     table = ablation.with_changes(columns=dict.fromkeys(columns, "x"))
     runs = [
         RowRun(system, seed, "", {}, facts or {}, dict.fromkeys(columns, lines))
@@ -61,7 +63,8 @@ def test_neither_a_trial_nor_a_row_that_stopped_early_decides_a_claim():
     def job(weight_decay):
         training = Training(steps=2000, batch_tokens=1, learning_rate=0.01)
         settings = {"training": training.model_dump() | {"weight_decay": weight_decay}}
-        noted = {"metrics": {"validations": curve}, "provenance": {"settings": settings}}
+        metrics = {"validations": curve, "parameters": 9}
+        noted = {"metrics": metrics, "provenance": {"settings": settings | {"data": []}}}
         return {"stage": "train_model", "key": "k", "only_tried": False, **noted}
 
     steep = job(weight_decay=0.05)
@@ -92,13 +95,63 @@ def test_published_scores_appear_only_at_full_size(full_size, published):
     assert list(scores.set_index("metric")["published"].dropna().items()) == published
 
 
-def test_the_average_is_a_row():
-    scores = results(
-        {"Transformer": [noisy(0.2)]}, columns=(Column("a", "en-de"), Column("b", "en-de"))
-    ).scores
-    first, _, average = scores.query("metric == 'bleu'").itertuples()
+def test_directions_that_share_their_sentences_are_no_larger_a_test_set():
+    columns = (Column("a", "en-de"), Column("b", "en-de"))
+    outputs = {"Transformer": [noisy(0.2)], "PBD-MT": [noisy(0.1)]}
+    both = results(outputs, columns=columns)
+    first, _, average = both.scores.query("metric == 'bleu'")[:3].itertuples()
     assert (average.direction, average.value) == ("average", pytest.approx(first.value))
-    assert average.ci_high - average.ci_low < 0.85 * (first.ci_high - first.ci_low)
+    assert average.ci_high == pytest.approx(first.ci_high)
+    assert both.findings["ci_low"][0] == pytest.approx(results(outputs).findings["ci_low"][0])
+
+
+def test_unrelated_test_sets_of_one_size_add_up():
+    random = np.random.default_rng(0)
+    first, second = (
+        resamples(400) @ random.normal(size=400),
+        resamples(400) @ random.normal(size=400),
+    )
+    assert np.var(first + second) == pytest.approx(np.var(first) + np.var(second), rel=0.15)
+
+
+NO_ENCODER, NO_DECODER = "PBD-MT w/o encoder loss", "PBD-MT w/o decoder loss"
+FOUR_ROWS = {
+    "Transformer": [noisy(0.2)],
+    "PBD-MT": [noisy(0.165, 1)],
+    NO_ENCODER: [noisy(0.165, 1)],
+    NO_DECODER: [noisy(0.2, 2)],
+}
+
+
+def test_claims_are_corrected_as_in_compare_but_for_the_central_one():
+    """Two rows have the same output, so only the correction can tell their claims apart."""
+    scored = results(FOUR_ROWS)
+    central, alike, *others = scored.findings.itertuples()
+    assert (central.ci_low, central.ci_high) == (alike.ci_low, alike.ci_high)
+    assert alike.p_adjusted > 3 * central.p_adjusted
+    assert len(others) == 4
+    assert alike.p_adjusted <= 5 * central.p_adjusted * (1 + 1e-9)
+    leads = scored.leads.query("metric == 'bleu'").set_index("system")["p_value"]
+    assert leads["PBD-MT"] == pytest.approx(central.p_adjusted)
+    assert leads[NO_ENCODER] == pytest.approx(2 * central.p_adjusted)
+
+
+def test_a_users_central_claim_takes_the_place_of_the_tables():
+    mine = {"better": NO_ENCODER, "worse": "Transformer", "text": "Mine", "central": True}
+    before = results(FOUR_ROWS).findings["p_adjusted"][0]
+    after = results(FOUR_ROWS, claims=[mine]).findings.set_index("claim")["p_adjusted"]
+    assert after["Mine"] == pytest.approx(before)
+    assert after["PBD-MT beats the Transformer"] > 3 * before
+    with pytest.raises(PbdmtError, match="only one claim"):
+        results(FOUR_ROWS, claims=[mine, mine | {"text": "Another"}])
+
+
+@pytest.mark.parametrize(("share", "inside"), [(0.19, "yes"), (0.05, "no")])
+def test_a_verdict_says_whether_the_published_gain_is_in_the_interval(share, inside):
+    outputs = {"Transformer": [noisy(0.2)], "PBD-MT": [noisy(share)]}
+    (finding,) = results(outputs).findings.itertuples()
+    assert finding.published_inside == inside
+    assert (finding.ci_low <= 1.8 <= finding.ci_high) == (inside == "yes")
 
 
 @pytest.mark.parametrize("outputs", [{}, {"Transformer": [noisy(0.2)], "PBD-MT": [noisy(0.1)]}])

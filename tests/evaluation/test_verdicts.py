@@ -17,9 +17,8 @@ from pbdmt.training.optimiser import learning_rate
     ],
 )
 def test_only_a_published_claim_is_reproduced(source, words):
-    intervals = [(0.1, 2), (-2, -0.1), (-0.1, 2)]
-    assert [verdict(source, i, decidable=True) for i in intervals] == words
-    assert {verdict(source, i, decidable=False) for i in intervals} == {words[2]}
+    assert [verdict(source, *test) for test in [(1, 0.04), (-1, 0.04), (1, 0.06)]] == words
+    assert verdict(source, 1, None) == words[2]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """pbdmt plan"""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from rich.filesize import decimal, pick_unit_and_suffix
@@ -42,7 +42,7 @@ def _disk(value: float) -> str:
     return decimal(round(value))
 
 
-_COLUMNS = {
+_COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
     "parameters": ("parameters", _count),
     "tokens": ("tokens", _count),
     "flops": ("FLOPs", _flops),
@@ -50,6 +50,7 @@ _COLUMNS = {
     "days": ("days", _time),
     "core_minutes": ("core-minutes", _time),
     "disk_bytes": ("disk", _disk),
+    "detectable_gain": ("detectable gain", "{:.1f}".format),
 }
 """For each figure, its column's heading and the function that writes it."""
 
@@ -62,7 +63,9 @@ def _figures(cost: "Cost", tflops: float) -> _Figures:
     }
 
 
-def _print_table(title: str, rows: Mapping[str, _Figures], keys: Sequence[str]) -> None:
+def _print_table(
+    title: str, rows: Mapping[str, Mapping[str, float | None]], keys: Sequence[str]
+) -> None:
     from pbdmt.reporting.tables import Grid, markdown_grid
 
     header = [title]
@@ -71,7 +74,8 @@ def _print_table(title: str, rows: Mapping[str, _Figures], keys: Sequence[str]) 
         heading, write = _COLUMNS[key]
         header.append(heading)
         for name, figures in rows.items():
-            cells[name].append(write(figures[key]))
+            figure = figures.get(key)
+            cells[name].append("" if figure is None else write(figure))
     print(markdown_grid(Grid(header, list(cells.values()))), end="\n\n")
 
 
@@ -88,7 +92,8 @@ def plan(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print unrounded figures as JSON.")] = False,
 ) -> None:
-    """Estimate what a study would train, and what each table would cost."""
+    """Estimate what a study would train, and what each table would cost and could detect."""
+    from pbdmt.evaluation.statistics.power import ASSUMED_LINES, detectable_gain
     from pbdmt.study.plan import distinct
     from pbdmt.study.scheduling import hours_on_gpus
     from pbdmt.study.specs.base import ASSUMED_TFLOPS
@@ -110,7 +115,10 @@ def plan(
 
     models = {str(job): priced([job]) for job in jobs if isinstance(job.spec, ModelSpec)}
     shown = [name for name in planned.tables if not targets or name in targets]
-    tables = {name: priced(planned.needed_by([name])) for name in shown}
+    tables = {}
+    for name in shown:
+        gain = detectable_gain(planned.tables[name])
+        tables[name] = {**priced(planned.needed_by([name])), "detectable_gain": gain}
     whole = priced(jobs)
     if as_json:
         facts = {"study": planned.name, "budget": budget, "tflops": speed}
@@ -124,11 +132,15 @@ def plan(
         times = ["gpu_hours", "days"] if gpus else ["gpu_hours"]
         machine = f"GPUs that sustain {speed:.3g} TFLOP/s"
     _print_table("model", models, ["parameters", "tokens", "flops", *times, "disk_bytes"])
-    _print_table("table", tables | {"all": whole}, ["flops", *times, "disk_bytes"])
+    _print_table(
+        "table", {**tables, "all": whole}, ["flops", *times, "disk_bytes", "detectable_gain"]
+    )
     print(
         f"Estimates for {machine}. A table counts all it needs, and "
         "tables share models.\nDisk counts the corpora that state their `sentences`. While a model "
-        "trains, its resume state takes seven times its size."
+        "trains, its resume state takes seven times its size.\nA table's seeds detect its "
+        "detectable gain, in BLEU, four times in five. A test set that states no `sentences` "
+        f"counts as {ASSUMED_LINES:,}."
     )
     if gpus:
         print(

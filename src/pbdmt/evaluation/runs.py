@@ -1,6 +1,6 @@
 """A run: one row of a table at one seed, with its translations and the facts of their making."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -67,6 +67,19 @@ class RowRun:
     def model_keys(self) -> set[str]:
         """The keys of the models that its weights owe something to. A trial only chose settings."""
         return {job["key"] for job in self._jobs_but_trials() if job["stage"] == ModelSpec.stage}
+
+    def last_models(self, table: Table, columns: Sequence[Column] = ()) -> list[dict[str, Any]]:
+        """The facts of the trained models that write its translations, or those of some columns."""
+        row = next((row for row in table.rows if row.system == self.system), None)
+        if row is None:  # it is recorded, and the study no longer has it
+            return []
+        keys = [row.key(column) for column in columns] or list(row.chains)
+        names = {row.chains[key][-1].model for key in keys if row.chains.get(key)}
+        return [
+            job
+            for name, job in self.made_from.items()
+            if unseeded(name) in names and "metrics" in job
+        ]
 
     def _winning_trials(self) -> dict[str, str]:
         return {unseeded(trial["of"]): trial["label"] for trial in self.trials if trial["chosen"]}

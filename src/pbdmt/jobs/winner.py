@@ -9,7 +9,7 @@ from typing import Any
 from pbdmt.corpus.text import read_lines, text_file
 from pbdmt.decoding.translator import Translator
 from pbdmt.evaluation.metrics import Metric
-from pbdmt.evaluation.statistics.intervals import Seeds, Uncertain
+from pbdmt.evaluation.statistics.intervals import Seeds, Uncertain, usual_variance
 from pbdmt.evaluation.statistics.significance import estimate, resamples
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
@@ -29,12 +29,12 @@ def judge(
     bleu = Metric("bleu", language, [reference])
     name = deciding_metric(map(bleu.score, outputs.values()))
     metric = Metric(name, language, [reference])
-    draws = resamples(len(reference), seed=0)
-    luck_of_training = spread**2  # chrF varies between seeds about as much as BLEU does
+    draws = resamples(len(reference))
+    of_training = usual_variance(spread, [])  # chrF varies between seeds about as much as BLEU does
     scores = {}
     for label, lines in outputs.items():
         one_seed = Seeds([estimate(metric, metric.statistics(lines), draws)])
-        scores[label] = Uncertain.over(one_seed, luck_of_training)
+        scores[label] = Uncertain.over(one_seed, of_training)
 
     winner, *others = sorted(scores, key=lambda label: -scores[label].value)
     # A row that only copies the winner is no rival.

@@ -40,6 +40,7 @@ def _own_claim(table: Table, settings: ClaimSettings) -> Claim:
         worse=settings.worse,
         columns=columns,
         metric=metric,
+        central=settings.central,
         stated_by_user=True,
     )
 
@@ -47,11 +48,17 @@ def _own_claim(table: Table, settings: ClaimSettings) -> Claim:
 def with_own_claims(table: Table, all_settings: tuple[ClaimSettings, ...]) -> Table:
     """The user's claims follow the table's. One that the table makes already is not repeated."""
     claims = {claim.text: claim for claim in table.claims}
+    central_claims = sum(settings.central for settings in all_settings)
+    if central_claims > 1:
+        raise PbdmtError(f"tables.{table.name}.claims: only one claim can be `central`.")
+    if central_claims:
+        claims = {text: claim.with_changes(central=False) for text, claim in claims.items()}
     for number, settings in enumerate(all_settings):
         with at(f"tables.{table.name}.claims.{number}"):
             claim = _own_claim(table, settings)
             earlier = claims.get(claim.text, claim)
             if earlier.subject != claim.subject:
                 raise PbdmtError(f"another claim reads {claim.text!r}. Give this its own `text`.")
-            claims[claim.text] = earlier.with_changes(stated_by_user=True)
+            is_central = claim.central or earlier.central
+            claims[claim.text] = earlier.with_changes(stated_by_user=True, central=is_central)
     return table.with_changes(claims=tuple(claims.values()))

@@ -59,8 +59,30 @@ class JudgedClaim:
         return self.verdict != WORDS[self.claim.source].neither
 
     @property
+    def is_lost_to_correction(self) -> bool:
+        """Whether it would be decided if it were the table's only claim."""
+        return self.was_tested and not self.is_decided and not self.includes_zero
+
+    @property
     def includes_zero(self) -> bool:
         return bool(self.finding.ci_low <= 0 <= self.finding.ci_high)
+
+    @property
+    def was_tested(self) -> bool:
+        return not pd.isna(self.finding.p_adjusted)
+
+    @property
+    def scale(self) -> str:
+        """What the verdict is for, as in `29,000 pairs, 1.7M parameters, 3 seeds`."""
+        finding = self.finding
+        terms = []
+        if not pd.isna(finding.pairs):
+            terms.append(f"{finding.pairs:,.0f} pairs")
+        if not pd.isna(finding.parameters):
+            terms.append(f"{finding.parameters / 1e6:.3g}M parameters")
+        seeds = "1 seed" if finding.seeds == 1 else f"{finding.seeds} seeds"
+        terms.append(f"{seeds}, one teacher or parent" if finding.teachers else seeds)
+        return ", ".join(terms)
 
     @property
     def test_sets(self) -> list[str]:
@@ -94,7 +116,7 @@ class JudgedClaim:
 
 
 def judged_claims(scored: ScoredTable) -> list[JudgedClaim]:
-    """A table's claims. The paper's central one comes first, and then the user's."""
+    """A table's claims. The central one comes first, and then the user's."""
     ordered = sorted(
         scored.table.claims, key=lambda claim: (not claim.central, not claim.stated_by_user)
     )
@@ -102,7 +124,7 @@ def judged_claims(scored: ScoredTable) -> list[JudgedClaim]:
 
 
 def leading_claim(claims: Sequence[JudgedClaim]) -> JudgedClaim | None:
-    """The paper's central claim; without it the user's first, or else the first with a verdict."""
+    """A central claim; without one the user's first, or else the first with a verdict."""
 
     def rank(judged: JudgedClaim) -> tuple[bool, bool, bool]:
         return judged.claim.central, judged.claim.stated_by_user, judged.finding is not None

@@ -276,7 +276,7 @@ class ScoredTable:
         if len(self.systems) > 1:
             sentences.append(
                 f"† marks a difference from {self.systems[0]} at p < {LEVEL}, allowing for the "
-                "luck of the test set and of training."
+                "luck of the test set and of training, and for the number of rows."
             )
         if self.quoted:
             sentences.append("Quoted scores cannot be tested for significance.")

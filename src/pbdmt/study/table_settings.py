@@ -107,6 +107,9 @@ class ClaimSettings(Settings):
     """One of the table's metrics, by its name in `scores.csv`."""
     test: Annotated[tuple[str, ...], one_or_many] = ()
     """The test sets or directions over which the gain is averaged. By default, all."""
+    central: bool = False
+    """It is the table's one central claim, in place of any that the table has, and so is not
+    corrected for the number of claims. Say so before you have seen a result."""
 
 
 class TableSettings(Settings):

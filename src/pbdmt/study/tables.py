@@ -178,7 +178,7 @@ class Claim(Settings):
     """Whether the paper or the talk says so, or only we ask."""
     metric: str = "bleu"
     central: bool = False
-    """It is the paper's central claim, with which the report opens."""
+    """It was singled out before any result, and so is not corrected for the table's others."""
     stated_by_user: bool = False
 
     @property

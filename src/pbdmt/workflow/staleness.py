@@ -18,6 +18,8 @@ from pbdmt.study.keys import fingerprint
 from pbdmt.workflow.project import Project
 
 REPORT_NOTES = ".report.json"
+STATISTICS_VERSION = 2
+"""Raise it when intervals or verdicts change, and every table is scored again."""
 
 
 def table_state(project: Project, name: str) -> str:
@@ -26,7 +28,8 @@ def table_state(project: Project, name: str) -> str:
 
     plan = project.plan
     metrics = {scorer.name: scorer.version for scorer in scorers_of(plan.tables[name])}
-    return fingerprint([plan.table_key(name), metrics, project.state_of(plan.table_inputs(name))])
+    inputs = project.state_of(plan.table_inputs(name))
+    return fingerprint([STATISTICS_VERSION, plan.table_key(name), metrics, inputs])
 
 
 def _results_at(project: Project, name: str, state: str) -> dict[str, Any]:

@@ -8,7 +8,13 @@ import numpy as np
 
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.outputs import ScoredOutputs, System
-from pbdmt.evaluation.statistics.intervals import Seeds, Uncertain, spread_per_bleu, usual_variance
+from pbdmt.evaluation.statistics.intervals import (
+    Seeds,
+    Uncertain,
+    Variance,
+    spread_per_bleu,
+    usual_variance,
+)
 from pbdmt.evaluation.statistics.significance import (
     LEVEL,
     estimate,
@@ -86,7 +92,7 @@ def _differences(
     systems: Sequence[System],
     metric: Metric,
     rows: Sequence[Seeds],
-    usual: float,
+    usual: Variance,
     *,
     always_covers_training: bool,
 ) -> list[Difference]:
@@ -96,7 +102,7 @@ def _differences(
     two_sided = []
     for system, row in zip(systems[1:], rivals, strict=True):
         covers_training = always_covers_training or row.degrees > 0 or baseline.degrees > 0
-        assumed = usual if covers_training else 0.0
+        assumed = usual if covers_training else usual.times(0)
         delta = Uncertain.over(row, assumed) - Uncertain.over(baseline, assumed)
         low, high = delta.interval
         p_value = delta.p_value if covers_training else paired_bootstrap_p_value(delta.estimate)
@@ -131,7 +137,7 @@ def compare_systems(
     Between two single files, only the luck of the test set is covered, unless a `seed_spread` says
     by how much BLEU differs between seeds.
     """
-    draws = resamples(outputs.lines, seed=0)  # the same for all systems, which pairs them
+    draws = resamples(outputs.lines)
 
     def rows_in(metric: Metric) -> list[Seeds]:
         rows = []

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 
 from pbdmt.evaluation.metrics import CLAIM_METRIC, Metric, scorers_of
 from pbdmt.evaluation.runs import RowRun
-from pbdmt.evaluation.statistics.intervals import Seeds, spread_per_bleu, usual_variance
+from pbdmt.evaluation.statistics.intervals import Seeds, Variance, spread_per_bleu, usual_variance
 from pbdmt.evaluation.statistics.significance import Estimate, estimate, mean, resamples
 from pbdmt.study.tables import Column, Table
 
@@ -50,8 +49,8 @@ class Estimates:
         self._estimates: dict[tuple[str, Column, str], BySeed] = {}
         if not runs:
             return
-        for number, column in enumerate(table.columns):
-            self._add_column(column, metrics_of(column), bootstrap_seed=number)
+        for column in table.columns:
+            self._add_column(column, metrics_of(column))
         for mean_column, columns in table.means.items():
             self._add_mean(mean_column, columns)
 
@@ -61,12 +60,13 @@ class Estimates:
     def _add(self, run: RowRun, column: Column, metric: str, score: Estimate) -> None:
         self._estimates.setdefault((run.system, column, metric), {})[run.seed] = score
 
-    def _add_column(self, column: Column, metrics: Sequence[Metric], bootstrap_seed: int) -> None:
+    def _add_column(self, column: Column, metrics: Sequence[Metric]) -> None:
         leaked = self._leaked.get(column, set())
         counted = [index for index in range(metrics[0].lines) if index + 1 not in leaked]
         if not counted:
             return
-        draws = resamples(len(counted), bootstrap_seed)  # the same for all rows, which pairs them
+        draws = resamples(metrics[0].lines)[:, counted]
+        draws[~draws.any(axis=1)] = 1  # a resample of leaked lines alone would have no score
         runs = [run for run in self.runs if column in run.translations]
         for metric in metrics:
             for run in runs:
@@ -97,14 +97,14 @@ class Estimates:
         for system in dict.fromkeys(run.system for run in self.runs):
             by_seed = figure_of(system)
             if by_seed:
-                rows[system] = Seeds(list(by_seed.values()), self._seeds_share_a_model(system))
+                rows[system] = Seeds(list(by_seed.values()))
         return rows
 
     def rows(self, column: Column, metric: str) -> dict[str, Seeds]:
         """The seeds of each system that has this score."""
         return self.seeds_by_system(partial(self.of, column=column, metric=metric))
 
-    def usual_variance(self, metric: str, rows: Mapping[str, Seeds], factor: float = 1) -> float:
+    def usual_variance(self, metric: str, rows: Mapping[str, Seeds], factor: float = 1) -> Variance:
         """The variance between a typical row's seeds, with the stated spread times `factor`."""
         scale = self.scorers[metric].spread_per_bleu or self._measured_spread_per_bleu(metric)
         return usual_variance(self.table.seed_spread * scale * factor, rows.values())
@@ -118,7 +118,3 @@ class Estimates:
                 rows.append(seeds)
                 bleu_rows.append(in_bleu[system])
         return spread_per_bleu(rows, bleu_rows)
-
-    def _seeds_share_a_model(self, system: str) -> bool:
-        keys = [run.model_keys for run in self.runs if run.system == system]
-        return any(one & other for one, other in combinations(keys, 2))

@@ -1,7 +1,7 @@
-"""Intervals that cover both the luck of the test set and the luck of training.
+"""Intervals that cover both the test set's variance and training's, and count neither twice.
 
-Each kind of luck adds a variance, and each variance is itself known only roughly. So an interval is
-Student's, with Welch and Satterthwaite's degrees of freedom.
+Each variance is itself known only roughly. So an interval is Student's, with Welch and
+Satterthwaite's degrees of freedom.
 """
 
 import math
@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from statistics import variance
 from typing import NamedTuple
 
+import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from pbdmt.evaluation.statistics.significance import RESAMPLES, Estimate, mean
+from pbdmt.evaluation.statistics.significance import LEVEL, RESAMPLES, Estimate, mean
 
 STATED_DEGREES = 4
 """A table's stated spread counts as much as one that was measured on five seeds."""
@@ -23,14 +24,32 @@ class Variance(NamedTuple):
     degrees: float
     """Its degrees of freedom: the fewer, the less sure it is."""
 
+    def times(self, factor: float) -> "Variance":
+        return Variance(factor * self.value, self.degrees)
+
+
+NO_VARIANCE = Variance(0.0, STATED_DEGREES)
+
+
+def total_variance(
+    of_test_set: Variance, measured: Sequence[Variance], borrowed: Variance, overlap: float
+) -> Variance:
+    """Add the parts that `Uncertain` describes, with Satterthwaite's (1946) degrees of freedom."""
+    # The pool that lent a variance holds these rows' own degrees, which count once.
+    degrees_of_others = borrowed.degrees - sum(part.degrees for part in measured)
+    borrowed = Variance(borrowed.value, max(STATED_DEGREES, degrees_of_others))
+    parts = [of_test_set, *measured, borrowed]
+    total = sum(part.value for part in parts) - min(overlap, of_test_set.value)
+    if total == 0:  # equal outputs, or a metric that gives all sentences one score
+        return NO_VARIANCE
+    return Variance(total, total**2 / sum(part.value**2 / part.degrees for part in parts))
+
 
 @dataclass(frozen=True)
 class Seeds:
     """One figure of one row, at each of its seeds."""
 
     estimates: Sequence[Estimate]
-    share_a_model: bool = False
-    """They have one teacher or parent in common, whose luck their own spread cannot show."""
 
     @property
     def degrees(self) -> int:
@@ -38,28 +57,41 @@ class Seeds:
 
     @property
     def variance(self) -> float:
-        if len(self.estimates) == 1:
+        if not self.degrees:
             return 0.0
         return variance(estimate.value for estimate in self.estimates)
 
+    @property
+    def sentence_variance(self) -> float:
+        """The part of `variance` that a larger test set would remove.
 
-def usual_variance(stated_spread: float, rows: Iterable[Seeds]) -> float:
-    """The variance between a typical row's seeds: the stated one, pooled with what rows show."""
+        Two seeds get different sentences right. The bootstrap sees that too: it is how far their
+        scores move apart from one resample to the next.
+        """
+        if not self.degrees:
+            return 0.0
+        samples = np.array([each.samples for each in self.estimates])  # [seeds, RESAMPLES]
+        moves = samples - samples.mean(axis=1, keepdims=True)
+        return min(float(moves.var(axis=0, ddof=1).mean()), self.variance)
+
+
+def usual_variance(stated_spread: float, rows: Iterable[Seeds]) -> Variance:
+    """Training's variance in a typical row: the stated one, pooled with what the rows show."""
     sum_of_squares = STATED_DEGREES * stated_spread**2
     degrees = STATED_DEGREES
     for row in rows:
-        sum_of_squares += row.degrees * row.variance
+        sum_of_squares += row.degrees * (row.variance - row.sentence_variance)
         degrees += row.degrees
-    return sum_of_squares / degrees
+    return Variance(sum_of_squares / degrees, degrees)
 
 
 def spread_per_bleu(rows: Iterable[Seeds], bleu_rows: Iterable[Seeds]) -> float:
-    """How much of a metric of unknown scale goes with 1 BLEU, judged by the test set's luck."""
+    """How much of a metric of unknown scale goes with 1 BLEU, by their standard errors."""
 
-    def test_set_luck(of: Iterable[Seeds]) -> float:
+    def standard_error(of: Iterable[Seeds]) -> float:
         return math.sqrt(sum(row.estimates[0].variance for row in of))
 
-    return test_set_luck(rows) / (test_set_luck(bleu_rows) or 1.0)
+    return standard_error(rows) / (standard_error(bleu_rows) or 1.0)
 
 
 @dataclass(frozen=True)
@@ -68,36 +100,36 @@ class Uncertain:
 
     estimate: Estimate
     measured: tuple[Variance, ...]
-    """Training's luck, as each row's own seeds show it."""
-    assumed: float
-    """Training's luck that they cannot show, as a variance."""
+    """Training's variance, as each row's own seeds show it."""
+    borrowed: Variance
+    """A share of the table's usual variance, for what so few seeds cannot show."""
+    overlap: float
+    """What both `measured` and the bootstrap of `estimate` hold."""
 
     @classmethod
-    def over(cls, seeds: Seeds, usual: float) -> "Uncertain":
-        """The mean of a row's n seeds. `usual` is the table's `usual_variance`.
-
-        A few seeds may agree by chance, so a seed's variance is taken as s^2 + usual / n, which is
-        never zero. The mean has 1 / n of that, unless all the seeds owe their luck to one model.
-        """
-        n = len(seeds.estimates)
-        measured = (Variance(seeds.variance / n, seeds.degrees),) if n > 1 else ()
-        assumed = usual if seeds.share_a_model else usual / n**2
-        return cls(mean(seeds.estimates), measured, assumed)
-
-    @classmethod
-    def of_one(cls, estimate: Estimate, row: Seeds, usual: float) -> "Uncertain":
-        """One of a row's seeds, which tells as little of the row as any other would."""
+    def _mean_of(cls, count: int, estimate: Estimate, row: Seeds, usual: Variance) -> "Uncertain":
+        """A few seeds may agree by chance, so one of n has the variance s^2 + usual / n."""
         n = len(row.estimates)
-        measured = (Variance(row.variance, row.degrees),) if n > 1 else ()
-        assumed = usual if row.share_a_model else usual / n
-        return cls(estimate, measured, assumed)
+        measured = (Variance(row.variance / count, row.degrees),) if row.degrees else ()
+        return cls(estimate, measured, usual.times(1 / n / count), row.sentence_variance / count)
+
+    @classmethod
+    def over(cls, row: Seeds, usual: Variance) -> "Uncertain":
+        """The mean of a row's seeds. `usual` is the table's `usual_variance`."""
+        return cls._mean_of(len(row.estimates), mean(row.estimates), row, usual)
+
+    @classmethod
+    def of_one(cls, estimate: Estimate, row: Seeds, usual: Variance) -> "Uncertain":
+        """One of a row's seeds, which tells as little of the row as any other would."""
+        return cls._mean_of(1, estimate, row, usual)
 
     def __sub__(self, other: "Uncertain") -> "Uncertain":
-        """Both were scored on the same sentences, but each had its own luck in training."""
+        """Both were scored on the same sentences, and borrow from one estimate."""
         return Uncertain(
             self.estimate - other.estimate,
             self.measured + other.measured,
-            self.assumed + other.assumed,
+            Variance(self.borrowed.value + other.borrowed.value, self.borrowed.degrees),
+            self.overlap + other.overlap,
         )
 
     @property
@@ -107,20 +139,13 @@ class Uncertain:
     @property
     def _total_variance(self) -> Variance:
         of_test_set = Variance(self.estimate.variance, RESAMPLES - 1)
-        parts = [of_test_set, Variance(self.assumed, STATED_DEGREES), *self.measured]
-        total = sum(part.value for part in parts)
-        if total == 0:  # equal outputs, or a metric that gives all sentences one score
-            return of_test_set
-        # The Welch-Satterthwaite equation.
-        degrees = total**2 / sum(part.value**2 / part.degrees for part in parts)
-        return Variance(total, degrees)
+        return total_variance(of_test_set, self.measured, self.borrowed, self.overlap)
 
     @property
     def interval(self) -> tuple[float, float]:
         """The 95% confidence interval."""
         total = self._total_variance
-        t_quantile = float(stdtrit(total.degrees, 0.975))
-        margin = t_quantile * math.sqrt(total.value)
+        margin = float(stdtrit(total.degrees, 1 - LEVEL / 2)) * math.sqrt(total.value)
         return self.value - margin, self.value + margin
 
     @property

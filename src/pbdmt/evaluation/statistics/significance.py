@@ -30,10 +30,14 @@ class Estimate:
         return float(self.samples.var(ddof=1))
 
 
-def resamples(lines: int, seed: int) -> NDArray[np.float64]:
-    """How often each resample draws each sentence, [RESAMPLES, lines]."""
+def resamples(lines: int) -> NDArray[np.float64]:
+    """How often each resample draws each sentence, [RESAMPLES, lines].
+
+    They are always the same. That pairs the systems, and the directions of a multi-way test set.
+    It does no harm where two test sets of one size are unrelated, since their lines then are too.
+    """
     uniform = np.full(lines, 1 / lines)
-    draws = np.random.default_rng(seed).multinomial(lines, uniform, RESAMPLES)
+    draws = np.random.default_rng(0).multinomial(lines, uniform, RESAMPLES)
     return draws.astype(np.float64)
 
 

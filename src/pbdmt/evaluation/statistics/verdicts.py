@@ -1,11 +1,12 @@
-"""What an interval says of a claim, and which rows are fit to say anything."""
+"""What a test says of a claim, and which rows are fit to say anything."""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from pbdmt.evaluation.facts import unseeded, validations_of
+from pbdmt.evaluation.facts import validations_of
 from pbdmt.evaluation.runs import RowRun
+from pbdmt.evaluation.statistics.significance import LEVEL
 from pbdmt.study.tables import Table
 
 FAST = 0.2
@@ -28,13 +29,11 @@ WORDS = {
 """By a claim's source. Only what somebody published can be reproduced."""
 
 
-def verdict(source: str, interval: tuple[float, float], *, decidable: bool) -> str:
-    low, high = interval
-    if decidable and low > 0:
-        return WORDS[source].above_zero
-    if decidable and high < 0:
-        return WORDS[source].below_zero
-    return WORDS[source].neither
+def verdict(source: str, gain: float, p_adjusted: float | None) -> str:
+    """A claim that is not fit to be tested has no p-value."""
+    if p_adjusted is None or p_adjusted >= LEVEL:
+        return WORDS[source].neither
+    return WORDS[source].above_zero if gain > 0 else WORDS[source].below_zero
 
 
 def improves_fast(validations: Sequence[Mapping[str, float]]) -> bool:
@@ -70,13 +69,5 @@ def _stopped_early(job: dict[str, Any]) -> bool:
 
 def stopped_early(table: Table, runs: Sequence[RowRun]) -> list[str]:
     """The rows whose last model was still improving fast, at any seed."""
-    last_models = {}
-    for row in table.rows:
-        last_models[row.system] = {chain[-1].model for chain in row.chains.values() if chain}
-    systems = []
-    for run in runs:
-        for name, job in run.made_from.items():
-            is_last_model = unseeded(name) in last_models.get(run.system, ())
-            if is_last_model and _stopped_early(job):
-                systems.append(run.system)
+    systems = [run.system for run in runs if any(map(_stopped_early, run.last_models(table)))]
     return list(dict.fromkeys(systems))
