@@ -94,6 +94,42 @@ def test_bf16_stays_close_to_fp32():
     assert_close_in_bf16(ours, plain, (h, e))
 
 
+@pytest.mark.parametrize(
+    ("target", "lead"),
+    [("token", 10.1), ("smoothed", 10.1), ("smoothed", 8.5), ("cache", 10.1), ("teacher", 10.1)],
+)
+def test_a_confident_models_gradient_in_bf16_is_as_exact_as_torchs(target, lead):
+    """A lead of 10.1 over 499 other entries gives p = 0.98, and one of 8.5 gives 0.91."""
+    e = F.normalize(torch.randn(500, 256))
+    tokens = torch.randint(500, (300,))
+    h = (lead + 0.1 * torch.randn(300, 1)) * e[tokens]
+    teacher = Softmax(1.1 * h, e.clone())
+    cache = Sparse(
+        torch.stack([tokens.roll(1), tokens, tokens], 1),
+        torch.tensor([[0.002, 0.499, 0.499]] * 300),
+    )
+    inputs = h.requires_grad_(), e.requires_grad_()
+    smoothing = 0.1 if target == "smoothed" else 0
+    q = (1 - smoothing) * F.one_hot(tokens, 500) + smoothing / 500
+    q = {
+        "cache": dense(cache, 500),
+        "teacher": (teacher.states @ teacher.embedding.T).softmax(1),
+    }.get(target, q)
+
+    exact = F.cross_entropy(h @ e.T, q, reduction="sum")
+    with torch.autocast("cpu", torch.bfloat16):
+        if target == "teacher":  # its logits are rounded too
+            q = (teacher.states @ teacher.embedding.T).float().softmax(1)
+        torchs = F.cross_entropy((h @ e.T).float(), q, reduction="sum")
+        if target in ("cache", "teacher"):
+            ours = soft_cross_entropy(h, e, cache if target == "cache" else teacher)
+        else:
+            ours = cross_entropy(h, e, tokens, smoothing)
+    gradients = [torch.autograd.grad(loss, inputs) for loss in (ours, torchs, exact)]
+    for got, theirs, wanted in zip(*gradients, strict=True):
+        assert (got - wanted).norm() < 1.1 * (theirs - wanted).norm()
+
+
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 @pytest.mark.parametrize("weights", [[0.9], [0.45, 0.3, 0.25], [0.1] * 10])
 def test_16_bit_products_round_neither_the_target_nor_the_losss_weight(dtype, weights):

@@ -29,9 +29,7 @@ class Choice:
         tried = [trial.model for trial in spec.trials]
         tried += [addition.model for trial in spec.trials for addition in trial.additions]
         self.scores = {model: _dev_scores(inputs[model]) for model in tried}
-        self.metric = "bleu"
-        if any(trial.additions for trial in spec.trials):
-            self.metric = deciding_metric(scores["bleu"] for scores in self.scores.values())
+        self.metric = deciding_metric(self.scores.values())
 
     def _score(self, tried: Trial | Addition) -> float:
         return self.scores[tried.model][self.metric]

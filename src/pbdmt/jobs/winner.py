@@ -26,9 +26,11 @@ def judge(
 
     `spread` is the standard deviation of BLEU between seeds, which the intervals allow for.
     """
-    bleu = Metric("bleu", language, [reference])
-    name = deciding_metric(map(bleu.score, outputs.values()))
-    metric = Metric(name, language, [reference])
+    metrics = {name: Metric(name, language, [reference]) for name in ("bleu", "chrf")}
+    name = deciding_metric(
+        [{name: metrics[name].score(lines) for name in metrics} for lines in outputs.values()]
+    )
+    metric = metrics[name]
     draws = resamples(len(reference))
     of_training = usual_variance(spread, [])  # chrF varies between seeds about as much as BLEU does
     scores = {}

@@ -89,6 +89,10 @@ def _softmax_loss_in_place(z: Tensor, teacher_z: Tensor | None) -> tuple[Tensor,
     if teacher_z is not None:
         q = teacher_z.softmax(-1)
         p.sub_(q)
+        if p.element_size() == 2:
+            # Rounding swamps p - q where both are near 1. A row should sum to 0, so its sum is
+            # that error, and q says where it is.
+            p.addcmul_(q, p.sum(-1, keepdim=True), value=-1)
         losses -= q.mul_(z).sum(-1)
     return losses, p
 

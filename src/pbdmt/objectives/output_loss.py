@@ -5,7 +5,8 @@ time: the gradient with respect to them is just p - q, so each chunk is turned i
 dH and dE at once, and dropped.
 
 Only the products with p may be in 16 bits. A sparse q stays out of them: bf16 would round its
-weights the same way at every token, 0.9 to 0.8984, and it would no longer sum to 1.
+weights the same way at every token, 0.9 to 0.8984, and it would no longer sum to 1. So does
+the probability that a row gives its likeliest target: near 1, rounding would swamp p - q.
 """
 
 from collections.abc import Callable, Iterator
@@ -60,6 +61,17 @@ class Softmax:
         return Softmax(self.states / temperature, self.embedding)
 
 
+def _take_out_likeliest(p: Tensor, ids: Tensor) -> Tensor:
+    """Zero each row's largest p among its `ids` [n, K], and return it in fp32, in its place there."""
+    p = p[: len(ids)]  # without the rows that pad H
+    rounded, column = p.gather(1, ids).float().max(1, keepdim=True)  # [n, 1]
+    rows = torch.arange(len(p), device=p.device)[:, None]
+    p[rows, ids.gather(1, column)] = p.new_zeros(())  # on a CPU, scatter would copy all of p
+    # What it leaves to the other entries is small, and so has kept its digits.
+    exact = torch.where(rounded > 0.5, 1 - p.sum(1, keepdim=True).float(), rounded)
+    return exact.new_zeros(ids.shape).scatter_(1, column, exact)
+
+
 class _Chunked(torch.autograd.Function):
     """sum_t (logsumexp(z_t) - q_t . z_t), where z = H E'. The forward pass makes the gradients."""
 
@@ -85,6 +97,7 @@ class _Chunked(torch.autograd.Function):
         d_embedding = torch.zeros_like(embedding) if is_learning and wants_embedding else None
         losses = embedding.new_empty(len(z.h))
         size = loss_chunk_rows(z.e)
+        taken_out = []
         with without_autocast(states.device):
             for start in range(0, len(z.h), size):
                 rows = slice(start, start + size)
@@ -92,6 +105,9 @@ class _Chunked(torch.autograd.Function):
                 losses[rows], d_z = softmax_loss(logits, teacher_z[rows] if teacher_z else None)
                 if penalty:  # q is sparse, so d_z is still p alone
                     penalties, d_penalty = penalty(logits, d_z)
+                if isinstance(q, Sparse) and is_learning and dtype != embedding.dtype:
+                    taken_out.append(_take_out_likeliest(d_z, q.ids[rows]))
+                if penalty:
                     losses[rows] += penalties
                     d_z += d_penalty
                 del logits
@@ -107,6 +123,9 @@ class _Chunked(torch.autograd.Function):
             if isinstance(q, Sparse):  # the chunks had only p, so q's part comes now
                 mean_embeddings = q.times(embedding)
                 total -= (states * mean_embeddings).sum()  # q_t . z_t = h_t . (q E)_t
+                if taken_out:  # it joins the exact part, which is subtracted
+                    q = Sparse(q.ids, q.weights - torch.cat(taken_out))
+                    mean_embeddings = q.times(embedding)
                 if d_states is not None:
                     d_states -= mean_embeddings
                 if d_embedding is not None:

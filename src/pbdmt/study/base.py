@@ -87,11 +87,13 @@ def _first_problem(error: ValidationError) -> str:
 
 
 class Settings(BaseModel):
-    """Frozen, validated values. A default is part of the stored formats: never change one."""
+    """Frozen, validated values. A key leaves out defaults, so one that changes needs a note below."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
     unkeyed: ClassVar[tuple[str, ...]] = ()
     """Fields that change no output, and so stay out of keys."""
+    first_defaults: ClassVar[Mapping[str, Any]] = {}
+    """For each field whose default has changed, the first one, which keys go on leaving out."""
 
     @model_validator(mode="before")
     @classmethod

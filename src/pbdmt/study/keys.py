@@ -12,7 +12,8 @@ def keyed_fields(settings: Settings) -> dict[str, Any]:
     fields = type(settings).model_fields
     keyed = {}
     for name, value in vars(settings).items():
-        is_default = value == fields[name].default and name != "kind"  # a kind is its own default
+        default = settings.first_defaults.get(name, fields[name].default)
+        is_default = value == default and name != "kind"  # a kind is its own default
         if not is_default and name not in settings.unkeyed:
             keyed[name] = _as_json(value)
     return keyed

@@ -9,6 +9,7 @@ from pathlib import Path
 from pbdmt.files.versioned import write_json
 from pbdmt.hardware import describe_run
 from pbdmt.study.model_settings import Training
+from pbdmt.study.specs.winners import deciding_metric
 from pbdmt.training.divergence import DivergedError
 from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.trainer import Trainer
@@ -16,15 +17,19 @@ from pbdmt.training.validation import Validator
 
 
 def validation_steps(settings: Training) -> set[int]:
-    """Return evenly spaced steps, of which the last is the end of training."""
+    """Return evenly spaced steps, of which the last is the end of training.
+
+    One alone could not show that training stopped too early, so it gets another before it.
+    """
     count = settings.validations
-    return {math.ceil(settings.own_steps * number / count) for number in range(1, count + 1)}
+    shares = [number / count for number in range(1, count + 1)] if count > 1 else [0.75, 1]
+    return {math.ceil(round(settings.own_steps * share, 6)) for share in shares}
 
 
 def selected_steps(validations: Sequence[Mapping[str, float]], settings: Training) -> list[int]:
     """Return the steps whose weights would be averaged if training ended now, the best first."""
     # Sorting is stable, so a tie goes to the later step.
-    ranked = sorted(validations, key=lambda figures: -figures["step"])
+    ranked = sorted(validations[-settings.validations :], key=lambda figures: -figures["step"])
     if settings.select == "loss":
         ranked.sort(key=lambda figures: figures["loss"])
     elif settings.select != "last":
@@ -33,24 +38,26 @@ def selected_steps(validations: Sequence[Mapping[str, float]], settings: Trainin
 
 
 def has_stopped_improving(validations: Sequence[Mapping[str, float]], settings: Training) -> bool:
-    """Whether `patience` validations in a row have bettered neither the loss nor BLEU.
+    """Whether `patience` validations in a row have bettered neither the loss nor the score.
 
-    Either alone would stop too soon: BLEU stays at 0 at first, and still rises when the loss does.
+    Either alone would stop too soon: a score stays at 0 at first, and still rises when the loss
+    does. The score is chrF where that selects the weights, or where BLEU tells little.
     """
     if settings.patience is None:
         return False
+    metric = "chrf" if settings.select == "chrf" else deciding_metric(validations)
     lowest_loss = math.inf
-    highest_bleu = -math.inf
+    highest_score = -math.inf
     in_vain = 0
     for figures in validations:
-        bleu = figures.get("bleu", -math.inf)
+        score = figures.get(metric, -math.inf)
         is_warming_up = settings.earlier_steps + figures["step"] <= settings.warmup
-        if is_warming_up or figures["loss"] < lowest_loss or bleu > highest_bleu:
+        if is_warming_up or figures["loss"] < lowest_loss or score > highest_score:
             in_vain = 0
         else:
             in_vain += 1
         lowest_loss = min(lowest_loss, figures["loss"])
-        highest_bleu = max(highest_bleu, bleu)
+        highest_score = max(highest_score, score)
     return in_vain >= settings.patience
 
 

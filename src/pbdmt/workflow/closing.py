@@ -11,7 +11,7 @@ from pbdmt.errors import PbdmtError, describe
 from pbdmt.evaluation.metrics import scorer_named
 from pbdmt.files.versioned import read_json
 from pbdmt.study.base import sides
-from pbdmt.study.specs.winners import CHOICE
+from pbdmt.study.specs.winners import CHOICE, deciding_metric
 from pbdmt.study.tables import Column, Table
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.staleness import REPORT_NOTES, current_report
@@ -22,9 +22,11 @@ def _say(*lines: str) -> None:
     print(*lines, sep="\n", file=sys.stderr)
 
 
-def _development_bleu(project: Project, table: Table, column: Column) -> dict[Path, float]:
-    """The score of each published model that translates this column on its own."""
-    bleu = {}
+def _development_scores(
+    project: Project, table: Table, column: Column
+) -> dict[Path, dict[str, float]]:
+    """The scores of each published model that translates this column on its own."""
+    scores = {}
     for row in table.rows:
         chain = row.chains.get(row.key(column), ())
         if len(chain) != 1:
@@ -33,17 +35,21 @@ def _development_bleu(project: Project, table: Table, column: Column) -> dict[Pa
         metrics_file = project.store[chain[0].model] / "metrics.json"
         if model.exists() and metrics_file.exists():
             dev = read_json(metrics_file)["dev"]
-            bleu[model] = dev.get(f"bleu.{column.direction}", dev.get("bleu", 0))
-    return bleu
+            names = {"bleu", "chrf"} & dev.keys()
+            scores[model] = {
+                name: dev.get(f"{name}.{column.direction}", dev[name]) for name in names
+            }
+    return scores
 
 
 def _translate_command(project: Project, table: Table) -> str | None:
     """How to use the best model for the table's first direction. Test scores have no say."""
     column = next(iter(table.columns))
-    bleu = _development_bleu(project, table, column)
-    if not bleu:
+    scores = _development_scores(project, table, column)
+    if not scores:
         return None
-    best = max(bleu, key=bleu.__getitem__)
+    metric = deciding_metric(scores.values())
+    best = max(scores, key=lambda model: scores[model].get(metric, 0))
     command = ["pbdmt", "translate", str(best)]
     if len(read_json(best / "config.json")["directions"]) > 1:
         source, target = sides(column.direction)
@@ -70,6 +76,10 @@ def describe_winners(project: Project) -> list[str]:
             score = f"{choice['scores'][winner]:.1f} {scorer_named(choice['metric']).label}"
             lines.append(f"For {direction}, {winner} is best on the development set, with {score}.")
             lines += map(_describe_lead, choice["leads"])
+            if "reverse" in choice:
+                source, target = sides(direction)
+                score = f"{choice['reverse']:.1f} {scorer_named(choice['metric']).label}"
+                lines.append(f"With --from {target} --to {source} it has {score} there.")
             command = shlex.join(["pbdmt", "translate", str(folder)])
             lines += ["To translate with it:", f"  {command} < input.txt"]
     return lines

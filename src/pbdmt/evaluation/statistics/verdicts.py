@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from pbdmt.evaluation.facts import validations_of
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.evaluation.statistics.significance import LEVEL
+from pbdmt.study.specs.winners import deciding_metric
 from pbdmt.study.tables import Table
 
 FAST = 0.2
-"""A model improves fast if its development loss and BLEU would both gain this share of their
+"""A model improves fast if its development loss and score would both gain this share of their
 values from twice the updates, at the pace of its last quarter."""
 FORGOTTEN = 0.1
 """A model has outlasted its memory if weight decay leaves less than this share of its start."""
@@ -45,8 +46,9 @@ def improves_fast(validations: Sequence[Mapping[str, float]]) -> bool:
     doublings = math.log2(last["step"] / before["step"])
     fast_share = FAST * doublings
     loss_falls = before["loss"] - last["loss"] > fast_share * last["loss"]
-    bleu_rises = last["bleu"] - before["bleu"] > fast_share * last["bleu"]
-    return loss_falls and bleu_rises
+    metric = deciding_metric([before, last])
+    score_rises = last[metric] - before[metric] > fast_share * last[metric]
+    return loss_falls and score_rises
 
 
 def outlasts_memory(training: Mapping[str, Any]) -> bool:

@@ -35,6 +35,7 @@ class BidirectionalDistillation(Objective):
 
     runs = "pbdmt.objectives.pbd:pbd_loss"
     loads = "pbdmt.objectives.pbd:load_teacher"
+    first_defaults = {"switched_words": True}
     further_for = IN_READING_ORDER
 
     kind: Literal["pbd"] = "pbd"
@@ -54,7 +55,7 @@ class BidirectionalDistillation(Objective):
     """Partial distillation: the teacher masks this share of positions, and teaches only there."""
     monolingual: Literal["none", "decoder", "both"] = "none"
     """Which stacks are taught on monolingual examples. The teacher reads the clean sentence."""
-    switched_words: bool = True
+    switched_words: bool = False
     """Teach the encoder at the words that a dictionary put in, too."""
     alone: tuple[Direction, ...] = ()
     """The datasets of which the teacher learned no pairs, and so reads single sentences. Planning
@@ -108,7 +109,7 @@ class BidirectionalDistillation(Objective):
 
     def completed(self, student: Student) -> Self:
         alone = self._read_alone(student)
-        # A setting that this data leaves without effect goes back to its default, and so stays
+        # A setting that this data leaves without effect goes back to its first default, and so stays
         # out of the key.
         has_monolingual = not all(data.parallel for data in student.model.data)
         return self.with_changes(

@@ -11,6 +11,7 @@ from typing import ClassVar, Literal
 from pydantic import Field, NonNegativeInt
 
 from pbdmt.study.base import Language, Name, Ref, Settings
+from pbdmt.study.keys import fingerprint
 from pbdmt.study.model_settings import Network, Sampling, Substitution, Training
 from pbdmt.study.noises import AnyNoise
 from pbdmt.study.objectives import AnyObjective
@@ -142,6 +143,13 @@ class ModelSpec(Spec):
     """The trainer adds steps for the monolingual examples, whose share only it can count."""
     trials: tuple[Trial, ...] = ()
     """With any, the best one's settings replace these, but for the seed."""
+
+    def key(self) -> str:
+        """A key sorts the objectives, so it names the main one unless that is the usual one."""
+        main = next(iter(self.objectives))
+        if main == "translation" or len(self.objectives) == 1:
+            return super().key()
+        return fingerprint([super().key(), main])
 
     @property
     def job_kind(self) -> JobKind:
