@@ -3,7 +3,7 @@
 import logging
 import os
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 
 from pbdmt.errors import exit_on_error
 from pbdmt.files.locations import OWN_STUDY
@@ -13,7 +13,7 @@ from pbdmt.workflow import resources as slurm_resources
 from pbdmt.workflow.job import long_lived
 from pbdmt.workflow.liveness import LIFELINE
 from pbdmt.workflow.project import Project
-from pbdmt.workflow.staleness import Staleness, current_report
+from pbdmt.workflow.staleness import Staleness, current_report, forget_scores
 from pbdmt.workflow.targets import one_of
 
 BY_PBDMT_RUN = workflow.is_main_process and LIFELINE in os.environ
@@ -87,7 +87,8 @@ def in_report(path, caption, category):
 def is_forced(job):
     dag = workflow.dag
     by_rule = workflow.get_rule(job.spec.rule) in dag.forcerules
-    return by_rule or str(project.store[job]) in dag.forcefiles
+    by_a_fix = workflow.is_main_process and job.key in opening.changed_by_fixes
+    return by_rule or by_a_fix or str(project.store[job]) in dag.forcefiles
 
 
 stale = Staleness(project, is_forced)
@@ -100,7 +101,7 @@ def sources_of(outputs, inputs, is_stale):
     """
     existing = [str(path) for path in outputs if path.exists()]
     if existing and not is_stale:
-        return [ancient(str(path)) for path in inputs if path.exists()]
+        return [ancient(str(path)) for path in inputs if stale.is_whole(path)]
     workflow.dag.forcefiles.update(existing)
     return [str(path) for path in inputs]
 
@@ -112,7 +113,7 @@ def from_store(*fields):
         job = project.spec_in(wildcards.entry)
         held = inputs_in(tuple(getattr(job.spec, field) for field in fields))
         inputs = [project.store[source] for source in (held if fields else job.inputs)]
-        return sources_of([project.store[job]], inputs, stale.runs_again(job))
+        return sources_of([project.store[job]], inputs, stale.any_will_run([job]))
 
     return folders
 
@@ -125,7 +126,19 @@ def waited_for(wildcards):
     return [ancient(str(path)) for path in project.prerequisites(job)]
 
 
+FORCED_TABLES = set()
+
+
+@cache  # only the first answer tells, since a stale table's files then count as forced too
+def note_if_forced(table):
+    dag = workflow.dag
+    by_file = not dag.forcefiles.isdisjoint(map(str, project.table_files(table)))
+    if by_file or workflow.get_rule("score_table") in dag.forcerules:
+        FORCED_TABLES.add(table)
+
+
 def inputs_of_table(wildcards):
+    note_if_forced(wildcards.table)
     folders = [project.store[job] for job in project.plan.table_inputs(wildcards.table)]
     outputs = project.table_files(wildcards.table)
     return sources_of(outputs, folders, stale.of_table(wildcards.table))
@@ -152,9 +165,12 @@ def inputs_of_report(wildcards):
     return sources_of(project.summaries, tables + project.paper_figures(), is_stale)
 
 
-def stored_model(wildcards):
+def model_and_its_texts(wildcards):
     name = wildcards.model
-    return sources_of([project.public_model(name)], [project.store[name]], stale.of_model(name))
+    inputs = [project.store[job] for job in (name, *project.learned_texts(name))]
+    if not stale.of_model(name):
+        inputs = inputs[:1]
+    return sources_of([project.public_model(name)], inputs, stale.of_model(name))
 
 
 def stored_translation(wildcards):
@@ -226,7 +242,12 @@ def start():
         opening.start_run(only_reports=set(workflow.dag_settings.targets) == {"report"})
         stale.note_what_may_change()
         entries = [job.wildcards.get("entry") for job in workflow.dag.needrun_jobs()]
-        stale.forget_checkpoints(map(project.spec_in, filter(None, entries)))
+        jobs = [project.spec_in(entry) for entry in entries if entry]
+        stale.name_damage(jobs)
+        stale.forget_checkpoints(jobs)
+        opening.keep_replaced_models(jobs)
+        for name in FORCED_TABLES:
+            forget_scores(project, project.plan.tables[name])
     # The DAG is cut already. With these, no job after one of the rule would ever become ready.
     workflow.dag.untilrules.clear()
     workflow.dag.untilfiles.clear()

@@ -1,7 +1,7 @@
 rule publish_model:
-    """Copy a model from the store to its public name."""
+    """Copy a model from the store to its public name, with its search and what it learned."""
     input:
-        stored_model,
+        model_and_its_texts,
     output:
         folder=directory(f"{PUBLIC}/models/{{model}}"),
         weights=f"{PUBLIC}/models/{{model}}/model.safetensors",
@@ -16,6 +16,10 @@ rule publish_model:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stored=lambda wildcards: project.store[wildcards.model],
+        decoding=lambda wildcards: project.as_scored.get(project.plan.keys[wildcards.model], ""),
+        hashes=lambda wildcards: project.learned_files(wildcards.model),
     shell:
         # Through a link, whatever is written to the public model would change the stored one.
         """
@@ -23,7 +27,10 @@ rule publish_model:
         final=$PWD/{output.folder:q}
         partial="$(dirname "$final")/.$(basename "$final").partial"
         rm -rf "$partial" && mkdir -p "$partial"
-        cd {input:q}
+        cat /dev/null {params.hashes:q} >"$partial/learned.hashes"
+        set -- {params.decoding:q}
+        [ -z "${{1-}}" ] || printf %s "$1" >"$partial/decoding.json"
+        cd {params.stored:q}
         cp -R --reflink=auto * "$partial"
         rm -rf "$final" && mv "$partial" "$final"
         """

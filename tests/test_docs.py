@@ -169,7 +169,7 @@ def test_the_readme_sets_the_recorded_score_beside_the_published_one(study):
 @pytest.mark.parametrize("page", [README, DOCS / "findings.md"], ids=lambda page: page.name)
 def test_every_quoted_gain_is_a_recorded_one(page):
     claims = []
-    for study in ("multi30k", "multi30k_causes"):
+    for study in ("multi30k", "multi30k_causes", "multi30k_sizes"):
         with (RECORDED / study / "claims.csv").open() as file:
             claims += csv.DictReader(file)
     recorded = set()

@@ -16,6 +16,7 @@ from sacrebleu.significance import PairedTest
 from pbdmt import PbdmtError
 from pbdmt.cli.compare import compare
 from pbdmt.corpus.text import read_lines, write_lines
+from pbdmt.evaluation.alignment import require_aligned
 
 WMT21 = tiny.SHARED / "samples/wmt21-scores"
 needs_wmt21 = pytest.mark.skipif(not WMT21.is_dir(), reason="needs real data in ../shared")
@@ -169,3 +170,55 @@ def test_output_that_looks_tokenized_is_pointed_out(capsys):
     write_lines(Path("subwords"), [line.replace(" ", "@@ ", 1) for line in REFERENCE])
     compare("base", ["subwords"], [Path("ref")], "en", metric_names=["bleu"])
     assert "subwords looks tokenized" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("language", ["en", "unspaced"])
+@pytest.mark.parametrize(("lost", "line"), [(50, "5[12]"), (len(REFERENCE) - 10, r"\d+")])
+def test_a_file_that_slips_by_a_line_is_refused_with_that_line(compared, language, lost, line):
+    def written(lines):
+        return [text.replace(" ", "" if language == "unspaced" else " ") + "。" for text in lines]
+
+    lines = written(noisy(0.1))
+    write_lines(Path("ref"), written(REFERENCE))
+    write_lines(Path("good"), lines)
+    write_lines(Path("slipped"), [*lines[:lost], *lines[lost + 1 :], "The end."])
+    with pytest.raises(
+        PbdmtError, match=f"slipped is out of step with ref from about line {line} "
+    ):
+        compared("good", "slipped")
+
+
+def test_a_poor_or_collapsed_system_is_not_taken_for_a_slipped_one(compared):
+    write_lines(Path("poor"), noisy(0.9))
+    write_lines(Path("collapsed"), [REFERENCE[7]] * len(REFERENCE))
+    assert [line["verdict"] for line in compared("good", "poor", "collapsed")[1:3]] == ["worse"] * 2
+
+
+@needs_wmt21
+def test_real_output_passes_and_is_refused_once_it_is_shuffled():
+    for reference in WMT21.glob("*.ref.A.*"):
+        wanted = list(read_lines(reference))
+        outputs = list(WMT21.glob(f"{reference.name.partition('.ref')[0]}.hyp.*"))
+        assert outputs
+        for lines in (list(read_lines(path)) for path in outputs):
+            require_aligned("a", lines, "b", wanted)
+            with pytest.raises(PbdmtError, match="out of step"):
+                require_aligned("a", sorted(lines), "b", wanted)
+
+
+def test_two_metrics_each_import_their_own_helper(compared):
+    for number, importing in enumerate(["import helper\n\n", ""], 1):
+        Path(f"m{number}").mkdir()
+        Path(f"m{number}/helper.py").write_text(f"W = {number}\n")
+        code = f"{importing}def f{number}(t, r, s):\n    import helper\n    return helper.W\n"
+        Path(f"m{number}/x.py").write_text(code)
+    lines = compared("base", "good", metric_names=["m1/x.py:f1", "m2/x.py:f2"])
+    assert [line["value"] for line in lines] == [1, 1, 2, 2]
+    with pytest.raises(PbdmtError, match="would be overwritten"):
+        compared("base", "good", metric_names=["m1/x.py:f1"], csv=Path("m1/helper.py"))
+
+
+def test_a_name_may_have_an_equals_sign_and_is_one_systems_alone(compared):
+    assert compared("base", "lr=0.1=good,good2")[1]["system"] == "lr=0.1"
+    with pytest.raises(PbdmtError, match="two systems are called a"):
+        compared("a=base", "a=good")

@@ -9,12 +9,11 @@ from xml.sax.saxutils import escape
 import stand_ins
 import tiny
 
-from pbdmt.corpus.clean import failed_filter
+from pbdmt.corpus.clean import screened
 from pbdmt.corpus.demo.generate import generate
 from pbdmt.corpus.formats.reading import Reading
 from pbdmt.corpus.input_file import InputFile
 from pbdmt.corpus.languages import parse_pair
-from pbdmt.corpus.matching import matching_form
 from pbdmt.corpus.sources.user_files import read_rows
 from pbdmt.corpus.text import normalise, read_aligned
 from pbdmt.files.versioned import read_json
@@ -152,4 +151,4 @@ def cleaned(train, **changes):
 
 def reason_to_drop(*row):
     row = [normalise(side) for side in row]
-    return failed_filter(row, [matching_form(side) for side in row], 2000, 4.0)
+    return next(screened(iter([row]), 2000, 4.0)).failed

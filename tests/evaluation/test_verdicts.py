@@ -41,3 +41,11 @@ def test_a_schedule_outlasts_its_memory_if_decay_leaves_under_a_tenth(weight_dec
     left = math.prod(1 - weight_decay * learning_rate(training, step) for step in range(1, 2401))
     assert outlasts_memory(training.model_dump()) == (left < 0.1)
     assert not outlasts_memory(training.with_changes(decay="constant").model_dump())
+
+
+def test_a_model_whose_bleu_is_still_zero_improves_fast_by_its_chrf():
+    validations = [
+        {"step": 30, "loss": 5.0, "bleu": 0.0, "chrf": 8.0},
+        {"step": 40, "loss": 4.0, "bleu": 0.0, "chrf": 12.0},
+    ]
+    assert improves_fast(validations)

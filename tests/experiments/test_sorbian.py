@@ -22,7 +22,7 @@ def test_sorbian_has_what_init_writes_for_one_core_hour(monkeypatch, tmp_path):
     survey = survey_of_mirrored(corpus, ("hsb", "de"))
 
     draft = Draft(tmp_path, {"train": survey}, None, None)
-    held_out.draw_sets(tmp_path, draft.surveys)
+    held_out.draw_sets(tmp_path, draft.surveys, earlier={})
     recipe = Recipe(fit_to_time(draft, Machine(), 3600).size, survey.size)
 
     study = read_yaml(tiny.ROOT / "config/studies/sorbian.yaml")

@@ -1,9 +1,12 @@
 """Which validated weights make the final model."""
 
 import pytest
+import tiny
 
+from pbdmt.files.versioned import read_json
+from pbdmt.study.choosing import has_stopped_improving
 from pbdmt.study.model_settings import Training
-from pbdmt.training.selection import has_stopped_improving, selected_steps
+from pbdmt.training.selection import selected_steps
 
 
 @pytest.mark.parametrize(
@@ -38,3 +41,20 @@ def test_patience_runs_out_only_when_neither_figure_improves(losses, bleus, warm
     ]
     settings = Training(steps=9, batch_tokens=1, learning_rate=1, warmup=warmup, patience=2)
     assert has_stopped_improving(validations, settings) == stops
+
+
+@pytest.mark.parametrize(
+    ("bleu", "select", "stops"), [(1, "last", False), (9, "last", True), (9, "chrf", False)]
+)
+def test_patience_goes_by_chrf_where_bleu_is_near_zero_or_chrf_selects(bleu, select, stops):
+    validations = [{"step": n, "loss": 3, "bleu": bleu, "chrf": 10 + n} for n in (1, 2, 3)]
+    settings = Training(steps=9, batch_tokens=1, learning_rate=1, patience=2, select=select)
+    assert has_stopped_improving(validations, settings) == stops
+
+
+def test_a_single_validation_gets_an_earlier_one_that_shows_the_pace_and_selects_nothing():
+    project = tiny.project(translator={"training": {"steps": 8, "validations": 1}})
+    metrics = read_json(tiny.build(project, tiny.TRANSFORMER)[tiny.TRANSFORMER] / "metrics.json")
+    assert [figures["step"] for figures in metrics["validations"]] == [6, 8]
+    settings = Training(steps=8, batch_tokens=1, learning_rate=1, validations=1, select="loss")
+    assert selected_steps([{"step": 6, "loss": 1.0}, {"step": 8, "loss": 2.0}], settings) == [8]

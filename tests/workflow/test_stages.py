@@ -144,7 +144,8 @@ STRICTER = """
 import sys
 if "run_spec" in sys.orig_argv[-1]:
     from pbdmt.corpus import clean
-    clean.failed_filter = lambda row, *_, **__: "empty" if len(row[0]) % 2 else None
+    screened = clean.screened
+    clean.screened = lambda *given: (each for each in screened(*given) if len(each.row[0]) % 2)
 """
 
 

@@ -12,11 +12,11 @@ from pbdmt.cli.store import store
 from pbdmt.files.versioned import write_json
 from pbdmt.store.migration import first_plan
 from pbdmt.store.pruning import note_study
+from pbdmt.store.rechecks import MARK
 from pbdmt.study.specs.text import DownloadSpec
 from pbdmt.workflow.opening import Opening
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.results.record import record
-from pbdmt.workflow.staleness import Staleness
 
 RESULTS = Path("results/tiny")
 ONLY_BASELINE = dict.fromkeys(["PBD-MT", "PBD-MT w/o encoder loss", "PBD-MT w/o decoder loss"])
@@ -138,13 +138,12 @@ def test_the_first_releases_links_and_overlaps_are_mended(finished):
     public.hardlink_to(stored)
     overlap = project.store["ablation.overlap"] / "overlap.json"
     write_json(overlap, {"test_sets": {"test": {"lines": 12, "in_training": 1}}})
-    open_project({"study": "tiny.yaml"})
+    (overlap.parent / MARK).unlink(missing_ok=True)
+    opening = Opening({"study": "tiny.yaml"})
+    opening.start_run(only_reports=False)
     assert not public.samefile(stored)
     assert public.read_bytes() == stored.read_bytes()
-    staleness = Staleness(project, is_forced=lambda _: False)
-    assert [job for job in project.plan.needed_by(()) if staleness.runs_again(job)] == [
-        "ablation.overlap"
-    ]
+    assert opening.changed_by_fixes == {project.plan.keys["ablation.overlap"]}
 
 
 def test_an_own_objectives_imports_count_towards_its_key():

@@ -86,7 +86,8 @@ def test_one_command_makes_the_public_layout(finished):
     )
     assert (
         ",".join(rows("claims.csv")[0])
-        == "table,claim,published_delta,measured_delta,ci_low,ci_high,seeds,verdict,source"
+        == "table,claim,published_delta,measured_delta,ci_low,ci_high,seeds,verdict,source,"
+        "p_adjusted,published_inside,pairs,parameters,teachers"
     )
     ran = set(re.findall(r"rule (\w+):", finished)) - {"all"}
     assert len(list(RESULTS.glob("store/scores.*/test.en-qaa/bleu.npz"))) == 2

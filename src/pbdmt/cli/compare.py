@@ -5,7 +5,7 @@ import math
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -23,6 +23,9 @@ from pbdmt.corpus.text import read_lines
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files.writing import write_text
 
+if TYPE_CHECKING:
+    from pbdmt.evaluation.system_files import SystemFiles
+
 DEFAULT_METRICS = ("bleu", "chrf")
 _A_SYSTEM = "A file, or its seeds' files joined by commas. NAME= before it gives it a name."
 
@@ -37,6 +40,22 @@ def _check_destinations(destinations: Iterable[Path], inputs: Iterable[Path]) ->
         if path.exists() and not path.is_file():
             raise PbdmtError(f"{path} is not a regular file. Name a file to write.")
         taken.add(path.resolve())
+
+
+def _check_names(systems: Iterable["SystemFiles"]) -> None:
+    files_by_name: dict[str, list[Path]] = {}
+    for name, paths in systems:
+        if files_by_name.setdefault(name, paths) != paths:
+            raise PbdmtError(f"two systems are called {name}. Give each a name of its own.")
+
+
+def _files_of_metrics(written: Iterable[str]) -> list[Path]:
+    from pbdmt.study.settings.metrics import parse_metrics
+
+    with at("--metric"):
+        choices = parse_metrics(written, Path())
+    files = [file for choice in choices for file in (choice.file, *choice.imports) if file]
+    return [Path(file.location) for file in files]
 
 
 def compare(
@@ -74,11 +93,12 @@ def compare(
     if train and not train.exists():
         raise PbdmtError(f"--train: there is no file {train}.")
     system_files = [parse_system(written) for written in (baseline, *hypotheses)]
-    paths = [path for path in (*references, source) if path]
-    paths += [path for system in system_files for path in system.paths]
-    _check_destinations(filter(None, [html, latex, csv]), filter(None, [*paths, train]))
+    _check_names(system_files)
+    paths = [*references, *(path for system in system_files for path in system.paths)]
+    inputs = [*paths, source, train, *_files_of_metrics(metric_names or ())]
+    _check_destinations(filter(None, [html, latex, csv]), filter(None, inputs))
 
-    texts = read_parallel(paths, MOST_LINES)
+    texts = read_parallel(paths, source, MOST_LINES)
     source_lines = texts[source] if source else None
     outputs = ScoredOutputs(target, [texts[path] for path in references], source_lines)
     systems = [System(name, [tuple(texts[path]) for path in seeds]) for name, seeds in system_files]

@@ -6,7 +6,7 @@ from typer.core import TyperCommand
 
 SEPARATOR = "\0"  # no argument can hold it
 GROUPING_OPTIONS = (
-    *("--train", "--dev", "--test", "--monolingual", "--more"),
+    *("--train", "--dev", "--test", "--monolingual", "--more", "--dictionary"),
     *("--languages", "--trim-to"),
 )
 

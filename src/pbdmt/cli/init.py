@@ -29,8 +29,14 @@ def _split_labelled(value: str, option: str, label: str) -> tuple[str, tuple[Pat
 
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where study.yaml is to be written.")],
-    pair: options.Pair,
-    train: Annotated[list[str], _files("Training pairs. May be repeated.")],
+    pair: Annotated[str | None, Option(help="Source and target language, as in en-de.")] = None,
+    train: Annotated[list[str] | None, _files("Training pairs. May be repeated.")] = None,
+    dictionary: Annotated[
+        list[str] | None, _files("A word list, which is never held out. May be repeated.")
+    ] = None,
+    add: Annotated[
+        bool, Option("--add", help="Add the data to DIR's study, and size that again.")
+    ] = False,
     dev: Annotated[str | None, _files("Development pairs. By default some are held out.")] = None,
     test: Annotated[str | None, _files("Test pairs. By default some are held out.")] = None,
     monolingual: Annotated[
@@ -59,10 +65,22 @@ def init(
 ) -> None:
     """Write a study for your own corpus, sized for it and for this machine."""
     from pbdmt.corpus.languages import among, parse_language, parse_pair
+    from pbdmt.starter.rounds import EarlierRound
     from pbdmt.starter.survey import UserCorpus
     from pbdmt.starter.writing import write_study
 
-    languages = parse_pair(pair)
+    earlier = EarlierRound.read(folder) if add else None
+    if earlier:
+        if dev or test or (pair and "-".join(parse_pair(pair)) != earlier.direction):
+            raise PbdmtError(
+                f"with --add the pair stays {earlier.direction}, and the development and test sets "
+                "stay too, so that scores compare."
+            )
+        languages = earlier.corpora["train"].corpus.languages
+    elif pair and train:
+        languages = parse_pair(pair)
+    else:
+        raise PbdmtError("a new study needs --pair and --train.")
     hints = options.parse_hints(file_format, encoding, columns, delimiter, quotes, skip, members)
 
     def as_in_pair(language: str) -> str:
@@ -71,7 +89,8 @@ def init(
             return language
         return among(language, languages) or language
 
-    corpora = [UserCorpus("train", languages, _split(value)) for value in train]
+    corpora = [UserCorpus("train", languages, _split(value)) for value in train or []]
+    corpora += [UserCorpus("dictionary", languages, _split(value)) for value in dictionary or []]
     if dev is not None:
         corpora.append(UserCorpus("dev", languages, _split(dev)))
     if test is not None:
@@ -82,5 +101,5 @@ def init(
     for value in monolingual or []:
         language, files = _split_labelled(value, "--monolingual", "language")
         corpora.append(UserCorpus("monolingual", (as_in_pair(parse_language(language)),), files))
-    write_study(folder, corpora, hints, finetune, teacher, hours, trust)
+    write_study(folder, languages, corpora, hints, finetune, teacher, hours, trust, earlier)
     print(f"\nNext:\n  cd {shlex.quote(str(folder))} && pbdmt run --cores all")

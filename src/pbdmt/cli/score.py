@@ -66,7 +66,7 @@ def score(
     from pbdmt.evaluation.metrics import LABELS
     from pbdmt.evaluation.system_files import read_parallel
 
-    texts = read_parallel(path for path in (*references, source, hypotheses) if path)
+    texts = read_parallel([*references, hypotheses], source)
     reference_sets = [texts[path] for path in references]
     source_lines = texts[source] if source else None
     metrics = chosen_metrics(

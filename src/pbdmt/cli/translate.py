@@ -29,11 +29,13 @@ def translate(
     model: Annotated[Path, Argument(help="A model's folder.")],
     source: Annotated[str | None, Option("--from", help="The input's language.")] = None,
     target: Annotated[str | None, Option("--to", help="The output's language.")] = None,
-    beam: Annotated[int, Option(help="Hypotheses kept; 1 is greedy search.")] = 5,
+    beam: Annotated[
+        int | None, Option(help="Hypotheses kept; 1 is greedy search. By default, the model's.")
+    ] = None,
     length_penalty: Annotated[
         float | None, Option(help="Higher values favour longer output. By default, the model's.")
     ] = None,
-    iterations: Annotated[int, Option(help="The passes of a Mask-Predict model.")] = 10,
+    iterations: Annotated[int | None, Option(help="The passes of a Mask-Predict model.")] = None,
     split: Annotated[bool, Option(help="Translate a line's sentences one by one.")] = True,
 ) -> None:
     """Translate standard input to standard output, line for line."""

@@ -3,15 +3,29 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress
+from itertools import chain, compress, islice
 from pathlib import Path
+from statistics import median
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pbdmt.corpus.matching import hash64, matching_form
+from pbdmt.corpus.matching import (
+    FEWEST_TELLING_LETTERS,
+    Forms,
+    HeldOut,
+    Learned,
+    forms_of,
+    hash64,
+    leaked_rows,
+    learned_hashes,
+    matching_form,
+)
 from pbdmt.corpus.text import (
+    Row,
     chunks,
+    is_letter,
     normalise,
     read_aligned,
     stored_lines,
@@ -21,67 +35,108 @@ from pbdmt.corpus.text import (
 )
 from pbdmt.corpus.writing_systems import length_in_letters
 from pbdmt.errors import PbdmtError
-from pbdmt.files.locations import Inputs
+from pbdmt.files.locations import LEARNED, Inputs
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.files.writing import link_or_copy
 from pbdmt.study.specs.text import CleanSpec, JoinedTextSpec, OverlapSpec
 
-REASONS = ("empty", "too_long", "length_ratio", "held_out", "duplicate")
+REASONS = ("empty", "too_long", "length_ratio", "untranslated", "held_out", "duplicate")
 """Why a row may be dropped. The first reason that applies counts."""
 LENGTH_SMOOTHING = 10
 """This many letters are added to both lengths, since short pairs rightly have any ratio."""
+FEWEST_COMMON_WORDS = 3
+"""A name has fewer words in lower case than this."""
+ROWS_COMPARED = 500
+CLOSE_LANGUAGES = 0.35
+"""Two languages may rightly have one sentence if their pairs share so many letter triples."""
 
 
-def failed_filter(
-    row: Sequence[str], matching_forms: Sequence[str], max_characters: int, max_ratio: float
-) -> str | None:
-    """Return the first filter that a normalised row fails, or None if it passes them all."""
-    if not all(matching_forms):  # punctuation alone counts as empty
-        return "empty"
-    if max(map(len, row)) > max_characters:
-        return "too_long"
-    lengths = [length_in_letters(side) + LENGTH_SMOOTHING for side in row]
-    if max(lengths) > max_ratio * min(lengths):
-        return "length_ratio"
-    return None
+class Screened(NamedTuple):
+    raw: Sequence[str]
+    row: list[str]
+    """As models see it."""
+    forms: list[Forms]
+    failed: str | None
+    """The first filter that it fails."""
 
 
-def _reason_to_drop(row: Sequence[str], spec: CleanSpec, held_out: set[str]) -> str | None:
-    forms = [matching_form(side) for side in row]
-    failed = failed_filter(row, forms, spec.max_characters, spec.max_ratio)
-    if failed:
-        return failed
-    if not held_out.isdisjoint(forms):
-        return "held_out"
-    return None
+def _similarity(first: str, second: str) -> float:
+    """Dice's coefficient of their letter triples."""
+    a, b = ({form[i : i + 3] for i in range(len(form) - 2)} for form in (first, second))
+    return 2 * len(a & b) / max(1, len(a) + len(b))
 
 
-def _matching_forms_in(folders: Iterable[Path]) -> Iterator[str]:
-    """Yield the matching form of every line of these corpora, in all their languages."""
+def _may_have_copies(rows: Iterable[Sequence[str]]) -> bool:
+    forms = [list(map(matching_form, row)) for row in rows if len(row) == 2]
+    similarities = [_similarity(a, b) for a, b in forms if a and b and a != b]
+    # A corpus of nothing but copies is meant so.
+    return not similarities or median(similarities) >= CLOSE_LANGUAGES
+
+
+def _needs_translating(text: str) -> bool:
+    """Whether it is more than names, numbers and addresses."""
+    if sum(word[0].islower() for word in text.split()) >= FEWEST_COMMON_WORDS:
+        return True
+    without_case = "".join(c for c in text if is_letter(c) and c.lower() == c.upper())
+    return length_in_letters(without_case) >= FEWEST_TELLING_LETTERS
+
+
+def screened(
+    rows: Iterator[Sequence[str]], max_characters: int, max_ratio: float
+) -> Iterator[Screened]:
+    """Normalise each row, and put it through the filters that need no other corpus."""
+    first_rows = list(islice(rows, ROWS_COMPARED))
+    may_be_equal = _may_have_copies(first_rows)
+    for raw in chain(first_rows, rows):
+        row = [normalise(side) for side in raw]
+        forms = [forms_of(side) for side in row]
+        lengths = [length_in_letters(side) + LENGTH_SMOOTHING for side in row]
+        is_copy = len(row) == 2 and forms[0].exact == forms[1].exact
+        failed = None
+        if not all(side.exact for side in forms):  # punctuation alone counts as empty
+            failed = "empty"
+        elif max(map(len, row)) > max_characters:
+            failed = "too_long"
+        elif max(lengths) > max_ratio * min(lengths):
+            failed = "length_ratio"
+        elif is_copy and not may_be_equal and _needs_translating(row[0]):
+            failed = "untranslated"
+        yield Screened(raw, row, forms, failed)
+
+
+def _lines_in(folders: Iterable[Path]) -> Iterator[str]:
+    """Yield every line of these corpora, in all their languages."""
     for folder in folders:
         for path in text_files(folder):
-            yield from map(matching_form, stored_lines(path))
+            yield from stored_lines(path)
+
+
+def hashes_of_text(folder: Path) -> Iterator[bytes]:
+    return map(learned_hashes, map(forms_of, _lines_in([folder])))
 
 
 def _language_files(folder: Path, spec: CleanSpec) -> list[Path]:
     return [text_file(folder, language) for language in spec.languages]
 
 
-def _filtered_rows(spec: CleanSpec, inputs: Inputs, dropped: Counter[str]) -> Iterator[list[str]]:
-    """Yield the normalised rows that pass the filters, and count the others in `dropped`."""
+def _filtered_rows(
+    spec: CleanSpec, inputs: Inputs, dropped: Counter[str], hashes: IO[bytes]
+) -> Iterator[list[str]]:
+    """Yield the rows that pass the filters and write their hashes. Count the others."""
     # One set for all languages, so that a pair planted in the reverse direction is found too.
-    held_out = set(_matching_forms_in(inputs[name] for name in spec.held_out))
+    held_out = HeldOut(_lines_in(inputs[name] for name in spec.held_out))
     for corpus in spec.corpora:
         folder = inputs[corpus]
         if spec.partition is not None:
             folder /= str(spec.partition)
-        for raw in read_aligned(_language_files(folder, spec)):
-            row = [normalise(side) for side in raw]
-            reason = _reason_to_drop(row, spec, held_out) if spec.filtered else None
-            if reason:
-                dropped[reason] += 1
-            else:
-                yield row
+        rows = read_aligned(_language_files(folder, spec))
+        for _, row, forms, failed in screened(rows, spec.max_characters, spec.max_ratio):
+            if spec.filtered and (failed or any(map(held_out.found_in, forms))):
+                dropped[failed or "held_out"] += 1
+                continue
+            if spec.partition is None:  # sharded text is too large for a model to remember
+                hashes.writelines(map(learned_hashes, forms))
+            yield row
 
 
 def _nothing_left(dropped: Mapping[str, int]) -> PbdmtError:
@@ -91,9 +146,9 @@ def _nothing_left(dropped: Mapping[str, int]) -> PbdmtError:
 
 def clean(spec: CleanSpec, inputs: Inputs, out: Path) -> None:
     dropped = Counter(dict.fromkeys(REASONS, 0))
-    with tempfile.TemporaryDirectory(dir=out) as scratch:
+    with tempfile.TemporaryDirectory(dir=out) as scratch, (out / LEARNED).open("wb") as hashes:
         filtered_files = _language_files(Path(scratch), spec)
-        passed = write_aligned(filtered_files, _filtered_rows(spec, inputs, dropped))
+        passed = write_aligned(filtered_files, _filtered_rows(spec, inputs, dropped, hashes))
         is_first = first_occurrences(read_aligned(filtered_files), passed, Path(scratch))
         unique_rows = compress(read_aligned(filtered_files), is_first)
         kept = write_aligned(_language_files(out, spec), unique_rows)
@@ -119,8 +174,8 @@ def join_text(spec: JoinedTextSpec, inputs: Inputs, out: Path) -> None:
 
 def measure_overlap(spec: OverlapSpec, inputs: Inputs, out: Path) -> None:
     """Find the test lines of which either side is in the training text. No score counts them."""
-    test_rows: dict[str, list[set[str]]] = {}
-    test_sentences = set[str]()
+    rows: list[Row] = []
+    spans = {}
     for name, corpus in spec.test_sets.items():
         # The same text may have been read as training text first, which can do without a line.
         if read_json(inputs[corpus] / "counts.json").get("undecodable"):
@@ -128,18 +183,17 @@ def measure_overlap(spec: OverlapSpec, inputs: Inputs, out: Path) -> None:
                 f"{corpus} has bytes that are not text, and a test set must lose no line. "
                 "`pbdmt corpus` names the first."
             )
-        rows = read_aligned(text_files(inputs[corpus]))
-        test_rows[name] = [set(map(matching_form, row)) for row in rows]
-        test_sentences.update(*test_rows[name])
-    test_sentences.discard("")
+        start = len(rows)
+        rows += read_aligned(text_files(inputs[corpus]))
+        spans[name] = range(start, len(rows))
 
-    # The training text streams past, so only the test sets are in memory.
-    training_sentences = _matching_forms_in(inputs[name] for name in spec.texts)
-    in_training = test_sentences.intersection(training_sentences)
+    training_lines = _lines_in(inputs[name] for name in spec.texts)
+    learned = Learned(Path(file.location) for file in spec.learned)
+    leaked_indices = set(leaked_rows(rows, training_lines, learned))
     overlap = {}
-    for name, forms_by_line in test_rows.items():
-        leaked = [line for line, forms in enumerate(forms_by_line, 1) if forms & in_training]
-        overlap[name] = {"lines": len(forms_by_line), "in_training": len(leaked), "leaked": leaked}
+    for name, span in spans.items():
+        leaked = [line for line, index in enumerate(span, 1) if index in leaked_indices]
+        overlap[name] = {"lines": len(span), "in_training": len(leaked), "leaked": leaked}
     write_json(out / "overlap.json", {"test_sets": overlap})
 
 

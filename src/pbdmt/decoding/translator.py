@@ -27,7 +27,7 @@ from pbdmt.errors import PbdmtError, listed, unknown
 from pbdmt.hardware import best_device
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
-from pbdmt.study.base import sides
+from pbdmt.study.base import reverse, sides
 from pbdmt.study.model_settings import Decoding
 
 log = logging.getLogger(__name__)
@@ -83,26 +83,25 @@ class Translator:
         *,
         source: str | None = None,
         target: str | None = None,
-        beam: int = 5,
+        beam: int | None = None,
         length_penalty: float | None = None,
-        iterations: int = 10,
+        iterations: int | None = None,
         split: bool = True,
     ) -> list[str]:
         """Return one translation for each line, in order. A blank line gives an empty one.
 
         `source` and `target` are language codes; a model with one direction needs neither.
+        They and the search are by default those that the model was scored with.
         A Mask-Predict model tries `beam` lengths, in `iterations` passes. With `split`, a line's
         sentences are translated one by one.
         """
         if isinstance(lines, str):
             raise PbdmtError("translate takes a list of lines, not one string: pass [text].")
-        if length_penalty is None:
-            length_penalty = self._model.config.length_penalty
-        settings = Decoding.parse(
-            {"beam": beam, "length_penalty": length_penalty, "iterations": iterations}
+        asked = {"beam": beam, "length_penalty": length_penalty, "iterations": iterations}
+        settings = self._model.decoding.with_changes(
+            {name: value for name, value in asked.items() if value is not None}
         )
-        source = self._language("source", source)
-        target = self._language("target", target)
+        source, target = self._direction(source, target)
         is_known = cache(partial(self._knows_character, source))
         translations = []
         unknown_characters = Counter[str]()
@@ -153,6 +152,19 @@ class Translator:
             return set(vocabulary.languages)
         pairs = [sides(direction) for direction in config.directions]
         return {source if side == "source" else target for source, target in pairs}
+
+    def _direction(self, source: str | None, target: str | None) -> tuple[str, str]:
+        """One language of the direction that it was scored in implies the other."""
+        as_scored = self._model.as_scored
+        if as_scored and as_scored.direction:
+            for usual in (sides(as_scored.direction), sides(reverse(as_scored.direction))):
+                fits = [
+                    not asked or among(asked, [code])
+                    for asked, code in zip((source, target), usual, strict=True)
+                ]
+                if all(fits) and "-".join(usual) in self._model.config.directions:
+                    return usual
+        return self._language("source", source), self._language("target", target)
 
     def _language(self, side: Side, asked: str | None) -> str:
         """Return the model's code for the language that was asked for, or for its only one."""

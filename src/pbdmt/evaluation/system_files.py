@@ -1,13 +1,14 @@
 """Reading other systems' translations, for `pbdmt score`, `pbdmt compare` and a study's rows."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from pbdmt.corpus.text import aligned, read_lines, text_file, write_lines
 from pbdmt.errors import PbdmtError
+from pbdmt.evaluation.alignment import require_aligned
 from pbdmt.files.checksums import sha256
 from pbdmt.files.locations import Inputs
 from pbdmt.study.specs.translations import OutsideTranslationSpec
@@ -26,12 +27,11 @@ def parse_system(written: str) -> SystemFiles:
         parts = [text] if Path(text).exists() else text.split(",")
         return [Path(part).expanduser() for part in parts if part]
 
-    name, has_name, files = written.partition("=")
-    paths = paths_in(written)
-    if has_name and not all(path.exists() for path in paths):
-        paths = paths_in(files)
-    else:
-        name = written
+    # The name may have the sign too, as in lr=0.1=output.txt. The first reading that fits counts.
+    named = [(written[: sign.start()], written[sign.end() :]) for sign in re.finditer("=", written)]
+    readings = [(name, paths_in(files)) for name, files in [(written, written), *named]]
+    found = (each for each in readings if all(path.exists() for path in each[1]))
+    name, paths = next(found, readings[-1])
     if not paths or not name.strip():
         raise PbdmtError(f"{written!r} is not a system. Give FILE, FILE,FILE or NAME=FILE.")
     # A file's name may have control characters, and bytes that are not text.
@@ -51,11 +51,14 @@ def _last_line_with_text(lines: list[str]) -> int:
     return max(number for number, line in enumerate(lines, 1) if line.strip())
 
 
-def read_parallel(paths: Iterable[Path], most_lines: int | None = None) -> dict[Path, list[str]]:
+def read_parallel(
+    texts: Sequence[Path], source: Path | None, most_lines: int | None = None
+) -> dict[Path, list[str]]:
     """Read files whose line i is the same sentence. Blank last lines do no harm.
 
-    Give a reference first, so that an error compares the file at fault with that.
+    `texts` are in the target language. The first is a reference, with which the others must agree.
     """
+    paths = [*texts, source] if source else texts
     files = {path: lines_to_score(path, most_lines) for path in dict.fromkeys(paths)}
     sizes = {path: _last_line_with_text(lines) for path, lines in files.items()}
     fullest = max(sizes, key=sizes.__getitem__)
@@ -66,7 +69,11 @@ def read_parallel(paths: Iterable[Path], most_lines: int | None = None) -> dict[
             if path == next(iter(files)):
                 counts.reverse()  # the reference is not the one at fault
             raise PbdmtError(f"{', but '.join(counts)}. Line i must be the same sentence in each.")
-    return {path: lines[:size] for path, lines in files.items()}
+    files = {path: lines[:size] for path, lines in files.items()}
+    reference, *others = dict.fromkeys(texts)
+    for path in others:
+        require_aligned(path, files[path], reference, files[reference])
+    return files
 
 
 def import_translation(spec: OutsideTranslationSpec, inputs: Inputs, out: Path) -> None:
@@ -79,4 +86,6 @@ def import_translation(spec: OutsideTranslationSpec, inputs: Inputs, out: Path) 
     sides = [(path, iter(lines)), (f"the test set {spec.test_set}", iter(reference))]
     translations = [translation for translation, _ in aligned(sides)]
     blank_last_lines = [""] * (len(reference) - len(translations))
-    write_lines(out / spec.file_name, translations + blank_last_lines)
+    translations += blank_last_lines
+    require_aligned(path, translations, f"the test set {spec.test_set}", reference)
+    write_lines(out / spec.file_name, translations)

@@ -1,15 +1,21 @@
 """A table's test sets as the store has them, and the metrics that are bound to them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pbdmt.corpus.text import read_lines, text_file, text_files
+from pbdmt.corpus.matching import CHANCE_OVERLAP, matching_form
+from pbdmt.corpus.text import read_lines, stored_rows, text_file, text_files
 from pbdmt.evaluation.metrics import Metric, scorers_of
 from pbdmt.evaluation.off_target import Identifier
 from pbdmt.files.locations import Inputs
 from pbdmt.study.base import sides
 from pbdmt.study.tables import Column, Table
+
+
+def _pairs(folder: Path, languages: Sequence[str]) -> list[tuple[str, ...]]:
+    return [tuple(map(matching_form, row)) for row in stored_rows(folder, languages)]
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,21 @@ class StoredTestSets:
 
     def reference(self, column: Column) -> list[str]:
         return self._lines(column, column.target_language)
+
+    def development_lines(self) -> dict[Column, int]:
+        """Count, for each column that has many, the pairs that are in a development set too."""
+        counts = {}
+        for column in filter(self.has, self.table.columns):
+            languages = sides(column.direction)
+            in_development = set[tuple[str, ...]]()
+            for folder in (self.store[dev] for dev in self.table.dev_sets):
+                if all(text_file(folder, language).exists() for language in languages):
+                    in_development.update(_pairs(folder, languages))
+            pairs = _pairs(self.store[self.table.columns[column]], languages)
+            shared = sum(pair in in_development for pair in pairs)
+            if shared > CHANCE_OVERLAP * len(pairs):
+                counts[column] = shared
+        return counts
 
     @cached_property
     def _identifier(self) -> Identifier:

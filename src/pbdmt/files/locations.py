@@ -12,6 +12,10 @@ WORKFLOW = _IN_WHEEL if _IN_WHEEL.is_dir() else _CHECKOUT
 CONFIG = WORKFLOW / "config"
 OWN_STUDY = Path("study.yaml")
 """The file that `pbdmt init` writes, and that the other commands look for."""
+LEARNED = "learned.hashes"
+"""A file of a cleaned text, and of a published model: 8 bytes for each sentence."""
+DECODING = "decoding.json"
+"""A file of a published model, with the direction and the search that it was scored with."""
 PROGRESS = "progress.json"
 """A file in a model's resume folder, which `pbdmt status` and the progress bars read."""
 

@@ -45,6 +45,11 @@ def model_config(folder: Path) -> dict[str, Any]:
             "results/<study>/models, and `pbdmt import` makes one of a public model or "
             "a fairseq checkpoint."
         )
+    if b'"model_type"' in path.read_bytes():
+        raise PbdmtError(
+            f"{folder} is a model in the format of transformers. `pbdmt import hf:{folder} "
+            "NEW_FOLDER` makes one of ours from it."
+        )
     config = read_json(path)
     vocabularies = config.get("vocabularies")
     if not isinstance(vocabularies, dict) or set(vocabularies) != {"source", "target"}:

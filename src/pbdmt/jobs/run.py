@@ -7,6 +7,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from pbdmt.files.writing import atomic
+from pbdmt.store.lineage import note_sizes
+from pbdmt.store.rechecks import mark_as_checked
 from pbdmt.workflow.job import Job, long_lived, running
 
 
@@ -28,6 +30,8 @@ def run_job(job: Job) -> None:
     else:
         with atomic(job.folder, folder=True) as out, _device_of(job):
             function(job.spec, job.inputs, out)
+    mark_as_checked(job.ref, job.folder)
+    note_sizes(job.ref, job.folder)
     job.project.lineage.note(job.ref)
 
 

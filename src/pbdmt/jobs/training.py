@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from pbdmt.jobs.tuning import Choice
+from pbdmt.jobs.tuning import adopt
+from pbdmt.study.choosing import Choice
 from pbdmt.study.specs.costs import flops_per_token
 from pbdmt.training.execution import Ending, Execution
 from pbdmt.training.worker import Task, run_training
@@ -17,7 +18,7 @@ def train_model(job: Job) -> None:
     if spec.trials:
         choice = Choice(spec, job.inputs)
         if choice.equal_model:
-            choice.adopt(choice.equal_model, job.folder)
+            adopt(choice, choice.equal_model, job.folder)
             return
         spec = choice.settings
         notes = {"tuning.json": choice.notes}

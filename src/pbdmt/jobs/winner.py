@@ -6,17 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pbdmt.corpus.text import read_lines, text_file
+from pbdmt.corpus.matching import Learned, leaked_rows
+from pbdmt.corpus.text import Row, stored_rows
 from pbdmt.decoding.translator import Translator
+from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.statistics.intervals import Seeds, Uncertain, usual_variance
 from pbdmt.evaluation.statistics.significance import estimate, resamples
-from pbdmt.files.locations import Inputs
-from pbdmt.files.versioned import write_json
+from pbdmt.files.locations import DECODING, Inputs
+from pbdmt.files.versioned import model_config, write_json
 from pbdmt.networks.stored import Model
-from pbdmt.study.base import sides
-from pbdmt.study.model_settings import Decoding
-from pbdmt.study.specs.winners import CHOICE, WinnerSpec, deciding_metric
+from pbdmt.study.base import reverse, sides
+from pbdmt.study.choosing import deciding_metric
+from pbdmt.study.model_settings import AsScored, Decoding
+from pbdmt.study.specs.winners import CHOICE, WinnerSpec
 
 
 def judge(
@@ -56,16 +59,26 @@ def _copy_model(folder: Path, direction: str, decoding: Decoding, out: Path) -> 
     """The copy translates as it did when it was chosen, without being told how."""
     shutil.copytree(folder, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
     model = Model.load(folder)
-    config = model.config.with_changes(
-        directions=(direction,), length_penalty=decoding.length_penalty
-    )
+    config = model.config.with_changes(length_penalty=decoding.length_penalty)
     replace(model, config=config).save(out)
+    write_json(out / DECODING, AsScored(decoding=decoding, direction=direction).model_dump())
+
+
+def _unseen_rows(spec: WinnerSpec, inputs: Inputs) -> list[Row]:
+    """The development pairs, without any that a parent learned from."""
+    rows = list(stored_rows(inputs[spec.dev], sides(spec.direction)))
+    leaked = set(leaked_rows(rows, [], Learned(Path(file.location) for file in spec.learned)))
+    if len(leaked) == len(rows):
+        raise PbdmtError(
+            f"the parent learned from every line of {spec.dev}, so none can choose a model. Give "
+            "a development set that it has not seen."
+        )
+    return [row for index, row in enumerate(rows) if index not in leaked]
 
 
 def choose_model(spec: WinnerSpec, inputs: Inputs, out: Path) -> None:
     source, target = sides(spec.direction)
-    lines = list(read_lines(text_file(inputs[spec.dev], source)))
-    reference = list(read_lines(text_file(inputs[spec.dev], target)))
+    lines, reference = zip(*_unseen_rows(spec, inputs), strict=True)
     folders = {label: inputs[model] for label, model in zip(spec.labels, spec.models, strict=True)}
     decodings = dict.fromkeys(spec.labels, spec.decoding) | spec.own_decodings
     outputs = {
@@ -75,4 +88,7 @@ def choose_model(spec: WinnerSpec, inputs: Inputs, out: Path) -> None:
     choice = judge(outputs, reference, target, spec.seed_spread)
     winner = choice["winner"]
     _copy_model(folders[winner], spec.direction, decodings[winner], out)
+    if reverse(spec.direction) in model_config(out)["directions"]:
+        back = Translator.load(out).translate_segments(reference, target, source, decodings[winner])
+        choice["reverse"] = Metric(choice["metric"], source, [lines]).score(back)
     write_json(out / CHOICE, choice)

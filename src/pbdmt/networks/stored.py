@@ -4,7 +4,7 @@ import errno
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -16,12 +16,13 @@ from torch import Tensor, nn
 from pbdmt.corpus.subwords.vocabulary import BOS, MASK, Vocabulary
 from pbdmt.errors import PbdmtError, at
 from pbdmt.files.checksums import sha256
-from pbdmt.files.versioned import model_config, write_json
+from pbdmt.files.locations import DECODING
+from pbdmt.files.versioned import model_config, read_json, write_json
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.masked_lm import Bert, MaskedLM
 from pbdmt.networks.packing import Packed
 from pbdmt.study.base import Direction, Language, Settings
-from pbdmt.study.model_settings import Network
+from pbdmt.study.model_settings import AsScored, Decoding, Network
 
 Search = Literal["beam", "mask_predict", "ctc"]
 SEARCHES: dict[str, Search] = {"shifted": "beam", "masked": "mask_predict", "upsampled": "ctc"}
@@ -41,7 +42,7 @@ class ModelConfig(Settings):
     language_tags: bool = False
     """Every sentence has its language's tag, and decoding forces the target's."""
     length_penalty: float = 1.0
-    """What it decodes with, unless it is told otherwise."""
+    """What it decodes with, unless `AsScored` or the caller says otherwise."""
 
 
 def save_tensors(
@@ -88,6 +89,7 @@ class Model:
     source: Vocabulary
     target: Vocabulary
     network: EncoderDecoder | MaskedLM | Bert
+    as_scored: AsScored | None = None
 
     @classmethod
     def new(cls, config: ModelConfig, source: Vocabulary, target: Vocabulary) -> "Model":
@@ -106,6 +108,13 @@ class Model:
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
+
+    @property
+    def decoding(self) -> Decoding:
+        """How it translates, unless it is told otherwise."""
+        if self.as_scored:
+            return self.as_scored.decoding
+        return Decoding(length_penalty=self.config.length_penalty)
 
     @property
     def translator(self) -> EncoderDecoder:
@@ -150,4 +159,7 @@ class Model:
             model = cls.new(ModelConfig.parse(content), **vocabularies)
         _load_weights(model.network, folder / WEIGHTS_FILE)
         model.network.to(device).eval()
+        if (folder / DECODING).exists():
+            with at(folder / DECODING):
+                return replace(model, as_scored=AsScored.parse(read_json(folder / DECODING)))
         return model

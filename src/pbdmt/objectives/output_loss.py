@@ -62,7 +62,7 @@ class Softmax:
 
 
 def _take_out_likeliest(p: Tensor, ids: Tensor) -> Tensor:
-    """Zero each row's largest p among its `ids` [n, K], and return it in fp32, in its place there."""
+    """Zero each row's largest p among its `ids` [n, K], and return it in fp32, as [n, K]."""
     p = p[: len(ids)]  # without the rows that pad H
     rounded, column = p.gather(1, ids).float().max(1, keepdim=True)  # [n, 1]
     rows = torch.arange(len(p), device=p.device)[:, None]

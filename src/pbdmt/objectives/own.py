@@ -11,7 +11,7 @@ from pbdmt.networks.packing import Packed
 from pbdmt.objectives.base import Forward, Loss
 from pbdmt.objectives.teachers import Teachers
 from pbdmt.study.objectives.own import OwnObjective
-from pbdmt.study.settings.own_code import blamed_on, run_code
+from pbdmt.study.settings.own_code import run_code, running_code_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def own_loss(settings: OwnObjective, function: Callable[..., object], forward: F
     network = forward.translator
     encoder = _stack(forward.batch.source, forward.encoder, network.embedding("source"))
     decoder = _stack(forward.batch.target, forward.decoder, network.embedding("output"))
-    with blamed_on(settings.file):
+    with running_code_of(settings.file):
         total = function(encoder, decoder, **settings.arguments)
     if not isinstance(total, Tensor) or total.ndim:
         raise PbdmtError(

@@ -1,10 +1,12 @@
-"""A zero-shot or unsupervised score means nothing if parallel text got in by any way."""
+"""What a table's models saw that its scores must not rest on: test lines, or withheld pairs."""
 
 from collections.abc import Iterable
 
 from pbdmt.errors import PbdmtError, at
 from pbdmt.study.base import Ref, sides
-from pbdmt.study.plan import ancestry
+from pbdmt.study.plan import ancestry, distinct
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.outside_models import learned_by_parents
 from pbdmt.study.tables import Table
 
 
@@ -49,3 +51,14 @@ def with_data_checked(table: Table) -> Table:
                     kinds_used.add(kind)
         rows.append(row.with_changes(uses=tuple(sorted(kinds_used))))
     return table.with_changes(rows=tuple(rows))
+
+
+def with_seen_text(table: Table) -> Table:
+    """Note the development sets of its models, and what their parents from outside learned."""
+    models = [hop.model for row in table.rows for hop in row.hops]
+    specs = [model.spec for model in models if isinstance(model.spec, ModelSpec)]
+    dev_sets = [data.text for spec in specs for data in spec.dev if data.text]
+    overlap = table.overlap.spec.with_changes(learned=learned_by_parents(ancestry(models)))
+    return table.with_changes(
+        dev_sets=tuple(distinct(dev_sets)), overlap=Ref(table.overlap, overlap)
+    )

@@ -7,7 +7,7 @@ from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments.discovery import DECLARATIONS
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.teacher_figures import add_teacher_figure
-from pbdmt.planning.leaks import with_data_checked
+from pbdmt.planning.leaks import with_data_checked, with_seen_text
 from pbdmt.planning.model_checks import checked_model
 from pbdmt.planning.rows import with_rows
 from pbdmt.planning.seeds import Seeding
@@ -122,7 +122,7 @@ def plan_study(
         wanted = _wanted(study, built, probes)
         check = _checking(specs, Planning(run.budget, path.parent))
         tables = {
-            table.name: with_data_checked(with_inputs(table, check))
+            table.name: with_seen_text(with_data_checked(with_inputs(table, check)))
             for table in built
             if table.name in wanted
         }

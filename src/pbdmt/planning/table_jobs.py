@@ -7,6 +7,7 @@ from pbdmt.planning.seeds import Seeding
 from pbdmt.study.base import Ref
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.scores import ScoreSpec, scores_of
+from pbdmt.study.specs.text import OverlapSpec
 from pbdmt.study.specs.translations import OutsideTranslationSpec, TranslationSpec
 from pbdmt.study.specs.winners import WinnerSpec
 from pbdmt.study.tables import Row, Table
@@ -62,6 +63,7 @@ def _winners(table: Table, seeding: Seeding) -> Iterator[Ref]:
             decoding=usual,
             own_decodings={row.system: row.decoding for row in rows if row.decoding != usual},
             seed_spread=table.seed_spread,
+            learned=table.overlap.spec_as(OverlapSpec, "overlap").learned,
         )
         yield Ref(name, spec)
 

@@ -7,7 +7,7 @@ from statistics import fmean
 from pbdmt.evaluation.facts import unseeded
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.reporting.tables import Grid
-from pbdmt.study.specs.winners import deciding_metric
+from pbdmt.study.choosing import deciding_metric
 from pbdmt.study.tables import Table
 
 
@@ -43,7 +43,7 @@ def trials_grid(table: Table, runs: Sequence[RowRun]) -> Grid | None:
     if not winners:
         return None
     metrics = {"bleu": "development BLEU"}
-    if any(deciding_metric([winner["bleu"]]) == "chrf" for winner in winners):
+    if any(deciding_metric([winner]) == "chrf" for winner in winners):
         metrics["chrf"] = "chrF"  # it may have decided
     rows = []
     for system, trials in trials_by_system.items():

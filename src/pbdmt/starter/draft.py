@@ -18,6 +18,7 @@ from pbdmt.planning.study_files import parse_study
 from pbdmt.starter import held_out
 from pbdmt.starter.given_models import GivenModel
 from pbdmt.starter.recipe import Recipe
+from pbdmt.starter.rounds import EarlierRound
 from pbdmt.starter.sizing import Size, TextSize
 from pbdmt.starter.survey import EVALUATION_ROLES, Survey
 from pbdmt.study.base import reverse, sides
@@ -68,6 +69,7 @@ class Draft:
     """The model to finetune, if there is one."""
     teacher: GivenModel | None
     """A public masked LM to try beside our own teacher."""
+    earlier: EarlierRound | None = None
 
     def _surveys_of(self, *roles: str) -> list[Survey]:
         return [survey for survey in self.surveys.values() if survey.corpus.role in roles]
@@ -115,7 +117,7 @@ class Draft:
     @property
     def pairs(self) -> TextSize:
         """The size of the training text."""
-        (train,) = self._names_by_languages("train").values()
+        (train,) = self._names_by_languages("train", "dictionary").values()
         return self._size_of(train)
 
     def _as_written(self, model: GivenModel | None) -> str | None:
@@ -154,7 +156,7 @@ class Draft:
 
     def text(self, size: Size, dropped: Sequence[str] = ()) -> str:
         """Return the study's YAML, without the `dropped` rows."""
-        ((direction, train),) = self._names_by_languages("train").items()
+        ((direction, train),) = self._names_by_languages("train", "dictionary").items()
         recipe = Recipe(size, self.pairs)
         limits = [model.max_tokens for model in (self.parent, self.teacher) if model]
         max_tokens = min([USUAL_MAX_TOKENS, *limits])
@@ -166,7 +168,7 @@ class Draft:
         }
         if in_the_pair:  # here too, so that the table `ablation` has the same teacher
             language_model["monolingual"] = in_the_pair
-        return _template().render(
+        text = _template().render(
             corpora=self._corpora(sides(direction)),
             direction=direction,
             max_tokens=max_tokens if max_tokens < USUAL_MAX_TOKENS else None,
@@ -178,6 +180,7 @@ class Draft:
             task=self._task(recipe, direction, train),
             dropped=dropped,
         )
+        return self.earlier.updated_by(text) if self.earlier else text
 
     def plan(self, size: Size, dropped: Sequence[str] = ()) -> Plan:
         path = (self.folder / OWN_STUDY).absolute()

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pbdmt.corpus.fetch.hub import PublicFiles, origin_of, stated_languages
+from pbdmt.corpus.matching import Learned
 from pbdmt.errors import at
 from pbdmt.experiments.systems.adapted import stored_config
+from pbdmt.files.locations import LEARNED
 from pbdmt.interop.transformers.importing import PublicTranslator
 from pbdmt.interop.transformers.loading import load_config, transformers
 from pbdmt.interop.transformers.public_vocabulary import masked_lm_vocabulary
@@ -25,6 +27,11 @@ class GivenModel:
     is_public: bool = True
     new_languages: tuple[str, ...] = ()
     """The languages of the pair that a parent lacks."""
+
+    @property
+    def learned(self) -> Learned:
+        files = self.place.glob(LEARNED) if isinstance(self.place, Path) else ()
+        return Learned(files)
 
 
 def _open(written: str) -> tuple[Path | HubName, Path]:

@@ -1,9 +1,9 @@
 """Writing a first study: its corpora, and the rows that fit the time."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import chain, count
 from pathlib import Path
 
 from pbdmt.corpus.text import normalise
@@ -13,9 +13,10 @@ from pbdmt.files.writing import remove, write_text
 from pbdmt.starter import held_out
 from pbdmt.starter.draft import Draft
 from pbdmt.starter.fitting import fit_to_time
-from pbdmt.starter.given_models import open_parent, open_teacher
+from pbdmt.starter.given_models import GivenModel, open_parent, open_teacher
 from pbdmt.starter.machine import Machine
-from pbdmt.starter.survey import Survey, UserCorpus, survey_with_shared_hints
+from pbdmt.starter.rounds import EarlierRound
+from pbdmt.starter.survey import Survey, UserCorpus, survey_corpus, survey_with_shared_hints
 from pbdmt.study.reading import Hints
 
 EXAMPLE_ROWS = 2
@@ -30,8 +31,7 @@ ROUNDING_ALLOWANCE = 1.1
 """A schedule is rounded, and so may take a little longer than it was given."""
 
 
-def _refuse_unused(corpora: Sequence[UserCorpus]) -> None:
-    pair = corpora[0].languages
+def _refuse_unused(pair: tuple[str, ...], corpora: Sequence[UserCorpus]) -> None:
     is_multilingual = any(corpus.role == "more" for corpus in corpora)
     for corpus in corpora:
         if corpus.role == "more" and set(corpus.languages) == set(pair):
@@ -47,19 +47,33 @@ def _print_survey(name: str, survey: Survey) -> None:
     for note in survey.reading.summary():
         print(f"  {note}")
     # Examples let a person see which text is taken for which language.
-    for source_hash in sorted(survey.sample)[:EXAMPLE_ROWS]:
-        for language, text in zip(survey.corpus.languages, survey.sample[source_hash], strict=True):
+    for rank in sorted(survey.sample)[:EXAMPLE_ROWS]:
+        for language, text in zip(survey.corpus.languages, survey.sample[rank], strict=True):
             print(f"  {language}: {normalise(text)[:EXAMPLE_CHARACTERS]}")
 
 
-def _survey_all(corpora: Sequence[UserCorpus], hints: Hints, trusted: bool) -> dict[str, Survey]:
-    """Survey the corpora, and name each by its role: train, train_2, and so on."""
+def _survey_all(
+    corpora: Sequence[UserCorpus],
+    hints: Hints,
+    trusted: bool,
+    parent: GivenModel | None,
+    earlier: EarlierRound | None,
+) -> dict[str, Survey]:
+    """Survey the corpora, and name each new one by its role: train, train_2, and so on."""
     surveys = {}
-    seen = Counter[str]()
+    taken = set(earlier.written["corpora"] if earlier else ())
+    for name, (corpus, own_hints, is_trusted) in earlier.corpora.items() if earlier else ():
+        surveys[name] = survey_corpus(corpus, own_hints, trusted=is_trusted, on_command_line=False)
+        print(f"{name}: {surveys[name].lines:,} lines, in the study already")
+    known_files = [[path.resolve() for path in each.corpus.files] for each in surveys.values()]
+    learned = parent.learned if parent else ()
     for corpus in corpora:
-        seen[corpus.role] += 1
-        name = corpus.role if seen[corpus.role] == 1 else f"{corpus.role}_{seen[corpus.role]}"
-        survey = survey_with_shared_hints(corpus, hints, trusted=trusted)
+        if [path.resolve() for path in corpus.files] in known_files:
+            continue
+        names = chain([corpus.role], (f"{corpus.role}_{number}" for number in count(2)))
+        name = next(name for name in names if name not in taken)
+        taken.add(name)
+        survey = survey_with_shared_hints(corpus, hints, trusted=trusted, learned=learned)
         _print_survey(name, survey)
         if not survey.usable_lines:
             raise PbdmtError(f"cleaning would drop all of {corpus.files[0]}. See `pbdmt corpus`.")
@@ -82,32 +96,43 @@ def _duration(seconds: float) -> str:
 
 def write_study(
     folder: Path,
+    pair: tuple[str, ...],
     corpora: Sequence[UserCorpus],
     hints: Hints,
     parent: str | None,
     teacher: str | None,
     hours: float | None,
     trusted: bool,
+    earlier: EarlierRound | None,
 ) -> None:
-    """Write `study.yaml` and any held-out sets. The first of the corpora is for training."""
+    """Write `study.yaml` and any held-out sets, or add the corpora to an `earlier` study."""
     study_file = folder / OWN_STUDY
     held_out_folder = folder / held_out.FOLDER
-    for path in (study_file, held_out_folder):
+    if earlier:
+        parent = parent or earlier.parent
+        teacher = teacher or earlier.teacher
+    for path in () if earlier else (study_file, held_out_folder):
         if os.path.lexists(path):
-            raise PbdmtError(f"{path} exists. Choose another folder, or delete it.")
-    _refuse_unused(corpora)
-    parent_start = open_parent(parent, corpora[0].languages) if parent else None
+            raise PbdmtError(f"{path} exists. Choose another folder, or give --add to add data.")
+    earlier_corpora = [each.corpus for each in earlier.corpora.values()] if earlier else []
+    _refuse_unused(pair, [*earlier_corpora, *corpora])
+    parent_start = open_parent(parent, pair) if parent else None
     teacher_start = open_teacher(teacher) if teacher else None
-    draft = Draft(folder, _survey_all(corpora, hints, trusted), parent_start, teacher_start)
+    surveys = _survey_all(corpora, hints, trusted, parent_start, earlier)
+    held_out.refuse_equal_sets(surveys)
+    draft = Draft(folder, surveys, parent_start, teacher_start, earlier)
     machine = Machine()
     hours = hours or _default_hours(draft, machine)
 
     with ExitStack() as on_failure:
-        on_failure.callback(remove, held_out_folder if folder.exists() else folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        for role, pairs in held_out.draw_sets(folder, draft.surveys).items():
-            print(f"{role}: {pairs:,} pairs held out of train")
+        if not earlier:  # whose sets stay
+            on_failure.callback(remove, held_out_folder if folder.exists() else folder)
+            folder.mkdir(parents=True, exist_ok=True)
+            for role, pairs in held_out.draw_sets(folder, surveys, earlier={}).items():
+                print(f"{role}: {pairs:,} pairs held out of train")
         fit = fit_to_time(draft, machine, hours * HOUR)
+        if earlier:
+            print(f"The study as it was, with any sizes of your own, is now {earlier.keep()}.")
         write_text(study_file, draft.text(fit.size, fit.dropped))
         on_failure.pop_all()
 

@@ -10,18 +10,40 @@ from functools import cache
 from pathlib import Path
 
 from pbdmt.files.checksums import sha256
+from pbdmt.files.locations import LEARNED
 from pbdmt.files.versioned import read_json, write_json
 from pbdmt.study.base import Ref
 from pbdmt.study.keys import fingerprint
 
 FILE = ".lineage.json"
 """It has the checksums by key, the folder's own among them."""
-_NOT_CONTENT = ("provenance.json", "download.json", "latency.json")
+SIZES = ".sizes.json"
+"""It has the size of each file that the folder cannot do without."""
+_NOT_CONTENT = ("provenance.json", "download.json", "latency.json", "counts.json", LEARNED)
+_OF_A_MODEL = ("model.safetensors", "config.json", "vocabulary-*/*")
 
 
 def notes_in(folder: Path) -> dict[str, str]:
     path = folder / FILE
     return read_json(path) if path.exists() else {}
+
+
+def note_sizes(ref: Ref, folder: Path) -> None:
+    patterns = _OF_A_MODEL if ref.spec.is_model else ["**/[!.]*"]
+    files = [path for pattern in patterns for path in folder.glob(pattern) if path.is_file()]
+    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
+    write_json(folder / SIZES, {"files": sizes})
+
+
+def damaged_file(folder: Path) -> Path | None:
+    """Find a file of a store folder that is gone, or that has lost the size it was written with."""
+    if not (folder / SIZES).exists():
+        return None
+    for name, size in read_json(folder / SIZES)["files"].items():
+        path = Path(folder, name)
+        if not path.is_file() or path.stat().st_size != size:
+            return path
+    return None
 
 
 def _sources(ref: Ref) -> Iterator[Ref]:

@@ -4,23 +4,19 @@ Up to commit 58408eb, a row's seeds shared their teachers. In the first release,
 
 - The key of a corpus under `read` had its files' names in it, and so did every key after it.
 - The catalogue's training corpora had no checksums, and so were keyed by their addresses.
-- An overlap counted the leaked test lines, and did not say which they were.
 - A published model shared its files with the store.
 - Nothing marked a trial's results, and a recorded run did not mark its trials.
 
 Only `migrate_store` writes, when a run starts.
 """
 
-import filecmp
 import shutil
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TypeGuard
 
-from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.runs import RowRun, row_recipe
 from pbdmt.files.versioned import read_json
 from pbdmt.files.writing import atomic, link_or_copy
@@ -28,7 +24,7 @@ from pbdmt.store.lineage import notes_in
 from pbdmt.study.base import Ref, with_inputs
 from pbdmt.study.plan import Plan, ancestry
 from pbdmt.study.specs.base import Spec
-from pbdmt.study.specs.text import CorpusSpec, DownloadSpec, OverlapSpec, Saved
+from pbdmt.study.specs.text import CorpusSpec, DownloadSpec, Saved
 from pbdmt.study.tables import Table
 
 SHARES_TEACHERS = ".shares-teachers"
@@ -92,53 +88,31 @@ def first_plan(plan: Plan) -> Plan:
     )
 
 
-def _was_read_rightly(ref: Ref, old_folder: Path, store: Mapping[str, Path]) -> bool:
-    """Whether today's code gets the same text from a download or a corpus's files."""
-    spec = ref.spec
-    if _had_no_checksum(spec):
-        return bool(read_json(old_folder / "download.json")["sha256"] == spec.source.sha256)
-    if not _has_saved_files(spec):
-        return True
-    from pbdmt.corpus.sources.read import read_corpus  # slow to import, and seldom needed
-
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = store[ref]
-        if not folder.exists():
-            folder = Path(scratch)
-            try:
-                read_corpus(spec, store, folder)
-            except (PbdmtError, OSError):
-                return False  # its job will say why
-        texts = [path.relative_to(folder) for path in folder.rglob("*.txt")]
-        equal, _, _ = filecmp.cmpfiles(folder, old_folder, texts, shallow=False)
-    return len(equal) == len(texts)
+def _is_another_file(ref: Ref, old_folder: Path | None) -> bool:
+    """Whether a download without a checksum brought another file than today's checksum asks."""
+    if not _had_no_checksum(ref.spec) or not old_folder or not old_folder.match("store/*"):
+        return False
+    return bool(read_json(old_folder / "download.json")["sha256"] != ref.spec.source.sha256)
 
 
-def former_keys(plan: Plan, store: Mapping[str, Path], found: Mapping[str, Path]) -> dict[str, str]:
+def former_keys(
+    plan: Plan, found: Mapping[str, Path], unsound: Set[str] = frozenset()
+) -> dict[str, str]:
     """Map today's keys to the first release's, where only those are `found` and are sound.
 
-    `found` has the folders of finished and begun jobs by key.
+    `found` has the folders of finished and begun jobs by key. Nothing that was made from one of
+    the keys in `unsound` is.
     """
     if not found:
         return {}
     old_keys = first_plan(plan).keys
     wanted = [ref for ref in plan.named.values() if ref.key not in found and old_keys[ref] in found]
-    misread = {
+    wrong = {
         ref
         for ref in ancestry(wanted)
-        if old_keys[ref] != ref.key
-        and found.get(old_keys[ref], Path()).match("store/*")
-        and not _was_read_rightly(ref, found[old_keys[ref]], store)
+        if ref.key in unsound or _is_another_file(ref, found.get(old_keys[ref]))
     }
-    return {ref.key: old_keys[ref] for ref in wanted if misread.isdisjoint(ancestry([ref]))}
-
-
-def is_vague_overlap(ref: Ref, folder: Path) -> bool:
-    """Whether it counts leaked lines without naming them, and so must run again."""
-    if not isinstance(ref.spec, OverlapSpec) or not folder.exists():
-        return False
-    test_sets = read_json(folder / "overlap.json")["test_sets"].values()
-    return any(counts["in_training"] and "leaked" not in counts for counts in test_sets)
+    return {ref.key: old_keys[ref] for ref in wanted if wrong.isdisjoint(ancestry([ref]))}
 
 
 def was_a_full_run(results: Path) -> bool:

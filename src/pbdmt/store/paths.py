@@ -121,7 +121,8 @@ class Paths:
         if not any(self.results.glob("models/*")):
             return False
         mark = self.results / _BUDGET_MARK
-        return mark.read_text() == "1.0\n" if mark.exists() else was_a_full_run(self.results)
+        budget = mark.read_text().strip() if mark.exists() else ""
+        return budget == "1.0" if budget else was_a_full_run(self.results)
 
     @cached_property
     def public(self) -> Path:

@@ -87,7 +87,7 @@ def _first_problem(error: ValidationError) -> str:
 
 
 class Settings(BaseModel):
-    """Frozen, validated values. A key leaves out defaults, so one that changes needs a note below."""
+    """Frozen, validated values. Keys leave out defaults: see `first_defaults` to change one."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
     unkeyed: ClassVar[tuple[str, ...]] = ()

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from pbdmt.study.base import Settings, Share, Versioned
+from pbdmt.study.base import Direction, Settings, Share, Versioned
 
 
 class Network(Settings):
@@ -197,6 +197,14 @@ class Decoding(Settings):
     """A finished hypothesis scores its log-probability over its length to this power."""
     iterations: int = Field(default=10, ge=1, le=1000)
     """Mask-Predict's passes over the output."""
+
+
+class AsScored(Settings):
+    """How a table had a model translate. The published model then does the same by default."""
+
+    decoding: Decoding
+    direction: Direction | None = None
+    """There is none if it was scored in several."""
 
 
 class Sampling(Settings):

@@ -201,6 +201,8 @@ class Table(Settings):
     claims: tuple[Claim, ...] = ()
     overlap: Ref
     """The count of test lines in the training text."""
+    dev_sets: tuple[Ref, ...] = ()
+    """The development sets of its rows' models. Filled in by planning."""
     chooses_on: dict[str, Ref] = {}
     """For each direction whose best model is wanted, the development set that decides."""
     groups: dict[Column, tuple[Column, ...]] = {}
@@ -245,7 +247,8 @@ class Table(Settings):
     @property
     def corpora(self) -> list[Ref]:
         """All that scoring reads, besides translations."""
-        return list(dict.fromkeys([*self.columns.values(), *self.language_samples]))
+        corpora = [*self.columns.values(), *self.language_samples, *self.dev_sets]
+        return list(dict.fromkeys(corpora))
 
     def columns_of(self, row: Row) -> list[Column]:
         """The columns that a row translates. A bilingual row may lack some directions."""

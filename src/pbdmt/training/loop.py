@@ -19,6 +19,7 @@ from pbdmt.files.writing import atomic, remove, write_text
 from pbdmt.hardware import peak_flops
 from pbdmt.objectives.base import TrainingProgress
 from pbdmt.provenance import Stopwatch
+from pbdmt.study.choosing import has_stopped_improving
 from pbdmt.study.specs.models import DIVERGED, ModelSpec
 from pbdmt.training.divergence import DivergedError, note_gradient
 from pbdmt.training.execution import Ending, Execution, was_asked_to_stop
@@ -27,12 +28,7 @@ from pbdmt.training.optimiser import learning_rate
 from pbdmt.training.process_group import ProcessGroup, join_process_group
 from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.scratch import staged
-from pbdmt.training.selection import (
-    has_stopped_improving,
-    selected_steps,
-    store_final_model,
-    validation_steps,
-)
+from pbdmt.training.selection import selected_steps, store_final_model, validation_steps
 from pbdmt.training.trainer import Trainer, Update
 from pbdmt.training.validation import Validator
 

@@ -1,4 +1,4 @@
-"""When to validate, when to stop, and the final model that the validated weights make."""
+"""When to validate, and the final model that the validated weights make."""
 
 import logging
 import math
@@ -9,7 +9,6 @@ from pathlib import Path
 from pbdmt.files.versioned import write_json
 from pbdmt.hardware import describe_run
 from pbdmt.study.model_settings import Training
-from pbdmt.study.specs.winners import deciding_metric
 from pbdmt.training.divergence import DivergedError
 from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.trainer import Trainer
@@ -35,30 +34,6 @@ def selected_steps(validations: Sequence[Mapping[str, float]], settings: Trainin
     elif settings.select != "last":
         ranked.sort(key=lambda figures: -figures[settings.select])
     return [int(figures["step"]) for figures in ranked[: settings.average]]
-
-
-def has_stopped_improving(validations: Sequence[Mapping[str, float]], settings: Training) -> bool:
-    """Whether `patience` validations in a row have bettered neither the loss nor the score.
-
-    Either alone would stop too soon: a score stays at 0 at first, and still rises when the loss
-    does. The score is chrF where that selects the weights, or where BLEU tells little.
-    """
-    if settings.patience is None:
-        return False
-    metric = "chrf" if settings.select == "chrf" else deciding_metric(validations)
-    lowest_loss = math.inf
-    highest_score = -math.inf
-    in_vain = 0
-    for figures in validations:
-        score = figures.get(metric, -math.inf)
-        is_warming_up = settings.earlier_steps + figures["step"] <= settings.warmup
-        if is_warming_up or figures["loss"] < lowest_loss or score > highest_score:
-            in_vain = 0
-        else:
-            in_vain += 1
-        lowest_loss = min(lowest_loss, figures["loss"])
-        highest_score = max(highest_score, score)
-    return in_vain >= settings.patience
 
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,8 @@ from pbdmt.errors import PbdmtError, describe
 from pbdmt.evaluation.metrics import scorer_named
 from pbdmt.files.versioned import read_json
 from pbdmt.study.base import sides
-from pbdmt.study.specs.winners import CHOICE, deciding_metric
+from pbdmt.study.choosing import deciding_metric
+from pbdmt.study.specs.winners import CHOICE
 from pbdmt.study.tables import Column, Table
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.staleness import REPORT_NOTES, current_report

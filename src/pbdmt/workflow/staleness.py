@@ -5,16 +5,21 @@ that was deleted and made anew. So the rules ask here, where content decides.
 """
 
 import filecmp
+import sys
 from collections.abc import Callable, Iterable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+from pbdmt.files.locations import DECODING, LEARNED
 from pbdmt.files.locks import is_locked
 from pbdmt.files.versioned import read_json
 from pbdmt.files.writing import remove
-from pbdmt.store.migration import is_vague_overlap
+from pbdmt.store.lineage import damaged_file
 from pbdmt.study.base import Ref
 from pbdmt.study.keys import fingerprint
+from pbdmt.study.specs.scores import scores_of
+from pbdmt.study.tables import Table
 from pbdmt.workflow.project import Project
 
 REPORT_NOTES = ".report.json"
@@ -41,6 +46,12 @@ def _results_at(project: Project, name: str, state: str) -> dict[str, Any]:
 def kept_results(project: Project, name: str) -> dict[str, Any]:
     """What the table was last scored as, or nothing if its state has changed since."""
     return _results_at(project, name, table_state(project, name))
+
+
+def forget_scores(project: Project, table: Table) -> None:
+    """A table that is forced computes every score again."""
+    for output in table.outputs():
+        remove(project.store[scores_of(output.translation)])
 
 
 def report_state(project: Project) -> str:
@@ -74,18 +85,29 @@ class Staleness:
         self._project = project
         self._is_forced = is_forced
         self.runs_again = cache(self._runs_again)
+        self.damage_in = cache(damaged_file)
 
     def _runs_again(self, job: Ref) -> bool:
         """Whether it is forced, or was made from other content, or comes after such a job."""
         return (
             self._is_forced(job)
             or self._project.lineage.is_outdated(job)
-            or is_vague_overlap(job, self._project.store[job])
             or any(map(self.runs_again, job.inputs))
         )
 
+    def is_whole(self, path: Path) -> bool:
+        """A damaged folder counts as missing: it is made again, and what was made from it stays."""
+        return path.exists() and not self.damage_in(path)
+
     def any_will_run(self, jobs: Iterable[Ref]) -> bool:
-        return any(not self._project.store[job].exists() or self.runs_again(job) for job in jobs)
+        store = self._project.store
+        return any(not self.is_whole(store[job]) or self.runs_again(job) for job in jobs)
+
+    def name_damage(self, jobs: Iterable[Ref]) -> None:
+        for job in jobs:
+            file = self.damage_in(self._project.store[job])
+            if file:
+                print(f"{file} is damaged, so its folder is made again.", file=sys.stderr)
 
     def note_what_may_change(self) -> None:
         """Before a job runs again, have the folders after it note what they were made from."""
@@ -104,7 +126,15 @@ class Staleness:
 
     def of_model(self, name: str) -> bool:
         will_run = self.any_will_run([self._project.plan.named[name]])
-        return will_run or is_another_model(self._project, name)
+        if will_run or is_another_model(self._project, name):
+            return True
+        public = self._project.public_model(name)
+        decoding = public / DECODING
+        as_scored = self._project.as_scored.get(self._project.plan.keys[name])
+        is_decoded_otherwise = as_scored and (
+            not decoding.exists() or decoding.read_text() != as_scored
+        )
+        return bool(is_decoded_otherwise) or not (public / LEARNED).exists()
 
     def of_translation(self, file: str) -> bool:
         name, inside = self._project.translations[file]

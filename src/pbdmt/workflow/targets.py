@@ -1,15 +1,26 @@
 """Which files each of Snakemake's named targets asks for."""
 
+import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
+from pbdmt.files.locations import LEARNED
 from pbdmt.store.paths import Paths, key_of
 from pbdmt.study.base import Ref
-from pbdmt.study.plan import ancestry
+from pbdmt.study.model_settings import AsScored, Decoding
+from pbdmt.study.plan import ancestry, distinct
 from pbdmt.study.specs.models import ModelSpec
+from pbdmt.study.specs.outside_models import learned_by_parents
+from pbdmt.study.specs.text import CleanSpec
+from pbdmt.study.specs.translations import TranslationSpec
 
 _NEVER_MATCHES = "(?!)"
+
+MOST_REMEMBERED_LINES = 20_000_000
 
 
 def one_of(names: Iterable[str]) -> str:
@@ -80,3 +91,37 @@ class Targets(Paths):
             return self.tables() + self.figure_files(target)
         figure = self.figure_files(target) if target in self.plan.figures else []
         return self.tables([target]) + figure
+
+    @cached_property
+    def as_scored(self) -> dict[str, str]:
+        """By a model's key, the text of its `decoding.json`: how its first row translates."""
+        decodings: dict[str, Decoding] = {}
+        directions = defaultdict(set)
+        for ref in self.plan.of_kind(TranslationSpec):
+            spec = ref.spec_as(TranslationSpec, "translation")
+            for hop in chain.from_iterable(spec.chains.values()):
+                decodings.setdefault(hop.model.key, spec.decoding)
+                directions[hop.model.key].add(hop.direction)
+        texts = {}
+        for key, decoding in decodings.items():
+            direction = directions[key].pop() if len(directions[key]) == 1 else None
+            content = AsScored(decoding=decoding, direction=direction).model_dump()
+            texts[key] = json.dumps({"format_version": 1, **content})
+        return texts
+
+    def learned_texts(self, model: str) -> list[Ref]:
+        """The cleaned texts that a model owes something to, the nearest first, up to a limit."""
+        texts = []
+        lines = 0.0
+        for ref in distinct(reversed(self.plan.ancestry([model]))):
+            if isinstance(ref.spec, CleanSpec) and ref.spec.partition is None:
+                lines += ref.spec.expected_lines()
+                if lines <= MOST_REMEMBERED_LINES:
+                    texts.append(ref)
+        return texts
+
+    def learned_files(self, model: str) -> list[str]:
+        """The files of hashes from which a published model's is joined."""
+        own = [str(self.store[text] / LEARNED) for text in self.learned_texts(model)]
+        inherited = learned_by_parents(self.plan.ancestry([model]))
+        return own + [file.location for file in inherited]

@@ -15,9 +15,9 @@ from pbdmt.corpus.text import read_lines
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files.versioned import read_json, write_json
-from pbdmt.jobs.tuning import Choice
 from pbdmt.networks.stored import Model
 from pbdmt.reporting.asides import trials_grid
+from pbdmt.study.choosing import Choice
 from pbdmt.study.scheduling import urgencies
 from pbdmt.training.loop import train
 
@@ -264,10 +264,10 @@ def test_the_best_model_is_the_winners_and_needs_no_languages_named(everything):
     spec = everything.plan.specs["best"]
     winner = everything.store[spec.models[spec.labels.index(choice["winner"])]]
     assert (best / "model.safetensors").read_bytes() == (winner / "model.safetensors").read_bytes()
-    assert Model.load(best).config.directions == ("en-qaa",)
+    assert Model.load(best).as_scored.direction == "en-qaa"
     lines = list(read_lines(everything.store["dev.en-qaa"] / "en.txt"))
     as_chosen = Translator.load(winner).translate(
-        lines, source="en", target="qaa", length_penalty=3
+        lines, source="en", target="qaa", length_penalty=3, beam=spec.decoding.beam
     )
     assert Translator.load(best).translate(lines) == as_chosen
     assert Model.load(best).config.length_penalty == 3

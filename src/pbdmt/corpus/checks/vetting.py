@@ -19,8 +19,22 @@ SAMPLE_ROWS = 10_000
 
 _REPORTS = {
     "unescaped": "wrote out entities such as &amp; in {:,} rows",
+    "merged": "joined {:,} verses marked <range> to the verse before",
     "undecodable": "left out {:,} rows with a NUL or an invalid byte",
 }
+
+
+RANGE = "<range>"
+"""In the eBible corpus, a verse whose text is on the line of an earlier verse."""
+
+
+def _joined(verses: Sequence[Row]) -> Row:
+    """Without its start, or with a verse missing from a side, a range has no translation."""
+    if RANGE in verses[0] or not all(map(all, verses)):
+        return ("",) * len(verses[0])
+    return tuple(
+        " ".join(text for text in side if text != RANGE) for side in zip(*verses, strict=True)
+    )
 
 
 @dataclass
@@ -33,7 +47,7 @@ class Vetting:
     on_command_line: bool = False
     """Whether messages should name a command's options, and not a study's keys."""
     counts: Counter[str] = field(default_factory=Counter)
-    """The number of rows that were `unescaped`, and of those that were `undecodable`."""
+    """The number of rows that were `unescaped`, `merged` or `undecodable`."""
 
     def summary(self) -> list[str]:
         return [_REPORTS[finding].format(count) for finding, count in self.counts.items()]
@@ -50,6 +64,7 @@ class Vetting:
         side_is_escaped = [is_escaped(side) for side in zip(*sample, strict=True)]
         if any(side_is_escaped):
             rows = self._unescaped(rows, side_is_escaped)
+        rows = self._with_ranges_merged(rows)
         if not self.trusted and len(self.languages) == 2:
             rows = self._checked_for_drift(rows, name)
         yield from rows
@@ -88,6 +103,19 @@ class Vetting:
             if row != raw:
                 self.counts["unescaped"] += 1
             yield row
+
+    def _with_ranges_merged(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """Join each range of verses on its first line. The others stay as empty rows."""
+        verses: list[Row] = []
+        for row in chain(rows, [()]):
+            if RANGE in row:
+                self.counts["merged"] += 1
+                verses.append(row)
+                continue
+            if verses:
+                yield _joined(verses) if RANGE in verses[-1] else verses[0]
+                yield from [("",) * len(verses[0])] * (len(verses) - 1)
+            verses = [row]
 
     def _checked_for_drift(self, rows: Iterator[Row], name: object) -> Iterator[Row]:
         lengths = LineLengths()

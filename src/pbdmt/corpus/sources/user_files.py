@@ -142,8 +142,9 @@ def read_rows(given: Sequence[InputFile], reading: Reading) -> Iterator[Row]:
     is_empty = True
     try:
         for row in reading.vetting.checked(_unchecked_rows(files, reading), listed(files)):
-            is_empty = False
-            yield row
+            if any(row):  # a range of verses leaves empty rows
+                is_empty = False
+                yield row
     except UndecodableError as error:
         likely_encoding = "utf-16-le" if "UTF-16" in str(error) else "cp1252"
         option = reading.option("encoding", likely_encoding)

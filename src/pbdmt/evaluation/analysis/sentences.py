@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pbdmt.evaluation.metrics.base import references_by_line
 from pbdmt.evaluation.outputs import ScoredOutputs, System
 
 EXAMPLES = 5
@@ -46,7 +47,7 @@ def contrast(
         return Example(
             line=index + 1,
             source=outputs.source[index] if outputs.source else None,
-            references=[lines[index] for lines in outputs.references],
+            references=references_by_line([[lines[index]] for lines in outputs.references])[0],
             baseline=baseline.seeds[0][index],
             system=system.seeds[0][index],
             baseline_chrf=baseline_chrf[index],

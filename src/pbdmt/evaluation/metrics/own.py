@@ -13,7 +13,7 @@ from pbdmt.evaluation.metrics.base import Scorer
 from pbdmt.evaluation.metrics.sentence_mean import SentenceMean
 from pbdmt.study.keys import fingerprint
 from pbdmt.study.settings.metrics import MetricChoice
-from pbdmt.study.settings.own_code import blamed_on, run_code
+from pbdmt.study.settings.own_code import run_code, running_code_of
 
 _run_once = cache(run_code)  # the file may load a model
 
@@ -42,7 +42,7 @@ def own_scorer(choice: MetricChoice) -> type[Scorer]:
             for index, hypothesis in enumerate(hypotheses):
                 references = list(self.line_references[index])
                 source = self.source[index] if self.source else None
-                with blamed_on(file):
+                with running_code_of(file):
                     score = function(hypothesis, references, source)
                 if not isinstance(score, Real | np.bool_) or not math.isfinite(score):
                     raise PbdmtError(

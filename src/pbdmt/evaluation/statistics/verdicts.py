@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pbdmt.evaluation.facts import validations_of
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.evaluation.statistics.significance import LEVEL
-from pbdmt.study.specs.winners import deciding_metric
+from pbdmt.study.choosing import deciding_metric
 from pbdmt.study.tables import Table
 
 FAST = 0.2

@@ -13,6 +13,7 @@ from pbdmt.experiments.data.training_text import token_store
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.bilingual import transformer
 from pbdmt.experiments.systems.public import TRIMMED_TO_OWN_SIZE, public_files
+from pbdmt.files.locations import LEARNED
 from pbdmt.files.versioned import model_config, read_json
 from pbdmt.study.base import Ref, sides
 from pbdmt.study.model_settings import Network
@@ -224,4 +225,6 @@ def outside_model(specs: Specs, folder: Path) -> OutsideModelSpec:
     ]
     files = {path.relative_to(folder).as_posix(): local_file(specs, path) for path in paths}
     fields = {key: config[key] for key in OutsideModelSpec.model_fields if key in config}
+    if (folder / LEARNED).is_file():
+        fields["learned"] = local_file(specs, folder / LEARNED)
     return OutsideModelSpec.parse({"language_tags": False, **fields, "files": files})

@@ -29,8 +29,8 @@ def build(specs: Specs, settings: AdaptationTable, name: str) -> Table:
         name=name,
         title="Finetuning a model on this corpus",
         caption=(
-            "The parent's own training is in no row's compute, and its text may overlap the test "
-            "sets."
+            "The parent's own training is in no row's compute. If it does not remember its text, "
+            "that may overlap the test sets."
         ),
         remarks={"Direct starts from random weights.": (DIRECT,)},
         columns=data.columns,

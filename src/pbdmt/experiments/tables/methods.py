@@ -69,10 +69,10 @@ def build(specs: Specs, settings: MethodsTable, name: str) -> Table:
     return Table(
         name=name,
         title="Methods for this corpus",
-        caption="The best model is chosen on the development set, and not by these scores.",
+        caption="The best model is chosen on the development set.",
         remarks={
-            "The parent's own training is in no row's compute, and its text may overlap the test "
-            "sets.": (PARENT,),
+            "The parent's own training is in no row's compute. If it does not remember its text, "
+            "that may overlap the test sets.": (PARENT,),
             "Pivoting translates twice, so it cannot be the best model.": (PIVOTING,),
             "Combined takes what its list of trials marks as chosen.": (COMBINED,),
         },

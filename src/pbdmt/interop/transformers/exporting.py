@@ -17,7 +17,7 @@ from pbdmt.interop.transformers.tokenizer_export import (
 )
 from pbdmt.networks.stored import Model, save_tensors
 from pbdmt.study.base import sides
-from pbdmt.study.model_settings import Decoding, Network
+from pbdmt.study.model_settings import Network
 
 CLASSES = {
     "marian": "MarianMTModel",
@@ -163,11 +163,10 @@ class _Export:
 
     def generation(self) -> dict[str, Any]:
         """Return the settings that make `generate` search by the rules of `decoding/beam.py`."""
-        defaults = Decoding()
         settings = {
             **self.special_ids(),
-            "num_beams": defaults.beam,
-            "length_penalty": self.model.config.length_penalty,
+            "num_beams": self.model.decoding.beam,
+            "length_penalty": self.model.decoding.length_penalty,
             "early_stopping": True,
             "bad_words_ids": [[self.target_ids[token]] for token in self.model.target.reserved],
             "min_length": 2,  # these lengths count the decoder's first input

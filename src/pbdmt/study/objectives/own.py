@@ -24,12 +24,15 @@ class OwnObjective(Objective):
     runs = "pbdmt.objectives.own:own_loss"
     loads = "pbdmt.objectives.own:load_function"
     further_for = AUTOREGRESSIVE
+    unkeyed = ("data",)  # their content is under `imports`
 
     kind: Literal["python"] = "python"
     file: Annotated[Source, BeforeValidator(_path_as_source)]
     """Its path, from the study file. Its content is part of the model's key."""
     imports: dict[str, Source] = {}
     """The files of the user's that it imports, which count likewise. Planning fills it in."""
+    data: tuple[str, ...] = ()
+    """The files that it reads, which count likewise."""
     function: str = "loss"
     """The function in it."""
     arguments: dict[str, JsonValue] = {}
@@ -38,5 +41,7 @@ class OwnObjective(Objective):
     """The factor on this loss."""
 
     def completed(self, student: Student) -> Self:
-        file, imports = planned_code(self.file.location, self.function, student.planning.folder)
+        file, imports = planned_code(
+            self.file.location, self.function, student.planning.folder, self.data
+        )
         return self.with_changes(file=file, imports=imports)

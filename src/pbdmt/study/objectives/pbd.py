@@ -109,8 +109,8 @@ class BidirectionalDistillation(Objective):
 
     def completed(self, student: Student) -> Self:
         alone = self._read_alone(student)
-        # A setting that this data leaves without effect goes back to its first default, and so stays
-        # out of the key.
+        # A setting that this data leaves without effect goes back to its first default, and so
+        # stays out of the key.
         has_monolingual = not all(data.parallel for data in student.model.data)
         return self.with_changes(
             alone=tuple(sorted({"-".join(data.languages) for data in alone})),

@@ -3,16 +3,25 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pbdmt.errors import PbdmtError
 from pbdmt.files.checksums import remembered_sha256
-from pbdmt.study.base import Settings, Source, slug
+from pbdmt.study.base import Settings, Source, one_or_many, slug
 from pbdmt.study.settings.own_code import planned_code
 
 DEFAULT_COMET = "Unbabel/wmt22-comet-da"
 _OWN_FUNCTION = re.compile(r"(?P<file>.+\.py):(?P<function>\w+)(?P<lower>:lower)?")
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+
+
+class MetricWithData(Settings):
+    """A function of your own that reads files."""
+
+    function: str
+    """As `FILE.py:FUNCTION`."""
+    data: Annotated[tuple[str, ...], one_or_many] = ()
+    """Those files. When one changes, the scores are computed again."""
 
 
 class MetricChoice(Settings):
@@ -41,11 +50,11 @@ def _comet_checkpoint(written: str, folder: Path) -> tuple[str, Source]:
     return written.partition("/")[2], Source(location=written)
 
 
-def parse_metric(written: str, folder: Path) -> MetricChoice:
+def parse_metric(written: str, folder: Path, data: Iterable[str] = ()) -> MetricChoice:
     """Read `ter`, `comet`, `comet:MODEL` or `FILE.py:FUNCTION`. Paths start at `folder`."""
     own = _OWN_FUNCTION.fullmatch(written)
     if own:
-        file, imports = planned_code(own["file"], own["function"], folder)
+        file, imports = planned_code(own["file"], own["function"], folder, data)
         return MetricChoice(
             name=own["function"],
             kind="python",
@@ -53,7 +62,7 @@ def parse_metric(written: str, folder: Path) -> MetricChoice:
             imports=tuple(imports.values()),
             lower_is_better=own["lower"] is not None,
         )
-    if ".py" in written and not written.startswith("comet:"):
+    if data or (".py" in written and not written.startswith("comet:")):
         raise PbdmtError(
             f"{written}: name a function as FILE.py:FUNCTION or FILE.py:FUNCTION:lower."
         )
@@ -67,10 +76,15 @@ def parse_metric(written: str, folder: Path) -> MetricChoice:
     return MetricChoice(name=f"comet-{slug(model_name)}", kind="comet", file=checkpoint)
 
 
-def parse_metrics(all_written: Iterable[str], folder: Path) -> tuple[MetricChoice, ...]:
+def parse_metrics(
+    all_written: Iterable[str | MetricWithData], folder: Path
+) -> tuple[MetricChoice, ...]:
     choices: dict[str, MetricChoice] = {}
     for written in all_written:
-        choice = parse_metric(written, folder)
+        if isinstance(written, str):
+            choice = parse_metric(written, folder)
+        else:
+            choice = parse_metric(written.function, folder, written.data)
         if choices.setdefault(choice.name, choice) != choice:
             raise PbdmtError(f"two metrics are called {choice.name}. Rename one.")
     return tuple(choices.values())

@@ -15,6 +15,7 @@ from typing import Any
 from pbdmt.errors import PbdmtError, unknown
 from pbdmt.files.checksums import remembered_sha256, sha256
 from pbdmt.study.base import Source
+from pbdmt.study.keys import fingerprint
 
 
 def _with_checksum(path: Path) -> Source:
@@ -22,8 +23,10 @@ def _with_checksum(path: Path) -> Source:
     return Source(location=str(path), sha256=sha256(path))
 
 
-def planned_code(written: str, function: str, folder: Path) -> tuple[Source, dict[str, Source]]:
-    """Find the file that defines a function, and the user's files that it imports. None is run."""
+def planned_code(
+    written: str, function: str, folder: Path, data: Iterable[str] = ()
+) -> tuple[Source, dict[str, Source]]:
+    """Find the file that defines a function, and the files that it imports or reads as `data`."""
     path = folder / Path(written).expanduser()
     if not path.is_file():
         raise PbdmtError(f"there is no file {path}. A study's paths are relative to its file.")
@@ -35,12 +38,46 @@ def planned_code(written: str, function: str, folder: Path) -> tuple[Source, dic
         f"{number}:{name}": _with_checksum(file)
         for number, (name, file) in enumerate(imported_files(path, folder))
     }
+    imports |= {f"data:{name}": local_source(folder, name) for name in data}
     return _with_checksum(path), imports
 
 
+class _Neighbours:
+    """The modules that lie beside a user's file. Two folders may each have a `helper.py`."""
+
+    def __init__(self) -> None:
+        self._folder = ""
+        self._put_away: dict[str, dict[str, ModuleType]] = {}
+
+    def _is_from_folder(self, name: str, module: ModuleType) -> bool:
+        package = name.partition(".")[0]
+        start = Path(self._folder, package)
+        places = [vars(module).get("__file__") or "", *(vars(module).get("__path__") or ())]
+        is_there = any(f"{place}/".startswith((f"{start}.py/", f"{start}/")) for place in places)
+        return is_there and package != "pbdmt"
+
+    def switch_to(self, folder: str) -> None:
+        if folder == self._folder:
+            return
+        if self._folder:
+            modules = {
+                name: each for name, each in sys.modules.items() if isinstance(each, ModuleType)
+            }
+            names = [name for name in modules if self._is_from_folder(name, modules[name])]
+            self._put_away[self._folder] = {name: sys.modules.pop(name) for name in names}
+            sys.path[:] = [entry for entry in sys.path if entry is not self._folder]
+        sys.modules.update(self._put_away.pop(folder, {}))
+        sys.path.append(folder)
+        self._folder = folder
+
+
+_neighbours = _Neighbours()
+
+
 @contextmanager
-def blamed_on(file: Source) -> Iterator[None]:
-    """Any error in here is the user's, and is shown with its line in their file."""
+def running_code_of(file: Source) -> Iterator[None]:
+    """In here, imports find the file's neighbours, and an error is shown with its line there."""
+    _neighbours.switch_to(str(Path(file.location).absolute().parent))
     try:
         yield
     except Exception as error:
@@ -66,13 +103,11 @@ def run_code(file: Source, imports: Iterable[Source], function: str) -> Callable
     code = content_as_planned(file)
     for imported in imports:
         content_as_planned(imported)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # so that it can import its neighbours
     sys.dont_write_bytecode = True  # Python tells that bytecode is stale only to the second
-    module = ModuleType(f"pbdmt_own_{file.sha256}")
+    module = ModuleType(f"pbdmt_own_{fingerprint(file.location)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    with blamed_on(file):
+    with running_code_of(file):
         exec(compile(code, path, "exec"), vars(module))
         loaded: Callable[..., Any] = getattr(module, function)
     return loaded

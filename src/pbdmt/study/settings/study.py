@@ -27,6 +27,7 @@ from pbdmt.study.noises.infilling import Infilling
 from pbdmt.study.noises.one_span import SpanMasking, SpanSwitching
 from pbdmt.study.settings.cluster import Cluster, FastPath
 from pbdmt.study.settings.corpora import AnyFile, Corpus, File, as_file
+from pbdmt.study.settings.metrics import MetricWithData
 from pbdmt.study.settings.public_names import PublicName
 from pbdmt.study.table_settings import Changes, Figures, Tables
 
@@ -271,9 +272,9 @@ class Study(Settings):
     """The PBD losses."""
     decoding: Decoding = Decoding()
     """How test sets are translated."""
-    metrics: Annotated[tuple[str, ...], one_or_many] = ()
+    metrics: Annotated[tuple[str | MetricWithData, ...], one_or_many] = ()
     """Further metrics for every table: `chrf++`, `ter`, `pretokenized_bleu`, `comet`,
-    `comet:MODEL`, or a function of your own as `FILE.py:FUNCTION`."""
+    `comet:MODEL`, or a function of your own as `FILE.py:FUNCTION`, or with the files it reads."""
     seeds: Seeds = (1,)
     """Each row is trained once with each of these seeds, with its teachers and parents."""
     shared_teachers: bool | None = None

@@ -1,5 +1,6 @@
 """The jobs that give a model without our trainer: from a release, a folder, or a mapping."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import PositiveInt
@@ -36,13 +37,23 @@ class OutsideModelSpec(Spec):
         function="pbdmt.corpus.subwords.growing:copy_model",
     )
 
+    unkeyed = ("learned",)
+
     files: dict[str, Source]
+    learned: Source | None = None
+    """The hashes of the sentences that it learned from, if it has them."""
     network: Network
     vocabularies: dict[Literal["source", "target"], str]
     """The hash of each vocabulary."""
     language_tags: bool
     languages: tuple[Language, ...]
     directions: tuple[Direction, ...]
+
+
+def learned_by_parents(refs: Iterable[Ref]) -> tuple[Source, ...]:
+    """The files of hashes of those of these specs that are models from outside, and have one."""
+    files = [ref.spec.learned for ref in refs if isinstance(ref.spec, OutsideModelSpec)]
+    return tuple(dict.fromkeys(filter(None, files)))
 
 
 class MappedEmbeddingSpec(Spec):

@@ -183,3 +183,5 @@ class OverlapSpec(Spec):
 
     texts: tuple[Ref, ...]
     test_sets: dict[Name, Ref]
+    learned: tuple[Source, ...] = ()
+    """What parents from outside learned from, which counts as training text too."""

@@ -1,22 +1,11 @@
 """The job that picks the best of a table's models, on development data."""
 
-from collections.abc import Collection, Mapping
-
 from pbdmt.study.base import Direction, Ref, Source
 from pbdmt.study.model_settings import Decoding
 from pbdmt.study.specs.base import JobKind, Spec
 
-LEAST_TELLING_BLEU = 5
-"""Below this, BLEU rests on a few matches of four words, and ranks models mostly by luck."""
 CHOICE = "choice.json"
 """A file in the winner's folder, which says how it was chosen."""
-
-
-def deciding_metric(candidates: Collection[Mapping[str, float]]) -> str:
-    """The metric by which to compare models or checkpoints, given each one's scores."""
-    bleu_tells = any(scores.get("bleu", 0) >= LEAST_TELLING_BLEU for scores in candidates)
-    have_chrf = all("chrf" in scores for scores in candidates)
-    return "chrf" if have_chrf and not bleu_tells else "bleu"
 
 
 class WinnerSpec(Spec):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pbdmt.evaluation.runs import RowRun, leaked_lines
 from pbdmt.evaluation.statistics.verdicts import stopped_early
+from pbdmt.evaluation.test_sets import StoredTestSets
 from pbdmt.study.plan import Plan
 from pbdmt.study.settings.corpora import Corpus
 from pbdmt.study.specs.text import CorpusSpec
@@ -37,7 +38,9 @@ def study_notices(plan: Plan) -> list[str]:
     return notices
 
 
-def table_notices(plan: Plan, table: Table, runs: Sequence[RowRun]) -> list[str]:
+def table_notices(
+    plan: Plan, table: Table, runs: Sequence[RowRun], test_sets: StoredTestSets
+) -> list[str]:
     """The study's notices, and then the table's own."""
     notices = study_notices(plan)
     for column, lines in leaked_lines(table, runs).items():
@@ -46,6 +49,11 @@ def table_notices(plan: Plan, table: Table, runs: Sequence[RowRun]) -> list[str]
                 f"{len(lines):,} lines of {column.label} are in the training text, and are "
                 "left out of every score."
             )
+    for column, count in test_sets.development_lines().items():
+        notices.append(
+            f"The scores on {column.label} are development scores, and flatter what was chosen "
+            f"by them: {count:,} of its pairs are in the development set."
+        )
     if plan.budget >= 1:  # in a trial, every row is expected to stop early
         notices += [
             f"{system} was still improving fast when it stopped, so it decides no claim."

@@ -10,7 +10,6 @@ from pbdmt.evaluation.test_sets import StoredTestSets
 from pbdmt.files.versioned import write_json
 from pbdmt.reporting.scored_table import ScoredTable
 from pbdmt.reporting.table_files import write_table
-from pbdmt.study.plan import Plan
 from pbdmt.study.specs.scores import scores_of
 from pbdmt.study.tables import Table
 from pbdmt.workflow.project import Project
@@ -27,10 +26,11 @@ def score_folders(project: Project, table: Table) -> ScoreFolders:
 
 
 def _with_notices(
-    plan: Plan, table: Table, runs: Sequence[RowRun], results: Results
+    project: Project, table: Table, runs: Sequence[RowRun], results: Results
 ) -> ScoredTable:
+    plan = project.plan
     at_full_size = plan.study.full_size and plan.budget == 1
-    notices = table_notices(plan, table, runs)
+    notices = table_notices(plan, table, runs, StoredTestSets(table, project.store))
     published = published_scores()
     if at_full_size:
         notices += [f"Published scores are those of {name}." for name in published.sources(table)]
@@ -59,7 +59,7 @@ def score(
     results = evaluate(
         estimates, published_scores(), full_size=plan.study.full_size, trial=plan.budget < 1
     )
-    return _with_notices(plan, table, runs, results)
+    return _with_notices(project, table, runs, results)
 
 
 def _score_finished_runs(project: Project, table: Table, *, by_its_job: bool) -> ScoredTable:
@@ -86,4 +86,4 @@ def current_table(project: Project, table: Table) -> ScoredTable:
         return _score_finished_runs(project, table, by_its_job=False)
     results = Results.from_lines(kept["scores"], kept["findings"], kept["leads"])
     runs = finished_runs(project.plan, project.store, table)
-    return _with_notices(project.plan, table, runs, results)
+    return _with_notices(project, table, runs, results)
