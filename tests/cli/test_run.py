@@ -1,5 +1,9 @@
 """pbdmt run."""
 
+import resource
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,3 +31,13 @@ def test_run_writes_a_slurm_profile_to_fill_in():
     with pytest.raises(PbdmtError, match=r"slurm/site\.yaml"):
         CliRunner().invoke(app, ["run", "--profile", "slurm"], catch_exceptions=False)
     assert "account:" in Path("slurm/site.yaml").read_text()
+
+
+def test_a_full_disk_is_named_before_snakemake_starts():
+    def no_room():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    command = [Path(sys.executable).with_name("pbdmt"), "run", "--config", "study=demo"]
+    done = subprocess.run(command, preexec_fn=no_room, capture_output=True, text=True)
+    assert done.stderr.startswith("Error: the disk or your quota is full")

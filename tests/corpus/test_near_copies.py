@@ -4,6 +4,7 @@ The sentences are model-written.
 """
 
 from pathlib import Path
+from random import Random
 
 import pytest
 import tiny
@@ -131,3 +132,16 @@ def test_ranges_of_verses_are_merged_or_dropped_whole_and_counted():
     store = tiny.build(tiny.project(corpora={"train": train}), "train.en-qaa.clean")
     assert list(stored_rows(store["train.en-qaa.clean"], ["en", "qaa"])) == MERGED
     assert read_json(store["train.en-qaa"] / "counts.json") == {"read": 9, "merged": 5}
+
+
+def test_the_quick_ways_give_the_forms_of_the_plain_one():
+    """A line with a wide space and a footnote mark takes neither."""
+    random = Random(0)
+    for _ in range(2000):
+        line = "".join(random.choices("aB7 .!?,_\t-", k=random.randrange(8)))
+        assert forms_of(line) == forms_of(f"\u3000{line}")
+        plain = forms_of(f"{line.rstrip('.!? ,_-' + chr(9))}[]")
+        assert (forms_of(line).exact, forms_of(line).loose - {""}) == (
+            plain.exact,
+            plain.loose - {""},
+        )

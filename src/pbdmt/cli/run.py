@@ -19,6 +19,9 @@ from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import OWN_STUDY, WORKFLOW
 from pbdmt.workflow.liveness import LIFELINE
 
+BYTES_TO_START = 2**18
+"""Snakemake writes its log and its locks before any job."""
+
 # Snakemake's options, each by how it starts.
 _SET_CORES = ("--cores", "-c", "--jobs", "-j", "--profile")
 _NAME_OR_NEED_NO_STUDY = (
@@ -60,10 +63,12 @@ def _shell_safe_python() -> Iterator[str]:
 
 
 def _require_writable() -> None:
-    """Refuse a read-only folder, in which Snakemake would end with a traceback."""
+    """Refuse a read-only folder or a full disk, on which Snakemake would end with a traceback."""
     for folder in (Path.cwd(), Path(".snakemake"), Path("results")):
         if folder.is_dir() and not os.access(folder, os.W_OK):
             raise PbdmtError(f"{folder} is read-only, and a run writes there. Work on a copy.")
+    with tempfile.TemporaryFile(dir=".") as probe:
+        probe.write(bytes(BYTES_TO_START))
 
 
 def _require_slurm_profile(arguments: Sequence[str]) -> None:

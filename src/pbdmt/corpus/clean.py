@@ -88,16 +88,17 @@ def screened(
     first_rows = list(islice(rows, ROWS_COMPARED))
     may_be_equal = _may_have_copies(first_rows)
     for raw in chain(first_rows, rows):
-        row = [normalise(side) for side in raw]
-        forms = [forms_of(side) for side in row]
-        lengths = [length_in_letters(side) + LENGTH_SMOOTHING for side in row]
-        is_copy = len(row) == 2 and forms[0].exact == forms[1].exact
+        row = list(map(normalise, raw))
+        forms = list(map(forms_of, row))
+        lengths = list(map(length_in_letters, row))
+        first, last = forms[0].exact, forms[-1].exact
+        is_copy = first == last and len(row) == 2
         failed = None
-        if not all(side.exact for side in forms):  # punctuation alone counts as empty
+        if not first or not last:  # punctuation alone counts as empty
             failed = "empty"
         elif max(map(len, row)) > max_characters:
             failed = "too_long"
-        elif max(lengths) > max_ratio * min(lengths):
+        elif max(lengths) + LENGTH_SMOOTHING > max_ratio * (min(lengths) + LENGTH_SMOOTHING):
             failed = "length_ratio"
         elif is_copy and not may_be_equal and _needs_translating(row[0]):
             failed = "untranslated"

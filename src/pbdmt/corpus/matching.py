@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import string
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,6 +32,8 @@ class _Kept(dict[int, int | None]):
 # capitals have no accents.
 _KEPT = _Kept(str.maketrans("ıάέήίόύώ[]", "iαεηιουω[]"))
 _KEPT.update(str.maketrans(SENTENCE_ENDS, "." * len(SENTENCE_ENDS)))
+_KEPT_BYTES = bytes(range(256)).lower().replace(b"!", b".").replace(b"?", b".")
+_DROPPED_BYTES = bytes(code for code in range(128) if _KEPT[code] is None)
 _FOLDED_DOTTED_I = "i\u0307"
 _NUMBER_OR_NOTE = re.compile(r"\[\w{0,20}\]|[\d\[\]]")
 
@@ -43,10 +46,14 @@ class Forms(NamedTuple):
 
 
 def forms_of(line: str) -> Forms:
-    folded = unicodedata.normalize("NFKC", line).casefold()
-    marked = folded.replace(_FOLDED_DOTTED_I, "i").translate(_KEPT).strip(".")
-    if marked.isalpha():  # most lines are one sentence without a number
-        return Forms(marked, {marked})
+    if line.isascii():  # the same, several times as fast
+        marked = line.encode().translate(_KEPT_BYTES, _DROPPED_BYTES).decode().strip(".")
+    else:
+        folded = unicodedata.normalize("NFKC", line).casefold()
+        marked = folded.replace(_FOLDED_DOTTED_I, "i").translate(_KEPT).strip(".")
+    letters = marked.strip(string.digits)
+    if letters.isalpha():  # most lines are one sentence, with no number inside it
+        return Forms(marked, {letters})
     exact = marked.replace(".", "").replace("[", "").replace("]", "")
     sentences = _NUMBER_OR_NOTE.sub("", marked).split(".")
     return Forms(exact, {"".join(sentences), *sentences})
@@ -89,8 +96,11 @@ def _digest(text: str) -> bytes:
 
 def learned_hashes(line: Forms) -> bytes:
     """What a model keeps of a line that it learned from, in its file `LEARNED`."""
-    long_enough = (form for form in line.loose if 3 * len(form) >= FEWEST_TELLING_LETTERS)
-    return b"".join(map(_digest, {line.exact, *long_enough}))
+    hashes = _digest(line.exact)
+    for form in line.loose:
+        if form != line.exact and 3 * len(form) >= FEWEST_TELLING_LETTERS:  # an ideograph counts 3
+            hashes += _digest(form)
+    return hashes
 
 
 class Learned:

@@ -123,7 +123,7 @@ def normalise(line: str) -> str:
     if line.startswith(SEGMENTED):
         # NFC would change some released subwords, such as those with U+095B, into unknown ones.
         return " ".join(line.split())
-    visible = INVISIBLE.sub("", line)
+    visible = line if line.isprintable() else INVISIBLE.sub("", line)
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 

@@ -44,7 +44,9 @@ class Survey:
     reading: Reading
     lines: int = 0
     usable_lines: int = 0
-    """The number of lines that pass cleaning's filters. The fields below count only those."""
+    """The number of lines that pass cleaning's filters."""
+    untranslated: int = 0
+    """Cleaning drops these too. Like repeats and held-out lines, they still count for the size."""
     text_bytes: int = 0
     """The size of each row's longer side, summed."""
     alphabet: set[str] = field(default_factory=set)
@@ -55,7 +57,9 @@ class Survey:
 
     @property
     def size(self) -> TextSize:
-        return TextSize(self.usable_lines, self.text_bytes, frozenset(self.alphabet))
+        return TextSize(
+            self.usable_lines + self.untranslated, self.text_bytes, frozenset(self.alphabet)
+        )
 
 
 def _rows(corpus: UserCorpus, reading: Reading) -> Iterator[Row]:
@@ -94,11 +98,14 @@ def survey_corpus(
     rows = _rows(corpus, survey.reading)
     for raw, row, forms, failed in screened(rows, cleaning.max_characters, cleaning.max_ratio):
         survey.lines += 1
-        if failed:
+        if failed and failed != "untranslated":
             continue
-        survey.usable_lines += 1
         survey.text_bytes += max(len(side.encode()) for side in row)
         survey.alphabet.update(*row)
+        if failed:
+            survey.untranslated += 1
+            continue
+        survey.usable_lines += 1
 
         rank = hash64(forms[0].exact)
         if rank in wanted:
@@ -118,7 +125,7 @@ def survey_corpus(
 def _is_muse(path: Path) -> bool:
     """Whether each line is a word, a space and its translation, as in MUSE's dictionaries."""
     lines = islice(read_lines(path, lenient=True), SAMPLE_ROWS) if path.is_file() else ()
-    return all(re.fullmatch(r"[^\s,;|]+ [^\s,;|]+", line) for line in lines if line)
+    return all(re.fullmatch(r"[^\s,;|]+ [^\s,;|]+", line) for line in map(str.strip, lines) if line)
 
 
 def survey_with_shared_hints(

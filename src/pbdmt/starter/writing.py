@@ -44,6 +44,8 @@ def _refuse_unused(pair: tuple[str, ...], corpora: Sequence[UserCorpus]) -> None
 
 def _print_survey(name: str, survey: Survey) -> None:
     print(f"{name}: {survey.lines:,} lines, {survey.usable_lines:,} of them usable")
+    if survey.untranslated:
+        print(f"  {survey.untranslated:,} have the same text on both sides, and are left out")
     for note in survey.reading.summary():
         print(f"  {note}")
     # Examples let a person see which text is taken for which language.
