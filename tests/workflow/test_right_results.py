@@ -196,7 +196,7 @@ def test_a_test_set_that_is_the_development_set_is_called_so(finished):
 
     assert "development scores" not in notices(finished)
     twice = tiny.project(corpora={"test": {"generated": {"lines": 12, "seed": 2}}})
-    assert "on test en-qaa are development scores" in notices(twice)
+    assert "on test are development scores" in notices(twice)
 
 
 def test_a_winner_of_both_directions_translates_both_and_has_a_score_for_each():

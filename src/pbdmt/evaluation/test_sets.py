@@ -1,6 +1,6 @@
 """A table's test sets as the store has them, and the metrics that are bound to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -42,9 +42,8 @@ class StoredTestSets:
     def reference(self, column: Column) -> list[str]:
         return self._lines(column, column.target_language)
 
-    def development_lines(self) -> dict[Column, int]:
-        """Count, for each column that has many, the pairs that are in a development set too."""
-        counts = {}
+    def development_columns(self) -> Iterator[Column]:
+        """Yield the columns of which many pairs are in a development set too."""
         for column in filter(self.has, self.table.columns):
             languages = sides(column.direction)
             in_development = set[tuple[str, ...]]()
@@ -54,8 +53,7 @@ class StoredTestSets:
             pairs = _pairs(self.store[self.table.columns[column]], languages)
             shared = sum(pair in in_development for pair in pairs)
             if shared > CHANCE_OVERLAP * len(pairs):
-                counts[column] = shared
-        return counts
+                yield column
 
     @cached_property
     def _identifier(self) -> Identifier:

@@ -91,7 +91,7 @@ class RowSettings(Settings):
     """This row's seeds, in place of the study's."""
     tune: Candidates | None = None
     """Values to try for keys of its model, as in `network.dropout: [0.1, 0.3]`. Every combination
-    is trained, and the row takes the one with the best development BLEU."""
+    is trained, and the row takes the one with the best development BLEU, or chrF under 5 BLEU."""
 
 
 class ClaimSettings(Settings):

@@ -49,10 +49,11 @@ def table_notices(
                 f"{len(lines):,} lines of {column.label} are in the training text, and are "
                 "left out of every score."
             )
-    for column, count in test_sets.development_lines().items():
+    names = dict.fromkeys(column.test_set for column in test_sets.development_columns())
+    if names:
         notices.append(
-            f"The scores on {column.label} are development scores, and flatter what was chosen "
-            f"by them: {count:,} of its pairs are in the development set."
+            f"The scores on {' and '.join(names)} are development scores, which flatter whatever "
+            "was chosen by them."
         )
     if plan.budget >= 1:  # in a trial, every row is expected to stop early
         notices += [
