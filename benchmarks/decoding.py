@@ -21,7 +21,8 @@ from benchmarks.bench import (
     trained,
 )
 from pbdmt.corpus.text import normalise
-from pbdmt.decoding.translator import BATCH_TOKENS, Translator
+from pbdmt.decoding.search import BATCH_TOKENS
+from pbdmt.decoding.translator import Translator
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.interop.ctranslate2 import export_ctranslate2
 from pbdmt.interop.fairseq.exporting import export_fairseq

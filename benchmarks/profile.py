@@ -18,7 +18,7 @@ from torch.profiler import record_function
 from benchmarks.bench import TRANSFORMER, dev_set, trained
 from benchmarks.training import Stepper, model_with_inputs, transformer_base
 from pbdmt.batching.examples import Examples
-from pbdmt.decoding import incremental, translator
+from pbdmt.decoding import incremental, search, translator
 from pbdmt.files.locations import Inputs
 from pbdmt.hardware import tune_process
 from pbdmt.networks import layers
@@ -31,7 +31,7 @@ REPEATS = 3
 LABELLED: list[tuple[Any, str, str]] = [
     (Optimiser, "step", "optimiser"),
     (Examples, "batch", "batch building"),
-    (translator, "pack", "batch building"),
+    (search, "pack", "batch building"),
     (layers, "attend", "attention"),
     (Layout, "split_heads", "attention"),
     (Layout, "merge_heads", "attention"),
@@ -39,7 +39,7 @@ LABELLED: list[tuple[Any, str, str]] = [
     (incremental._KeyValueCache, "append", "attention"),
     (incremental._KeyValueCache, "attend", "attention"),
     (incremental.IncrementalDecoder, "step", "decoder"),
-    (translator, "beam_search", "search"),
+    (search, "beam_search", "search"),
 ]
 PRODUCTS = {"mkldnn::_linear_pointwise", "aten::mm", "aten::addmm"}
 ATTENTION = {"attention", "_ShortAttentionBackward", "_GatherBackward", "UnbindBackward0"}

@@ -1,6 +1,8 @@
 """pbdmt translate."""
 
+import json
 import subprocess
+from pathlib import Path
 
 import pytest
 import tiny
@@ -29,3 +31,16 @@ def test_text_from_windows_or_an_old_mac_is_translated(demo, line_end, last_end)
     done = pbdmt("translate", demo.model, stdin=text.encode("utf-16"))
     expected = Translator.load(demo.model).translate(demo.source[:2])
     assert done.stdout.decode().splitlines() == expected
+
+
+def test_json_has_scores_and_flags_and_standard_error_names_the_lines(demo):
+    Path("terms.csv").write_text("qaa,en\nZORK,farmer\n")
+    text = f"{demo.source[0]}\n\nЭто не тот язык.\nThe farmer sees a horse.\n"
+    done = pbdmt("translate", demo.model, "--json", "--glossary", "terms.csv", stdin=text.encode())
+    plain, blank, foreign, with_term = map(json.loads, done.stdout.splitlines())
+    assert (plain["translation"], plain["flags"]) == (demo.reference[0], [])
+    assert -1 < plain["score"] < 0
+    assert blank == {"translation": "", "score": None, "flags": []}
+    assert foreign["flags"] == ["untranslated"]
+    assert with_term["translation"].count("ZORK") == 1
+    assert b"untranslated: 1, on line 3" in done.stderr

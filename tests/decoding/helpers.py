@@ -37,6 +37,5 @@ def plain_search(network, source, limit, settings, banned):
 
 @torch.no_grad()
 def search(network, sources, limits, settings, banned):
-    return beam_search(
-        IncrementalDecoder(network, Packed.of(sources)), torch.tensor(limits), settings, banned
-    )
+    decoder = IncrementalDecoder(network, Packed.of(sources))
+    return [each.tokens for each in beam_search(decoder, torch.tensor(limits), settings, banned)]

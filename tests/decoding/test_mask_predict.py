@@ -37,7 +37,8 @@ def test_mask_predict_is_the_algorithm_written_plainly(whole):
                     scores[i], words[i] = (x.item() for x in log_p[i].max(0))
             candidates.append((np.mean(scores), words))
         expected.append(max(candidates)[1])
-    assert mask_predict(model, batch.source, tag, Decoding(beam=3, iterations=4)) == expected
+    found = mask_predict(model, batch.source, tag, Decoding(beam=3, iterations=4))
+    assert [each.tokens for each in found] == expected
 
 
 def test_the_number_of_masks_falls_linearly_but_never_to_zero():

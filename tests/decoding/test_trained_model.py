@@ -26,7 +26,7 @@ def test_the_demos_transformer_translates_most_held_out_sentences_exactly(demo):
 def test_line_i_belongs_to_line_i_whatever_the_batches(demo, monkeypatch):
     translator, lines = Translator.load(demo.model), demo.source[:9] + demo.source[:3]
     alone = [translator.translate([line])[0] for line in lines]
-    monkeypatch.setattr(translator_module, "BATCH_TOKENS", 200)
+    monkeypatch.setattr("pbdmt.decoding.search.BATCH_TOKENS", 200)
     monkeypatch.setattr(translator_module, "LINES_SORTED_TOGETHER", 7)
     assert translator.translate(iter(lines)) == alone
     assert len(set(alone)) == 9
@@ -52,6 +52,6 @@ def test_an_overlong_line_is_translated_in_parts_and_nothing_is_cut(demo):
     translator = Translator(short)
     assert translator.translate([" ".join(lines)]) == [" ".join(translator.translate(lines))]
     for line in ("dog " * 14, "dog " * 15, "dog " * 16, "x" * 500):
-        parts = list(translator._encode_in_parts(line, "en"))
+        parts = list(translator._search._encode_in_parts(line, "en"))
         assert max(map(len, parts)) <= 16
         assert [i for part in parts for i in part[:-1]] == model.source.encode(line, "en")[:-1]

@@ -97,3 +97,12 @@ def test_the_examples_are_the_lines_that_differ_most_among_those_that_count():
     assert contrast.best[0].baseline_chrf == pytest.approx(expected)
     (contrast,) = analysed(ENGLISH, baseline, system, lines=[0, 3]).contrasts
     assert contrast[:3] == (1, 0, 1)
+
+
+def test_numbers_and_names_count_where_source_and_reference_share_them():
+    source = ["Ana has 3 cats and 1,000 books.", "Then Radu left at 5 pm."]
+    reference = ["Ana are 3 pisici și 1.000 de cărți.", "Apoi Radu a plecat la 17."]
+    output = ("Ana are 8 pisici și 1 000 de cărți.", "Apoi Tom a plecat la 5.")
+    outputs = ScoredOutputs("ro", [reference], source)
+    (traits,) = analyse(outputs, [System("a", [output])]).traits
+    assert (traits["numbers kept"], traits["names kept"]) == (50, 50)

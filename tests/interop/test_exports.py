@@ -1,5 +1,6 @@
 """Which kinds of model can be exported."""
 
+import contextlib
 from pathlib import Path
 
 import ctranslate2
@@ -34,3 +35,23 @@ def test_exports_take_tags_drop_a_second_decoder_and_refuse_parallel_decoders(wh
     ]
     with pytest.raises(PbdmtError, match="non-autoregressive"):
         export(whole.store["pbd-nat-en-qaa"], Path("no"), Format.fairseq)
+
+
+@pytest.mark.parametrize("has_tags", [False, True])
+def test_the_code_in_an_exports_readme_translates_as_we_do(has_tags, whole, demo):
+    model = whole.store["mrasp2"] if has_tags else demo.model
+    export(model, Path("served"), Format.ctranslate2, Quantization.float32)
+    Path("served/decoding.json").write_text('{"decoding": {"beam": 1, "length_penalty": 1}}')
+    readme = Path("served/README.md").read_text()
+    assert "What pbdmt does around the network" in readme
+    code = {}
+    with contextlib.chdir("served"):
+        example = readme.split("```python")[1].split("```")[0]
+        exec(example.replace('Translator(".")', 'Translator(".", intra_threads=1)'), code)
+    lines = demo.source[:20]
+    ours = Translator.load(model).translate(lines, source="en", target="qaa", beam=1, as_is=True)
+    theirs = [code["translate"](line) for line in lines]
+    # The barely trained model never ends, and the two count its limit differently.
+    assert [line[:20] if has_tags else line for line in theirs] == [
+        line[:20] if has_tags else line for line in ours
+    ]

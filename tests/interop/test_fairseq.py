@@ -143,7 +143,8 @@ def test_logits_and_beam_search_agree(exchanged, case, way):
     limits = torch.full([len(REQUEST["sources"])], REQUEST["limit"])
     for (beam, penalty), theirs in zip(REQUEST["searches"], answer["outputs"], strict=True):
         settings = Decoding(beam=beam, length_penalty=penalty)
-        assert beam_search(IncrementalDecoder(network, source), limits, settings, [PAD]) == theirs
+        ours = beam_search(IncrementalDecoder(network, source), limits, settings, [PAD])
+        assert [each.tokens for each in ours] == theirs
 
 
 def test_fairseq_generate_translates_our_trained_model_as_we_do(demo):

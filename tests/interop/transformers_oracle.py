@@ -5,10 +5,9 @@ import torch
 import transformers
 from typer.testing import CliRunner
 
-from pbdmt import Translator
 from pbdmt.batching.examples import SOURCE, TARGET, pack
 from pbdmt.cli.main import app
-from pbdmt.decoding.translator import MAX_LENGTH_MARGIN, MAX_LENGTH_RATIO
+from pbdmt.decoding.search import MAX_LENGTH_MARGIN, MAX_LENGTH_RATIO, Search
 from pbdmt.study.model_settings import Decoding
 
 
@@ -42,7 +41,7 @@ def our_logits(model, sources, targets, languages):
 def our_ids(model, line, languages, beam=1):
     """The ids that we decode for a line, without tag and end mark."""
     ids = model.source.encode(line, languages[0])
-    (output,) = Translator(model)._translate_ids([ids], *languages, Decoding(beam=beam))
+    ((output, _),) = Search(model).of_ids([ids], *languages, Decoding(beam=beam))
     return output
 
 

@@ -187,11 +187,12 @@ def _require_exportable(model: Path, config: "ModelConfig") -> None:
 
 
 def _direction(model: "Model", source: str | None, target: str | None) -> str:
-    """Return the model's first direction that has these languages."""
+    """Return the model's direction that has these languages, by choice the one it was scored in."""
     from pbdmt.corpus.languages import among
 
     directions = model.config.directions
-    for direction in directions:
+    usual = model.as_scored.direction if model.as_scored else None
+    for direction in sorted(directions, key=lambda direction: direction != usual):
         asked = zip((source, target), sides(direction), strict=True)
         if all(written is None or among(written, [language]) for written, language in asked):
             return direction
@@ -236,6 +237,7 @@ def export(
 ) -> None:
     """Write a model in another toolkit's format."""
     from pbdmt.interop.ctranslate2 import export_ctranslate2
+    from pbdmt.interop.export_notes import write_notes
     from pbdmt.interop.fairseq.exporting import export_fairseq
     from pbdmt.networks.stored import Model
 
@@ -256,13 +258,12 @@ def export(
             f"{model} has parts of Marian, mBART or BART. Export it with --format transformers, "
             "which CTranslate2's own ct2-transformers-converter takes."
         )
-    if loaded.config.language_tags:
-        print(
-            "Start each source with its <lang:xx>, and force the target's as a prefix.",
-            file=sys.stderr,
-        )
+    direction = _direction(loaded, None, None)
     with atomic(out, folder=True) as folder:
         if kind is Format.fairseq:
             export_fairseq(loaded, folder)
         else:
             export_ctranslate2(loaded, folder, quantization.value)
+        toolkit = "fairseq" if kind is Format.fairseq else "CTranslate2"
+        write_notes(loaded, direction, toolkit, folder)
+    print(f"{out / 'README.md'} shows how to use it.", file=sys.stderr)

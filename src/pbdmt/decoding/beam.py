@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 
 from pbdmt.corpus.subwords.vocabulary import EOS
+from pbdmt.decoding.hypothesis import Hypothesis
 from pbdmt.study.model_settings import Decoding
 
 BLOCK = 64
@@ -71,13 +72,15 @@ class _Sentence:
     finished: int = 0
     """The number of its hypotheses that have ended."""
     best_score: float = -math.inf
-    best_output: list[int] = field(default_factory=list)
+    best: Hypothesis = field(default_factory=lambda: Hypothesis([], -math.inf))
 
-    def add_finished(self, output: list[int], score: float, beam: int) -> None:
+    def add_finished(self, output: list[int], log_p: float, settings: Decoding) -> None:
         """Count a hypothesis that has ended. Only the first `beam` of them compete."""
-        if self.finished < beam and score > self.best_score:
+        length = len(output) + 1  # with the end mark
+        score = log_p / length**settings.length_penalty
+        if self.finished < settings.beam and score > self.best_score:
             self.best_score = score
-            self.best_output = output
+            self.best = Hypothesis(output, log_p / length)
         self.finished += 1
 
     def goes_on(self, length: int, beam: int) -> bool:
@@ -101,7 +104,7 @@ def beam_search(
     banned: Sequence[int],
     tag: int | None = None,
     start: int = EOS,
-) -> list[list[int]]:
+) -> list[Hypothesis]:
     """Return each sentence's best output: from 1 to `limits` [B] tokens, without the end mark.
 
     A `tag` is forced as the first token. It is no part of the output, nor of its score. `start`
@@ -137,10 +140,9 @@ def beam_search(
         finishes = ends & (totals > -math.inf)
         rows, ranks = finishes[:, :beam].nonzero(as_tuple=True)
         outputs = prefixes[parents[rows, ranks], 1:].tolist()
-        penalty = (length + 1) ** settings.length_penalty
         finished = zip(rows.tolist(), outputs, totals[rows, ranks].tolist(), strict=True)
         for row, output, total in finished:
-            active[row].add_finished(output, total / penalty, beam)
+            active[row].add_finished(output, total, settings)
 
         # Sentences that are done leave the batch.
         staying = [row for row, sentence in enumerate(active) if sentence.goes_on(length, beam)]
@@ -159,4 +161,4 @@ def beam_search(
         tokens = tokens.gather(1, chosen).flatten()
         prefixes = torch.cat([prefixes.index_select(0, parents), tokens[:, None]], dim=1)
         decoder.select(parents, kept)
-    return [sentence.best_output for sentence in sentences]
+    return [sentence.best for sentence in sentences]

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from pbdmt.corpus.subwords.vocabulary import BLANK
 from pbdmt.decoding.greedy import likeliest_tokens
+from pbdmt.decoding.hypothesis import Hypothesis
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model
 
@@ -13,13 +14,14 @@ def collapse(path: list[int], blank: int) -> list[int]:
     return [token for token, _ in groupby(path) if token != blank]
 
 
-def ctc_best_path(model: Model, source: Packed) -> list[list[int]]:
+def ctc_best_path(model: Model, source: Packed) -> list[Hypothesis]:
     """Return each sentence's translation, from the likeliest token in each of its slots."""
     network = model.translator
     blank = model.target.special(BLANK)
     encoded = network.encode(source)
     copies, slots = network.upsample(encoded)
     h = network.spell(copies, slots, encoded).output
-    _, tokens = likeliest_tokens(model, h, allowed=blank)
+    log_p, tokens = likeliest_tokens(model, h, allowed=blank)
     paths = slots.grid(tokens, padding=blank).tolist()
-    return [collapse(path, blank) for path in paths]
+    scores = (slots.grid(log_p).sum(1).cpu() / slots.lengths).tolist()
+    return [Hypothesis(collapse(path, blank), s) for path, s in zip(paths, scores, strict=True)]

@@ -15,7 +15,8 @@ from pbdmt.corpus.text import (
     write_aligned,
     write_lines,
 )
-from pbdmt.decoding.translator import LINES_SORTED_TOGETHER, Translator
+from pbdmt.decoding.search import LINES_SORTED_TOGETHER
+from pbdmt.decoding.translator import Translator
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import write_json
 from pbdmt.hardware import best_device, describe_run, stopwatch_for

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from pbdmt.corpus.subwords.vocabulary import EOS, MASK
 from pbdmt.decoding.greedy import likeliest_tokens
+from pbdmt.decoding.hypothesis import Hypothesis
 from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.layers import Encoded
 from pbdmt.networks.packing import Layout, Packed
@@ -47,7 +48,7 @@ def _least_sure(log_p: Tensor, layout: Layout, counts: Tensor) -> Tensor:
 
 def mask_predict(
     model: Model, source: Packed, tag: int | None, settings: Decoding
-) -> list[list[int]]:
+) -> list[Hypothesis]:
     """Return each sentence's best candidate, without its tag and end mark."""
     network = model.translator
     mask = model.target.special(MASK)
@@ -78,5 +79,8 @@ def mask_predict(
     mean_log_p = layout.grid(log_p.masked_fill(~is_word, 0)).sum(1) / word_counts  # [B * K]
     first_candidates = torch.arange(sentences, device=model.device) * beam
     best = first_candidates + mean_log_p.view(sentences, beam).argmax(1)
-    outputs = zip(layout.grid(tokens)[best].tolist(), lengths[best].tolist(), strict=True)
-    return [output[first_word : length - 1] for output, length in outputs]
+    outputs = (each[best].tolist() for each in (layout.grid(tokens), lengths, mean_log_p))
+    return [
+        Hypothesis(output[first_word : length - 1], score)
+        for output, length, score in zip(*outputs, strict=True)
+    ]

@@ -17,7 +17,7 @@ from pbdmt.study.base import merged
 from pbdmt.study.settings.public_names import PREFIX, is_public, locate
 
 _NAME_BY_INIT = re.compile(r"(train|dev|test|dictionary|more|monolingual)(_\d+)?")
-_SIZED = ("vocabulary", "translator", "language_model", "distillation", "decoding")
+_SIZED = ("markers", "vocabulary", "translator", "language_model", "distillation", "decoding")
 """The keys that `pbdmt init` writes anew."""
 
 

@@ -177,9 +177,9 @@ class Training(Settings):
         _, stop = self.stage
         return max(1, int(self.steps * stop) - self.earlier_steps)
 
-    def lengthened(self, monolingual_share: float) -> "Training":
-        """Add updates for this share of monolingual examples, to keep the passes over the pairs."""
-        return self.with_changes({"steps": round(self.steps / (1 - monolingual_share))})
+    def lengthened(self, share: float) -> "Training":
+        """Add updates for this share of further examples, to keep the passes over the pairs."""
+        return self.with_changes({"steps": round(self.steps / (1 - share))})
 
     def scaled(self, budget: float) -> "Training":
         """Shorten the schedule, and its warm-up, to a share of its length."""

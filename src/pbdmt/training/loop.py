@@ -14,7 +14,7 @@ from pbdmt.batching.order import Cursor
 from pbdmt.corpus.subwords.token_store import Sentences
 from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import Inputs
-from pbdmt.files.versioned import write_json
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.files.writing import atomic, remove, write_text
 from pbdmt.hardware import peak_flops
 from pbdmt.objectives.base import TrainingProgress
@@ -50,11 +50,22 @@ def _monolingual_share(spec: ModelSpec, inputs: Inputs) -> float:
     return monolingual_lines / all_lines
 
 
+def _marked_share(spec: ModelSpec, inputs: Inputs) -> float:
+    """The share of the examples that repeat a pair with markers."""
+    counts = [read_json(inputs[data.tokens] / "counts.json") for data in spec.data]
+    return float(
+        sum(each.get("marked", 0) for each in counts) / sum(each["kept"] for each in counts)
+    )
+
+
 def _with_steps_for_data(spec: ModelSpec, inputs: Inputs) -> ModelSpec:
-    """Add the steps for monolingual examples, whose share planning could not know."""
-    if not spec.lengthen_for_monolingual:
+    """Further examples get further updates, so that the real pairs keep their passes."""
+    if not spec.data:
         return spec
-    return spec.with_changes(training=spec.training.lengthened(_monolingual_share(spec, inputs)))
+    training = spec.training.lengthened(_marked_share(spec, inputs))
+    if spec.lengthen_for_monolingual:
+        training = training.lengthened(_monolingual_share(spec, inputs))
+    return spec.with_changes(training=training)
 
 
 def _restore(trainer: Trainer, state: ResumeState) -> Progress:

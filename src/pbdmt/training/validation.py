@@ -12,7 +12,8 @@ from torch import Tensor
 from pbdmt.batching.examples import Examples
 from pbdmt.batching.order import every_batch
 from pbdmt.corpus.text import read_lines, text_file
-from pbdmt.decoding.translator import Translator
+from pbdmt.decoding.flags import LOW_SHARE
+from pbdmt.decoding.search import Search
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.files.locations import Inputs
 from pbdmt.networks.masked_lm import MaskedLM
@@ -106,10 +107,13 @@ class Validator:
 
     def _translation_scores(self) -> dict[str, float]:
         """Return the mean scores of greedy decoding and, with several sets, each direction's."""
-        translator = Translator(self.model)
+        search = Search(self.model)
+        confidences = []
         scores: dict[str, list[float]] = {"bleu": [], "chrf": []}
         for source, target, lines, references in self._texts:
-            translations = translator.translate_segments(lines, source, target, Decoding(beam=1))
+            found = search.of_text(lines, source, target, Decoding(beam=1))
+            translations = [each.text for each in found]
+            confidences += [each.score for each in found]
             for metric, of_sets in scores.items():
                 of_sets.append(Metric(metric, target, [references]).score(translations))
         figures = {}
@@ -118,7 +122,7 @@ class Validator:
             if len(of_sets) > 1:
                 for text, score in zip(self._texts, of_sets, strict=True):
                     figures[f"{metric}.{text.source}-{text.target}"] = score
-        return figures
+        return figures | {"low_score": float(np.quantile(confidences, LOW_SHARE))}
 
     @torch.no_grad()
     def __call__(self) -> dict[str, float]:

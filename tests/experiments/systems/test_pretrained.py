@@ -17,7 +17,6 @@ from pbdmt import PbdmtError, Translator
 from pbdmt.batching.examples import pack
 from pbdmt.cli.convert import Format, export
 from pbdmt.corpus.subwords.vocabulary import EOS, MASK
-from pbdmt.decoding import translator
 from pbdmt.decoding.incremental import IncrementalDecoder
 from pbdmt.files.versioned import read_json
 from pbdmt.networks.masked_lm import Text
@@ -214,7 +213,7 @@ def test_right_to_left_reverses_the_target_alone_and_turns_it_back(trained, monk
     assert source == [tag, 20, 21, 22, EOS, tag, EOS, tag, 23, EOS]
     assert target == [tag, 22, 21, 20, EOS, tag, EOS, tag, 23, EOS]
     written = model.target.encode("A dog sees.", "en")[-2::-1]
-    monkeypatch.setattr(translator, "beam_search", lambda *_: [written])
+    monkeypatch.setattr("pbdmt.decoding.search.beam_search", lambda *_: [(written, 0.0)])
     assert Translator(model).translate(["a"]) == ["A dog sees."]
 
 

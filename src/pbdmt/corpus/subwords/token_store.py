@@ -21,6 +21,7 @@ from pbdmt.corpus.text import chunks, stored_rows
 from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json, write_json
+from pbdmt.study.specs.text import MarkedTextSpec
 from pbdmt.study.specs.vocabularies import TokensSpec
 
 Integers = NDArray[np.int64]
@@ -184,6 +185,8 @@ def encode(spec: TokensSpec, inputs: Inputs, out: Path) -> None:
                 sentences = [row[language] for row in kept]
                 writers[language].add_sentences(sentences, id_type(len(vocabulary)))
     _check_counts(spec, counts)
+    if isinstance(spec.text.spec, MarkedTextSpec):
+        counts["marked"] = read_json(inputs[spec.text] / "counts.json")["marked"]
 
     descriptions = {}
     for language, vocabulary in vocabularies.items():

@@ -3,10 +3,11 @@
 import hashlib
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice, repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import sentencepiece
@@ -16,6 +17,7 @@ from pbdmt.corpus.subwords.origin import Origin
 from pbdmt.corpus.subwords.public_segmenters import SentencePiecePair, TokenizerFile
 from pbdmt.corpus.subwords.segmenters import MosesBpe, Segmenter, SentencePiece, Spaces
 from pbdmt.corpus.text import normalise, stored_lines, text_files
+from pbdmt.corpus.words import MARKERS, WORDS_FILE
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.files.locations import Inputs
 from pbdmt.files.versioned import read_json, write_json
@@ -60,9 +62,17 @@ def load_segmenter(kind: str, folder: Path, tokens: Sequence[str]) -> Segmenter:
 
 class Vocabulary:
     def __init__(
-        self, tokens: Sequence[str], segmenter: Segmenter, origin: Origin | None = None
+        self,
+        tokens: Sequence[str],
+        segmenter: Segmenter,
+        origin: Origin | None = None,
+        words: Mapping[str, Any] | None = None,
     ) -> None:
-        """`origin` is the public model whose vocabulary this is, or was made from."""
+        """`origin` is the public model whose vocabulary this is, or was made from.
+
+        One that was learnt from marked text has that text's `words`, by language.
+        """
+        self.words = words or {}
         self.tokens = tuple(tokens)
         self.segmenter = segmenter
         self.origin = origin
@@ -80,6 +90,12 @@ class Vocabulary:
     def reserved(self) -> tuple[int, ...]:
         """The ids that no translation may contain."""
         return tuple(i for i, token in enumerate(self.tokens) if _RESERVED.fullmatch(token))
+
+    @cached_property
+    def markers(self) -> tuple[int, ...]:
+        """The ids that only the translation of a marked source may contain."""
+        markers = frozenset(MARKERS)
+        return tuple(i for i, token in enumerate(self.tokens) if not markers.isdisjoint(token))
 
     @cached_property
     def text_ids(self) -> NDArray[np.int64]:
@@ -130,13 +146,24 @@ class Vocabulary:
         if self.origin:
             content["origin"] = self.origin._asdict()
         write_json(folder / "vocabulary.json", content)
+        if self.words:
+            write_json(folder / WORDS_FILE, {"languages": self.words})
 
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":
         content = read_json(folder / "vocabulary.json")
         tokens = content["tokens"]
         origin = Origin(**content["origin"]) if "origin" in content else None
-        return cls(tokens, load_segmenter(content["segmenter"], folder, tokens), origin)
+        segmenter = load_segmenter(content["segmenter"], folder, tokens)
+        return cls(tokens, segmenter, origin, _words_in([folder]))
+
+
+def _words_in(folders: Iterable[Path]) -> dict[str, list[Any]]:
+    words: dict[str, list[Any]] = {}
+    for path in (folder / WORDS_FILE for folder in folders):
+        for language, texts in read_json(path)["languages"].items() if path.exists() else ():
+            words.setdefault(language, []).extend(texts)
+    return words
 
 
 def _training_sentences(spec: VocabularySpec, paths: Sequence[Path]) -> Iterator[str]:
@@ -190,4 +217,5 @@ def learn_vocabulary(spec: VocabularySpec, inputs: Inputs, out: Path) -> None:
     paths = [path for path in paths if path.stem in spec.languages]
     sentences = _training_sentences(spec, paths)
     segmenter = train_sentencepiece(sentences, spec.size, spec.algorithm, spec.languages)
-    Vocabulary(segmenter.pieces, segmenter).save(out)
+    words = _words_in(inputs[name] for name in spec.texts)
+    Vocabulary(segmenter.pieces, segmenter, words=words).save(out)

@@ -1,4 +1,4 @@
-"""The ways in which an output goes wrong: its length, copying, repetition and language."""
+"""The ways in which an output goes wrong: its length, copying, repetition, language, and losses."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -10,6 +10,7 @@ from pbdmt.corpus.checks.language_check import (
     NEARLY_ALL,
     label_of,
 )
+from pbdmt.corpus.words import WORD, numbers_in
 from pbdmt.evaluation.analysis.words import Splitter, Words
 from pbdmt.evaluation.off_target import Identifier
 from pbdmt.evaluation.outputs import ScoredOutputs
@@ -18,6 +19,16 @@ LENGTH_RATIO = "length ratio"
 LONGEST_REPEAT = 4
 SAMPLE_LINES = 200
 """So many of the references show whether py3langid knows their language, or else teach ours."""
+
+
+def _names_in(line: str) -> set[str]:
+    return {word for word in WORD.findall(line) if len(word) > 1 and word[0].isupper()}
+
+
+_NUMBERS_OR_NAMES: dict[str, Callable[[str], set[str]]] = {
+    "numbers kept": lambda line: set(numbers_in(line)),
+    "names kept": _names_in,
+}
 
 
 def repeats_itself(words: Words) -> bool:
@@ -71,6 +82,14 @@ class Traits:
         self._source = outputs.source
         self._is_right_language = _language_test(outputs)
         self._reference_words = sum(len(split(outputs.reference[index])) for index in counted)
+        self._to_keep: dict[str, list[set[str]]] = {}
+        """For each line, the numbers and the names that its source and its reference both have."""
+        source = outputs.source
+        pairs = [(source[index], outputs.reference[index]) for index in counted] if source else []
+        for trait, found in _NUMBERS_OR_NAMES.items():
+            wanted = [found(source) & found(reference) for source, reference in pairs]
+            if any(wanted):
+                self._to_keep[trait] = wanted
 
     def of(self, seeds: Sequence[Sequence[str]]) -> dict[str, float]:
         by_seed = [self._of_output(output) for output in seeds]
@@ -87,6 +106,12 @@ class Traits:
         if self._source is not None:
             sources = [self._split(self._source[index]) for index in self._counted]
             traits |= _copying(sentences, sources)
+        for trait, wanted in self._to_keep.items():
+            found = _NUMBERS_OR_NAMES[trait]
+            kept = sum(
+                len(each & found(line)) for each, line in zip(wanted, lines, strict=True) if each
+            )
+            traits[trait] = 100 * kept / sum(map(len, wanted))
         if self._is_right_language is not None:
             is_right = self._is_right_language
             wrong = [line for line in lines if _is_long_enough(line) and not is_right(line)]

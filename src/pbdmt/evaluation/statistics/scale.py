@@ -13,7 +13,8 @@ def _pairs(model: dict[str, Any], facts: Facts) -> int:
     """Count the pairs that a model trained on. A text counts once, in however many directions."""
     data = model["provenance"]["settings"]["data"]
     parallel = {each["tokens"] for each in data if len(set(each["languages"])) == 2}
-    return sum(facts[tokens]["counts"]["kept"] for tokens in parallel if tokens in facts)
+    counts = [facts[tokens]["counts"] for tokens in parallel if tokens in facts]
+    return sum(each["kept"] - each.get("marked", 0) for each in counts)
 
 
 def scale_of(

@@ -15,7 +15,13 @@ from pbdmt.experiments.data.corpora import (
 )
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.study.base import Ref, sides
-from pbdmt.study.specs.text import CleanSpec, CorpusSpec, JoinedTextSpec, OverlapSpec
+from pbdmt.study.specs.text import (
+    CleanSpec,
+    CorpusSpec,
+    JoinedTextSpec,
+    MarkedTextSpec,
+    OverlapSpec,
+)
 from pbdmt.study.specs.translations import Hop, TranslatedCorpusSpec
 from pbdmt.study.specs.vocabularies import TokensSpec
 
@@ -78,7 +84,14 @@ def cleaned_text(specs: Specs, corpora: Sequence[str], languages: Sequence[str])
     if first_in_subwords(specs.study, corpora):
         spec = spec.with_changes(revision=3)
     if shards == 1:
-        return specs.add(name, spec)
+        text = specs.add(name, spec)
+        if (
+            specs.study.markers
+            and len(languages) == 2
+            and not first_in_subwords(specs.study, corpora)
+        ):
+            return specs.add(f"{name}.marked", MarkedTextSpec(text=text, languages=spec.languages))
+        return text
     parts = [specs.add(f"{name}.shard{n}", spec.with_changes(partition=n)) for n in range(shards)]
     return specs.add(name, JoinedTextSpec(shards=tuple(parts)))
 

@@ -58,6 +58,9 @@ class Methods:
         splits = task.model_dump(include=set(Splits.model_fields))
         as_table = BilingualTable(direction=direction, **splits)
         self.data = bitext(self.specs, as_table, f"{table}.{direction}")
+        # A model from elsewhere knows more words than the pairs have, and so learns no markers.
+        without_markers = self.specs.under(self.specs.study.with_changes(markers=False))
+        self._unmarked = bitext(without_markers, as_table, f"{table}.{direction}.unmarked")
         self.baseline = transformer(self.specs.study, self.data)
         self.other_pairs = OtherPairs(self.specs, task, direction, table)
         self.chains: dict[str, tuple[Hop, ...]] = {}
@@ -88,15 +91,15 @@ class Methods:
             if pivot_chain:
                 self.chains[PIVOTING] = pivot_chain
         if task.finetune:
-            parent, finetuned = parent_and_finetuned(self.specs, task.finetune, self.data)
+            parent, finetuned = parent_and_finetuned(self.specs, task.finetune, self._unmarked)
             if parent.translates:
                 self.chains[PARENT] = (Hop(model=parent.name, direction=self.direction),)
             self._add_row(FINETUNED, finetuned)
         if task.teacher:
             *_, student = public_students(
                 self.specs,
-                self.data,
-                self.baseline,
+                self._unmarked,
+                transformer(self.specs.study, self._unmarked),
                 task.teacher,
                 PublicTeaching(),
                 PUBLIC_TEMPERATURE,

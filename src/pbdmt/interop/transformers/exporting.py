@@ -163,12 +163,13 @@ class _Export:
 
     def generation(self) -> dict[str, Any]:
         """Return the settings that make `generate` search by the rules of `decoding/beam.py`."""
+        banned = self.model.target.reserved + self.model.target.markers
         settings = {
             **self.special_ids(),
             "num_beams": self.model.decoding.beam,
             "length_penalty": self.model.decoding.length_penalty,
             "early_stopping": True,
-            "bad_words_ids": [[self.target_ids[token]] for token in self.model.target.reserved],
+            "bad_words_ids": [[self.target_ids[token]] for token in banned],
             "min_length": 2,  # these lengths count the decoder's first input
             "max_length": self.network.max_positions,
             "forced_eos_token_id": self.target_ids[EOS],

@@ -3,18 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import yaml
 
 from pbdmt.corpus.subwords.public_segmenters import SentencePiecePair
 from pbdmt.files.versioned import read_json
+from pbdmt.interop.export_notes import render
 from pbdmt.networks.stored import Model
-from pbdmt.reporting.tables import markdown_text
 from pbdmt.study.base import sides
-
-
-def _as_text(value: object) -> str:
-    return markdown_text(str(value))
 
 
 def _record(folder: Path, name: str) -> dict[str, Any]:
@@ -56,17 +51,13 @@ def model_card(model: Model, folder: Path, direction: str, licence: str | None) 
         licence = origin.licence
     settings = _record(folder, "provenance.json").get("settings", {})
     segmenter = model.source.segmenter
-    environment = jinja2.Environment(
-        trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters["text"] = _as_text
-    template = environment.from_string(Path(__file__).with_suffix(".md.jinja").read_text())
     source, target = sides(direction)
-    return template.render(
+    return render(
+        "transformers/model_card.md.jinja",
+        model,
         front_matter=_front_matter(model, licence),
         source=source,
         target=target,
-        directions=model.config.directions,
         tags=model.config.network.tags,
         request=segmenter.request if isinstance(segmenter, SentencePiecePair) else None,
         train=_corpora(settings.get("data", [])),

@@ -262,6 +262,8 @@ class Study(Settings):
     """Corpora whose sentences leave all training text. By default, every `dev` and `test`."""
     cleaning: Cleaning = Cleaning()
     """Filters on training text."""
+    markers: bool = False
+    """Teach models to carry numbers, names and terms across, with 3 to 25% more training."""
     vocabulary: VocabularySettings = VocabularySettings()
     """The subword vocabulary."""
     translator: TranslatorSettings

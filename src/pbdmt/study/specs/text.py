@@ -171,6 +171,23 @@ class JoinedTextSpec(Spec):
         return sum(shard.spec.expected_lines() for shard in self.shards)
 
 
+class MarkedTextSpec(Spec):
+    """Cleaned pairs, and some of them again with markers that teach a model to copy."""
+
+    stage = "mark"
+    runs = JobKind(
+        rule="mark_text",
+        about="Add pairs in which markers stand for numbers, names and terms.",
+        function="pbdmt.corpus.marking:mark_text",
+    )
+
+    text: Ref
+    languages: tuple[Language, ...]
+
+    def expected_lines(self) -> float:
+        return self.text.spec.expected_lines()
+
+
 class OverlapSpec(Spec):
     """Which lines of each test set are still in the training text."""
 
