@@ -75,7 +75,8 @@ def test_the_record_gives_the_same_scores(project):
 @pytest.mark.parametrize("project", ["58408eb"], indirect=True)
 def test_a_whole_run_trains_and_translates_nothing_again(project):
     assert set((project.results / "store").iterdir()) == set(project.store.values())
-    tables = {path: path.read_text() for path in Path("results").rglob("tables/[!.]*")}
+    # LaTeX's captions explain the statistics, which may improve.
+    tables = {path: path.read_text() for path in Path("results").rglob("tables/[!.]*[dv]")}
     ran = set(re.findall(r"rule (\w+):", tiny.snakemake("all", "record")))
     assert ran == {"publish_model", "score_table", "write_report", "record", "all"}
     assert tables == {path: path.read_text() for path in tables}

@@ -173,7 +173,7 @@ def test_output_that_looks_tokenized_is_pointed_out(capsys):
 
 
 @pytest.mark.parametrize("language", ["en", "unspaced"])
-@pytest.mark.parametrize(("lost", "line"), [(50, "5[12]"), (len(REFERENCE) - 10, r"\d+")])
+@pytest.mark.parametrize(("lost", "line"), [(50, "5[12]"), (len(REFERENCE) - 12, r"\d+")])
 def test_a_file_that_slips_by_a_line_is_refused_with_that_line(compared, language, lost, line):
     def written(lines):
         return [text.replace(" ", "" if language == "unspaced" else " ") + "。" for text in lines]

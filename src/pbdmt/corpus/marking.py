@@ -8,7 +8,7 @@ It does learn that of a few markers. In translating, a marker then carries anyth
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -41,6 +41,7 @@ class _Side:
         self.all = Counter[str]()
         self.inside = Counter[str]()
         self.copied = Counter[str]()
+        self.before_capitals = Counter[tuple[str, str]]()
         self.lengths = Counter[int]()
         self.scripts = Counter[str]()
 
@@ -49,6 +50,7 @@ class _Side:
         self.copied.update(
             word for word in set(words).intersection(other_side) if word[0].isupper()
         )
+        self.before_capitals.update((a.lower(), b) for a, b in pairwise(words) if b[0].isupper())
         self.lengths[len(line)] += 1
         self.scripts.update(map(script_of, islice(filter(str.isalpha, line[::-1]), 1)))
         for word in WORD.finditer(line):
@@ -59,6 +61,11 @@ class _Side:
     def is_name(self, word: str) -> bool:
         return len(word) > 1 and 2 * self.copied[word] >= self.all[word.lower()] > 0
 
+    def _before_nouns(self) -> frozenset[str]:
+        followers = Counter(before for before, _ in self.before_capitals)
+        names = Counter(before for before, word in self.before_capitals if self.is_name(word))
+        return frozenset(word for word, count in followers.items() if count >= 2 + 3 * names[word])
+
     def words(self) -> Words:
         usual = {word: word for word in self.all}
         usual |= {word.lower(): word for word in self.copied if self.is_name(word)}
@@ -68,6 +75,7 @@ class _Side:
         return Words(
             usual=usual,
             rare_names=frozenset(name for name in names if self.all[name.lower()] <= RARE),
+            before_nouns=self._before_nouns(),
             new_share=sum(count == 1 for count in self.all.values()) / max(1, self.all.total()),
             longest=lengths[len(lengths) * 199 // 200],
             script=self.scripts.most_common(1)[0][0] if self.scripts else "",

@@ -42,6 +42,8 @@ class Words:
     """Each word by its lower case, as it is mostly written inside a sentence."""
     rare_names: frozenset[str]
     """The words that translations copy, and that are too rare to be learned one by one."""
+    before_nouns: frozenset[str]
+    """The words after which a capitalised one is seldom a name, such as German's articles."""
     new_share: float
     """The share of the words of similar text that are not among them (Good, 1953)."""
     longest: int
@@ -54,13 +56,9 @@ class Words:
         return 4 * sum(form[0].isupper() for form in common) > len(common)
 
     def as_json(self) -> dict[str, Any]:
-        forms = {"forms": sorted(self.usual.values()), "rare_names": sorted(self.rare_names)}
-        return {
-            **forms,
-            "new_share": self.new_share,
-            "longest": self.longest,
-            "script": self.script,
-        }
+        lists = {name: sorted(getattr(self, name)) for name in ("rare_names", "before_nouns")}
+        figures = {name: getattr(self, name) for name in ("new_share", "longest", "script")}
+        return {"forms": sorted(self.usual.values()), **lists, **figures}
 
     @classmethod
     def of(cls, texts: Iterable[dict[str, Any]]) -> "Words":
@@ -69,6 +67,7 @@ class Words:
         return cls(
             usual={form.lower(): form for text in texts for form in text["forms"]},
             rare_names=frozenset(name for text in texts for name in text["rare_names"]),
+            before_nouns=frozenset(word for text in texts for word in text["before_nouns"]),
             new_share=max(text["new_share"] for text in texts),
             longest=max(text["longest"] for text in texts),
             script=Counter(text["script"] for text in texts).most_common(1)[0][0],

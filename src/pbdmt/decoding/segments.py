@@ -110,6 +110,7 @@ def _edges(text: str, knows: Callable[[str], bool]) -> tuple[int, int]:
 
 MOST_LAYERS = 3
 _LAYERS: tuple[Callable[[str], tuple[int, int]], ...] = (
+    lambda text: (text[:2] in ("- ", "– ", "— "), 0),  # a dash before a speaker's turn
     _outer_tags,
     *(partial(_outer_marks, marks=marks) for marks in (_DOUBLE_QUOTES, "()", "[]")),
     _outer_single_quotes,

@@ -104,16 +104,15 @@ class SentenceTranslator:
         assert self._target.words
         script = self._target.words.script
         text = _NUMBER_OR_CODE.sub(lambda found: slots.add(found[0]), sentence.text)
-        words_seen = 0
+        before = ""
 
         def slotted(found: regex.Match[str]) -> str:
-            nonlocal words_seen
-            words_seen += 1
-            word = found[0]
+            nonlocal before
+            word, previous, before = found[0], before, found[0]
             is_new = spelling.is_new(word)
             usual = word if case.capitals_tell or is_new else spelling.usual_case(word)
-            capital_tells = case.capitals_tell and words_seen > 1
-            if not spelling.is_name(usual, script, capital_tells=capital_tells):
+            capital_tells = case.capitals_tell and bool(previous)
+            if not spelling.is_name(usual, script, previous, capital_tells=capital_tells):
                 return word
             if is_new and not spelling.is_surely_name(word, capital_tells=capital_tells):
                 sentence.flags.append("copied")

@@ -146,7 +146,7 @@ class Spelling:
         is_foreign = script_of(new_word) != self.words.script
         return is_foreign or (has_telling_capital and not self.words.capitalises_nouns)
 
-    def is_name(self, word: str, script: str, *, capital_tells: bool) -> bool:
+    def is_name(self, word: str, script: str, previous: str, *, capital_tells: bool) -> bool:
         """Whether a word is best copied into a text of this script. Only a taught model can say."""
         words = self.words
         if not words or not self.is_new(word):
@@ -155,5 +155,7 @@ class Spelling:
             return False
         if self.is_surely_name(word, capital_tells=capital_tells):
             return True
+        if words.capitalises_nouns and self._lower(previous) in words.before_nouns:
+            return False
         stems = (words.usual[part] for part in self._parts(word) if part in words.usual)
         return word[0].isupper() and all(stem in words.rare_names for stem in stems)

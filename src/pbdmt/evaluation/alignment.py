@@ -19,7 +19,7 @@ LEAD = 0.25
 SLIPPED_LINES = 10
 SLIP_WINDOW = 16
 SLIPPED_LAST_LINES = 6
-LAST_LINES = 10
+LAST_LINES = 12
 # In a file of another order, many lines each fit a different reference closely.
 CLOSE_LEAD = 0.4
 SHUFFLED_SHARE = 0.2
