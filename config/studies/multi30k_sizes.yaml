@@ -23,6 +23,16 @@ distillation: {layer: 1, normalise: true}
 decoding: {length_penalty: 1.5}
 
 tables:
+  ablation:
+    direction: en-de
+    train: first_3k
+    dev: multi30k_val
+    test: [test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr]
+    rows:  # delete a line to train that row too
+      Multi-300k: null
+      CBBGCA: null
+      PBD-MT w/o encoder loss: null
+      PBD-MT w/o decoder loss: null
   gain_by_size:
     direction: en-de
     sizes:

@@ -31,6 +31,7 @@ RARE = 20
 SHORTEST_WORD = 4
 WORD_WEIGHT = 0.1
 """A pair of words is marked this much less readily than a name. It teaches a term's place."""
+NOUNS_A_NAME = 4
 PAIRS_ALIGNED = 30_000
 
 
@@ -62,9 +63,10 @@ class _Side:
         return len(word) > 1 and 2 * self.copied[word] >= self.all[word.lower()] > 0
 
     def _before_nouns(self) -> frozenset[str]:
-        followers = Counter(before for before, _ in self.before_capitals)
-        names = Counter(before for before, word in self.before_capitals if self.is_name(word))
-        return frozenset(word for word, count in followers.items() if count >= 2 + 3 * names[word])
+        nouns, names = Counter[str](), Counter[str]()
+        for (before, word), count in self.before_capitals.items():
+            (names if self.is_name(word) else nouns)[before] += count
+        return frozenset(word for word in nouns if nouns[word] > NOUNS_A_NAME * names[word] + 1)
 
     def words(self) -> Words:
         usual = {word: word for word in self.all}

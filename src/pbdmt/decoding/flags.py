@@ -57,7 +57,8 @@ def flags_of(
     source: str, as_given: str, translation: str, is_low: bool, spelling: Spelling
 ) -> Iterator[str]:
     """`as_given` is the source as the model read it, without what was protected."""
-    if Counter(numbers_in(source)) - Counter(numbers_in(translation)):
+    numbers = Counter(numbers_in(source))  # without any, one in words may become digits
+    if numbers and numbers != Counter(numbers_in(translation)):
         yield "number"
     if _repeats(translation) and not _repeats(source):
         yield "repetition"
