@@ -37,7 +37,11 @@ def _terms(path: Path, languages: tuple[str, str]) -> dict[str, str]:
     from pbdmt.corpus.text import normalise
     from pbdmt.study.reading import Hints
 
-    reading = Reading(languages, Hints(), trusted=True, evaluated=True)
+    class WithoutOptions(Reading):
+        def option(self, key: str, value: object) -> str:
+            return "a copy in UTF-8 with just a term, a tab and its translation on each line"
+
+    reading = WithoutOptions(languages, Hints(), trusted=True, evaluated=True)
     terms: dict[str, str] = {}
     with at("--glossary"):
         for row in read_rows([InputFile(path, str(path))], reading):
