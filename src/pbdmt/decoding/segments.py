@@ -92,6 +92,16 @@ def _outer_single_quotes(text: str) -> tuple[int, int]:
     return first, last
 
 
+MOST_LAYERS = 3
+"""As in <p>("A sentence.")</p>."""
+_LAYERS: tuple[Callable[[str], tuple[int, int]], ...] = (
+    lambda text: (text[:2] in ("- ", "– ", "— "), 0),  # a dash before a speaker's turn
+    _outer_tags,
+    *(partial(_outer_marks, marks=marks) for marks in (_DOUBLE_QUOTES, "()", "[]")),
+    _outer_single_quotes,
+)
+
+
 def _edges(text: str, knows: Callable[[str], bool]) -> tuple[int, int]:
     """Find what a sentence is without the marks that enclose it, or it and its neighbours."""
     start, end = 0, len(text)
@@ -106,15 +116,6 @@ def _edges(text: str, knows: Callable[[str], bool]) -> tuple[int, int]:
         first, last = outer(text[start:end])
         start, end = start + first, end - last
     return start, max(start, end)
-
-
-MOST_LAYERS = 3
-_LAYERS: tuple[Callable[[str], tuple[int, int]], ...] = (
-    lambda text: (text[:2] in ("- ", "– ", "— "), 0),  # a dash before a speaker's turn
-    _outer_tags,
-    *(partial(_outer_marks, marks=marks) for marks in (_DOUBLE_QUOTES, "()", "[]")),
-    _outer_single_quotes,
-)
 
 
 def _is_foreign_symbol(character: str, knows: Callable[[str], bool]) -> bool:

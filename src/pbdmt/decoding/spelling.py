@@ -21,7 +21,8 @@ _CJK = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _NARROW_AFTER_CJK = regex.compile(rf"(?<={_CJK.pattern})([,.!?:;])(?!\.) ?")
 _QUOTE = regex.compile(f"[{OPENING_QUOTES}{CLOSING_QUOTES}]")
 FAR_RARER = 1.5
-"""A mark is replaced if its rank among the characters is this many times that of one alike."""
+"""A mark is replaced if its rank among the characters is this many times that of one alike.
+Below that, each may be its own language's. Quotes always take their commonest form."""
 FAR_EARLIER = 4
 STEM = 5
 """A word that starts or ends with a known one of so many letters is no name."""
@@ -57,18 +58,16 @@ class Spelling:
         characters = (token for token in self._vocabulary.tokens if len(token) == 1)
         return {character: rank for rank, character in enumerate(characters, 1)}
 
-    def _commonest(self, character: str, alike: str) -> str:
+    def _commonest(self, character: str, alike: str, *, if_rarer_by: float = 1) -> str:
         known = [other for other in alike if self.knows(other)]
-        if not known:
-            return character
-        best = min(known, key=lambda other: self._ranks.get(other, math.inf))
-        is_rare = self._ranks.get(character, 0) > FAR_RARER * self._ranks.get(best, math.inf)
+        best = min(known, key=lambda other: self._ranks.get(other, math.inf), default=character)
+        is_rare = self._ranks.get(character, 0) > if_rarer_by * self._ranks.get(best, math.inf)
         return best if is_rare or character not in known else character
 
     def _respell(self, character: str) -> str:
         for alike in _ALIKE:
             if character in alike:
-                character = self._commonest(character, alike)
+                character = self._commonest(character, alike, if_rarer_by=FAR_RARER)
         if self.knows(character):
             return character
         plain = _IN_PLAIN_MARKS.get(character) or unicodedata.normalize("NFKC", character)
