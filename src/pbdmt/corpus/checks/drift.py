@@ -6,7 +6,7 @@ logarithms of the source's and the target's lengths, one for each line.
 """
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +40,7 @@ LEAST_TELLING_DEVIATION = 0.15
 """Lengths say nothing where lines are single words, or where the text is sorted by length."""
 
 _LONGEST = 2**16 - 1
+_BLOCK = 2000 * WINDOW
 _Floats = NDArray[np.float32]
 
 
@@ -66,30 +67,49 @@ class LineLengths:
         """Say in words where the sides drift apart, if they do."""
         if len(self._source) < SLIP_WINDOWS * WINDOW:
             return None
-        x = _log_lengths(self._source)
-        y = _log_lengths(self._target)
+        x = _LogLengths(self._source)
+        y = _LogLengths(self._target)
         unshifted = _correlations(x, y)
         return _describe_slip(x, y, unshifted) or _describe_unrelated(x, y, unshifted)
 
 
-def _log_lengths(lengths: Sequence[int]) -> _Floats:
-    logs = np.log1p(np.array(lengths, dtype=np.float32))
-    lowest, highest = np.percentile(logs, [2, 98])
-    clipped: _Floats = logs.clip(lowest, highest)  # or one blank line would decide its window
-    return clipped
+class _LogLengths:
+    """One side's values. They are computed a block at a time, so that memory stays small."""
+
+    def __init__(self, lengths: "array[int]") -> None:
+        self._lengths = np.frombuffer(lengths, np.uint16)
+        blocks = range(0, len(lengths), _BLOCK)
+        counts = sum(
+            np.bincount(self._lengths[n : n + _BLOCK], minlength=_LONGEST + 1) for n in blocks
+        )
+        logs = np.log1p(np.arange(_LONGEST + 1, dtype=np.float32))
+        lowest, highest = logs[
+            np.cumsum(counts).searchsorted(len(lengths) * np.array([0.02, 0.98]))
+        ]
+        self._of_length: _Floats = logs.clip(
+            lowest, highest
+        )  # or a blank line would decide its window
+        self.mean = float(self._of_length @ counts) / len(lengths)
+
+    def at(self, lines: NDArray[np.int64]) -> _Floats:
+        """Lines beyond either end go round to the other."""
+        return self._of_length[self._lengths.take(lines, mode="wrap")]
+
+    def windows(self, shift: int = 0) -> Iterator[_Floats]:
+        """Yield blocks of whole windows, [windows, WINDOW], that start `shift` lines further on."""
+        end = len(self._lengths) // WINDOW * WINDOW
+        for start in range(0, end, _BLOCK):
+            yield self.at(np.arange(start, min(start + _BLOCK, end)) + shift).reshape(-1, WINDOW)
 
 
-def _windows(values: _Floats) -> _Floats:
-    """Cut values into whole windows: [lines] -> [windows, WINDOW]."""
-    return values[: len(values) // WINDOW * WINDOW].reshape(-1, WINDOW)
-
-
-def _correlations(x: _Floats, y: _Floats) -> _Floats:
-    """Return Pearson's correlation in each window."""
-    dx = _windows(x) - _windows(x).mean(1, keepdims=True)
-    dy = _windows(y) - _windows(y).mean(1, keepdims=True)
-    correlations: _Floats = (dx * dy).sum(1) / np.sqrt((dx * dx).sum(1) * (dy * dy).sum(1) + 1e-9)
-    return correlations
+def _correlations(x: _LogLengths, y: _LogLengths, shift: int = 0) -> _Floats:
+    """Return Pearson's correlation in each window, with y taken `shift` lines further on."""
+    blocks = []
+    for xs, ys in zip(x.windows(), y.windows(shift), strict=True):
+        dx = xs - xs.mean(1, keepdims=True)
+        dy = ys - ys.mean(1, keepdims=True)
+        blocks.append((dx * dy).sum(1) / np.sqrt((dx * dx).sum(1) * (dy * dy).sum(1) + 1e-9))
+    return np.concatenate(blocks)
 
 
 def _runs(flags: NDArray[np.bool_], shortest: int) -> list[range]:
@@ -99,11 +119,11 @@ def _runs(flags: NDArray[np.bool_], shortest: int) -> list[range]:
     return [run for run in runs if len(run) >= shortest]
 
 
-def _describe_slip(x: _Floats, y: _Floats, unshifted: _Floats) -> str | None:
+def _describe_slip(x: _LogLengths, y: _LogLengths, unshifted: _Floats) -> str | None:
     threshold = np.maximum(CORRELATED, unshifted + SLIP_LEAD)
     slips = []
     for shift in range(-MOST_SHIFT, MOST_SHIFT + 1):
-        fits_better = _correlations(x, np.roll(y, -shift)) > threshold
+        fits_better = _correlations(x, y, shift) > threshold
         slips += [_Slip(run.start, run.stop, shift) for run in _runs(fits_better, SLIP_WINDOWS)]
 
     spoilt_windows = sum(slip.end_window - slip.first_window for slip in slips)
@@ -119,14 +139,14 @@ def _describe_slip(x: _Floats, y: _Floats, unshifted: _Floats) -> str | None:
     )
 
 
-def _first_slipped_index(x: _Floats, y: _Floats, slip: _Slip) -> int:
+def _first_slipped_index(x: _LogLengths, y: _LogLengths, slip: _Slip) -> int:
     """Find the line before which the sides fit best as they are, and after which best shifted."""
     near = slip.first_window * WINDOW
     lines = np.arange(max(0, near - 2 * WINDOW), near + WINDOW)
-    usual_log_ratio = y.mean() - x.mean()
+    usual_log_ratio = y.mean - x.mean
 
     def misfit(shift: int) -> _Floats:
-        log_ratios = y[(lines + shift) % len(y)] - x[lines]
+        log_ratios = y.at(lines + shift) - x.at(lines)
         deviations: _Floats = np.abs(log_ratios - usual_log_ratio)
         return deviations
 
@@ -136,14 +156,15 @@ def _first_slipped_index(x: _Floats, y: _Floats, slip: _Slip) -> int:
     return int(lines[total_misfit.argmin()])
 
 
-def _lengths_are_telling(values: _Floats) -> NDArray[np.bool_]:
-    windows = _windows(values)
-    is_long: NDArray[np.bool_] = windows.mean(1) > np.log(SHORTEST_TELLING)
-    is_varied: NDArray[np.bool_] = windows.std(1) > LEAST_TELLING_DEVIATION
-    return is_long & is_varied
+def _lengths_are_telling(values: _LogLengths) -> NDArray[np.bool_]:
+    blocks = []
+    for windows in values.windows():
+        is_long = windows.mean(1) > np.log(SHORTEST_TELLING)
+        blocks.append(is_long & (windows.std(1) > LEAST_TELLING_DEVIATION))
+    return np.concatenate(blocks)
 
 
-def _describe_unrelated(x: _Floats, y: _Floats, unshifted: _Floats) -> str | None:
+def _describe_unrelated(x: _LogLengths, y: _LogLengths, unshifted: _Floats) -> str | None:
     is_telling = _lengths_are_telling(x) & _lengths_are_telling(y)
     runs = _runs(is_telling & (unshifted < UNRELATED_HIGHEST), UNRELATED_WINDOWS)
     runs = [run for run in runs if unshifted[run.start : run.stop].mean() < UNRELATED_MEAN]
