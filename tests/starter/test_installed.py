@@ -68,6 +68,7 @@ def test_an_installed_package_completes_a_study_with_no_checkout(origin, place, 
     (command,) = (line for line in output.splitlines() if "pbdmt translate" in line)
     assert "models/best" in command
     assert " is best on the development set, with " in output
-    assert call(pbdmt, *shlex.split(command)[1:-2], input="A dog.\n\n", cwd=study).count("\n") == 2
+    output = call(pbdmt, *shlex.split(command)[1:-2], input="A dog.\n\n", cwd=study)
+    assert output.partition("Check 1 of 2 lines")[0].count("\n") == 2  # any flags come last
     assert "| PBD-MT" in call(pbdmt, "run", "--config", "budget=0.01", cwd=study)
     assert not list(tmp_path.rglob("oops"))

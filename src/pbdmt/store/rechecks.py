@@ -37,10 +37,13 @@ def unchecked(plan: Plan, store: Mapping[str, Path]) -> list[Ref]:
 
 
 def _gives_the_same_files(ref: Ref, store: Mapping[str, Path]) -> bool:
+    spec = ref.spec
+    if isinstance(spec, CorpusSpec):  # the checks change no line, and its user has accepted it
+        spec = spec.with_changes(trusted=True)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         try:
-            resolve_name(ref.spec.job_kind.function)(ref.spec, store, folder)
+            resolve_name(spec.job_kind.function)(spec, store, folder)
         except PbdmtError:
             return False  # its job will say why
         results = [*folder.rglob("*.txt"), *folder.glob("overlap.json")]
