@@ -57,3 +57,9 @@ def test_misuse_is_explained(built):
         Translator.load(built.store[tiny.LM])
     with pytest.raises(PbdmtError, match="nowhere is not a model"):
         Translator.load("nowhere")
+
+
+def test_a_folder_of_transformers_is_told_how_to_be_imported(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "marian"}')
+    with pytest.raises(PbdmtError, match="`pbdmt import hf:"):
+        Translator.load(tmp_path)

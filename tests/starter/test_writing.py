@@ -156,3 +156,18 @@ def test_init_overwrites_no_study(init):
     with pytest.raises(PbdmtError, match=r"study\.yaml exists"):
         init("--train", "a", folder=".")
     assert Path("study.yaml").read_text() == "mine"
+
+
+def test_back_translation_gets_the_time_before_pbd(init):
+    given = (
+        "--train",
+        demo_tsv("a", "en", "qaa"),
+        "--monolingual",
+        "qaa",
+        demo_tsv("b", "qaa", seed=2),
+    )
+    rows = [
+        set(rows_of(init(*given, "--hours", hours, folder=f"in{hours}")[0]))
+        for hours in (0.02, 0.04, 0.06, 0.08, 0.12)
+    ]
+    assert any("Back-translation" in each and "PBD-MT" not in each for each in rows)

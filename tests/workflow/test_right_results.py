@@ -231,3 +231,8 @@ def test_the_main_objective_is_in_the_key_and_an_added_pbd_loss_has_the_studys_d
         {"objectives": {"own": {"kind": "pbd", "stack": "encoder", "teacher": "lm"}}}
     )
     assert added.objectives["own"].switched_words == model.objectives["encoder_pbd"].switched_words
+
+
+def test_a_trial_replaces_no_full_run_whose_mark_is_empty(finished):
+    (RESULTS / ".budget").write_text("")
+    assert tiny.project({"budget": 0.5}, **SETTINGS).public == RESULTS / "trials/budget-0.5"

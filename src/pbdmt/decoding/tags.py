@@ -76,7 +76,7 @@ class Tagged:
         )
 
     def _outside_placeholders(self, translation: str, places: list[int]) -> list[int]:
-        around = {}
+        around: dict[int, tuple[int, int]] = {}
         for whole in (*NUMBER.finditer(translation), *PLACEHOLDER.finditer(translation)):
             around |= dict.fromkeys(range(whole.start() + 1, whole.end()), whole.span())
         spans = (around.get(place, (place, place)) for place in places)
