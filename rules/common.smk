@@ -167,10 +167,11 @@ def inputs_of_report(wildcards):
 
 def model_and_its_texts(wildcards):
     name = wildcards.model
+    is_stale = stale.of_model(name)
     inputs = [project.store[job] for job in (name, *project.learned_texts(name))]
-    if not stale.of_model(name):
+    if not is_stale:
         inputs = inputs[:1]
-    return sources_of([project.public_model(name)], inputs, stale.of_model(name))
+    return sources_of([project.public_model(name)], inputs, is_stale)
 
 
 def stored_translation(wildcards):

@@ -191,8 +191,7 @@ def _direction(model: "Model", source: str | None, target: str | None) -> str:
     from pbdmt.corpus.languages import among
 
     directions = model.config.directions
-    usual = model.as_scored.direction if model.as_scored else None
-    for direction in sorted(directions, key=lambda direction: direction != usual):
+    for direction in sorted(directions, key=lambda direction: direction != model.usual_direction):
         asked = zip((source, target), sides(direction), strict=True)
         if all(written is None or among(written, [language]) for written, language in asked):
             return direction

@@ -16,6 +16,7 @@ from pbdmt.corpus.matching import (
     Forms,
     HeldOut,
     Learned,
+    dice,
     forms_of,
     hash64,
     leaked_rows,
@@ -63,7 +64,7 @@ class Screened(NamedTuple):
 def _similarity(first: str, second: str) -> float:
     """Dice's coefficient of their letter triples."""
     a, b = ({form[i : i + 3] for i in range(len(form) - 2)} for form in (first, second))
-    return 2 * len(a & b) / max(1, len(a) + len(b))
+    return dice(a, b)
 
 
 def _may_have_copies(rows: Iterable[Sequence[str]]) -> bool:

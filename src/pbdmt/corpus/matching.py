@@ -5,7 +5,7 @@ import re
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,11 @@ FEWEST_TELLING_LETTERS = 30
 """A shorter sentence may well recur with another number, or within another line."""
 CHANCE_OVERLAP = 0.2
 """Two samples of a text that repeats itself may have this share of their pairs in common."""
+
+
+def dice(a: Set[str], b: Set[str]) -> float:
+    """Dice's coefficient: 1 for equal sets, and 0 for sets with nothing in common."""
+    return 2 * len(a & b) / max(1, len(a) + len(b))
 
 
 class _Kept(dict[int, int | None]):

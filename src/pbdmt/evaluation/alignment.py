@@ -7,6 +7,7 @@ between then score next to nothing. They show by fitting another line's referenc
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from pbdmt.corpus.matching import dice
 from pbdmt.errors import PbdmtError
 
 NEAR_LINES = 3
@@ -34,10 +35,6 @@ def _words(line: str) -> frozenset[str]:
     return frozenset(line[i : i + 2] for i in range(len(line) - 1))
 
 
-def _similarity(a: frozenset[str], b: frozenset[str]) -> float:
-    return 2 * len(a & b) / max(1, len(a) + len(b))
-
-
 def _misplaced(lines: Sequence[str], reference: Sequence[str]) -> Iterator[tuple[int, int, float]]:
     """Yield each misplaced line's index, that of the reference which it fits, and by what lead."""
     wanted = list(map(_words, reference))
@@ -46,12 +43,12 @@ def _misplaced(lines: Sequence[str], reference: Sequence[str]) -> Iterator[tuple
         for word in words:
             lines_with[word].append(index)
     for index, words in enumerate(map(_words, lines)):
-        own = _similarity(words, wanted[index])
+        own = dice(words, wanted[index])
         if own > 0.5 or not wanted[index]:
             continue
         others = set(range(max(0, index - NEAR_LINES), min(len(wanted), index + NEAR_LINES + 1)))
         others.update(*(lines_with[word] for word in words if len(lines_with[word]) <= RARE_LINES))
-        best, other = max((_similarity(words, wanted[other]), other) for other in others)
+        best, other = max((dice(words, wanted[other]), other) for other in others)
         if best - own >= LEAD:
             yield index, other, best - own
 
@@ -64,7 +61,7 @@ def _start_of_slip(
     def fits_better(index: int) -> bool:
         words = _words(lines[index])
         there, own = (_words(reference[other]) for other in (index + distance, index))
-        return _similarity(words, there) > _similarity(words, own)
+        return dice(words, there) > dice(words, own)
 
     while min(index, index + distance) > 0 and fits_better(index - 1):
         index -= 1

@@ -117,6 +117,11 @@ class Model:
         return Decoding(length_penalty=self.config.length_penalty)
 
     @property
+    def usual_direction(self) -> str | None:
+        """The direction that it was scored in, if it records one."""
+        return self.as_scored.direction if self.as_scored else None
+
+    @property
     def translator(self) -> EncoderDecoder:
         """The network, for code that is only ever given a translation model."""
         assert isinstance(self.network, EncoderDecoder)

@@ -86,9 +86,8 @@ class _LogLengths:
         lowest, highest = logs[
             np.cumsum(counts).searchsorted(len(lengths) * np.array([0.02, 0.98]))
         ]
-        self._of_length: _Floats = logs.clip(
-            lowest, highest
-        )  # or a blank line would decide its window
+        # Unclipped, one blank line would decide its window.
+        self._of_length: _Floats = logs.clip(lowest, highest)
         self.mean = float(self._of_length @ counts) / len(lengths)
 
     def at(self, lines: NDArray[np.int64]) -> _Floats:

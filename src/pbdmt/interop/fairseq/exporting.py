@@ -43,8 +43,7 @@ def _weights(model: Model) -> dict[str, Tensor]:
 
 def export_fairseq(model: Model, folder: Path) -> None:
     """Write `model.pt`, a `dict.<language>.txt` for each side, and the segmenter's file."""
-    usual = model.as_scored.direction if model.as_scored else None
-    source, target = sides(usual or model.config.directions[0])
+    source, target = sides(model.usual_direction or model.config.directions[0])
     arguments = argparse.Namespace(
         task="translation",
         data=".",
