@@ -1,6 +1,11 @@
-"""Decoding speed on the development set: beam 5, one thread, the same weights and batch size."""
+"""Decoding speed: beam 5, one thread, the same weights and batch size.
 
+`python -m benchmarks.decoding ENGLISH GERMAN` times the lines of other files.
+"""
+
+import json
 import operator
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -20,10 +25,12 @@ from benchmarks.bench import (
     spread,
     trained,
 )
-from pbdmt.corpus.text import normalise
+from pbdmt.corpus.subwords.vocabulary import Vocabulary
+from pbdmt.corpus.text import normalise, read_lines
 from pbdmt.decoding.search import BATCH_TOKENS
 from pbdmt.decoding.translator import Translator
 from pbdmt.evaluation.metrics import Metric
+from pbdmt.hardware import tune_process
 from pbdmt.interop.ctranslate2 import export_ctranslate2
 from pbdmt.interop.fairseq.exporting import export_fairseq
 from pbdmt.interop.fairseq.tools import generate
@@ -35,8 +42,12 @@ SEARCH = Decoding(beam=5)
 SOURCE_TOKENS = BATCH_TOKENS // SEARCH.beam
 """The size of our batches, which the others are given too."""
 
+BASE = {"layers": {"encoder": 6, "decoder": 6}, "width": 512, "feed_forward": 2048, "heads": 8}
+BASE_ENTRIES = 32_000
+BASE_LINES = 20
+
 _Run = Callable[[], tuple[list[str], float]]
-"""It translates the development set, and returns the translations and the seconds they took."""
+"""It translates the lines, and returns the translations and the seconds they took."""
 
 
 def _timed(
@@ -55,9 +66,10 @@ def _with_ctranslate2(engine: ctranslate2.Translator, model: Model, lines: list[
     return [model.target.segmenter.join(result.hypotheses[0], "de") for result in results]
 
 
-def _contestants(project: Project, lines: list[str], scratch: Path) -> dict[str, _Run]:
+def _contestants(
+    project: Project, model: Model, lines: list[str], scratch: Path
+) -> dict[str, _Run]:
     """Ours are timed from text to text. fairseq's own timer covers its search alone."""
-    model = Model.load(project.store[TRANSFORMER])
     export_fairseq(model, scratch)
     export_ctranslate2(model, scratch, "int8")
     engine = ctranslate2.Translator(str(scratch), intra_threads=1)
@@ -69,17 +81,16 @@ def _contestants(project: Project, lines: list[str], scratch: Path) -> dict[str,
 
     return {
         "pbdmt": partial(_timed, Translator(model).translate, lines),
+        "exact": partial(_timed, partial(Translator(model).translate, as_is=True), lines),
         "ctranslate2": partial(_timed, partial(_with_ctranslate2, engine, model), lines),
         "fairseq": with_fairseq,
     }
 
 
-@cache
-def _race() -> dict[str, Figures]:
-    """Return the figures of our decoder and of our export, each against fairseq."""
+def _race(model: Model, lines: list[str], references: list[str]) -> dict[str, Figures]:
+    """Return the figures of our two searches and of our export, each against fairseq."""
     torch.set_num_threads(1)
     project = trained(TRANSFORMER)
-    lines, references = dev_set(project)
     outputs = {}
 
     def speed(name: str, run: _Run) -> float:
@@ -87,7 +98,7 @@ def _race() -> dict[str, Figures]:
         return len(lines) / seconds
 
     with tempfile.TemporaryDirectory() as scratch:
-        runs = _contestants(project, lines, Path(scratch))
+        runs = _contestants(project, model, lines, Path(scratch))
         speeds = in_turns({name: partial(speed, name, run) for name, run in runs.items()})
     bleu = Metric("bleu", "de", [references])
 
@@ -98,16 +109,48 @@ def _race() -> dict[str, Figures]:
             "bleu": {name: bleu.score(outputs[name]) for name in (ours, "fairseq")},
             "identical_lines": sum(map(operator.eq, outputs[ours], outputs["fairseq"])),
             "lines": len(lines),
-            "training_budget": project.plan.budget,
             "threads": 1,
         }
 
-    return {ours: against_fairseq(ours) for ours in ("pbdmt", "ctranslate2")}
+    return {ours: against_fairseq(ours) for ours in ("pbdmt", "exact", "ctranslate2")}
+
+
+def _multi30k_model() -> Model:
+    return Model.load(trained(TRANSFORMER).store[TRANSFORMER])
+
+
+@cache
+def _on_multi30k() -> dict[str, Figures]:
+    project = trained(TRANSFORMER)
+    figures = _race(_multi30k_model(), *dev_set(project))
+    return {name: each | {"training_budget": project.plan.budget} for name, each in figures.items()}
 
 
 def decode() -> Figures:
-    return _race()["pbdmt"]
+    return _on_multi30k()["pbdmt"]
+
+
+def decode_exact() -> Figures:
+    return _on_multi30k()["exact"]
 
 
 def decode_ctranslate2() -> Figures:
-    return _race()["ctranslate2"]
+    return _on_multi30k()["ctranslate2"]
+
+
+def decode_base() -> Figures:
+    """Transformer-base with random weights, which writes until the limit and leaves none to prune."""
+    small = _multi30k_model()
+    spare = (f"▁w{number}" for number in range(len(small.source), BASE_ENTRIES))
+    vocabulary = Vocabulary([*small.source.tokens, *spare], small.source.segmenter)
+    torch.manual_seed(0)
+    model = Model.new(small.config.with_changes({"network": BASE}), vocabulary, vocabulary)
+    model.network.eval()
+    lines, references = dev_set(trained(TRANSFORMER))
+    return _race(model, lines[:BASE_LINES], references[:BASE_LINES])
+
+
+if __name__ == "__main__":
+    tune_process()
+    english, german = (list(read_lines(Path(name))) for name in sys.argv[1:])
+    print(json.dumps(_race(_multi30k_model(), english, german), indent=1))

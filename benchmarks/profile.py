@@ -35,7 +35,7 @@ LABELLED: list[tuple[Any, str, str]] = [
     (layers, "attend", "attention"),
     (Layout, "split_heads", "attention"),
     (Layout, "merge_heads", "attention"),
-    (incremental, "attend", "attention"),
+    (incremental._Source, "attend", "attention"),
     (incremental._KeyValueCache, "append", "attention"),
     (incremental._KeyValueCache, "attend", "attention"),
     (incremental.IncrementalDecoder, "step", "decoder"),

@@ -29,7 +29,7 @@ fallen."""
 def _bleu(model: Model, project: Project) -> float:
     """Our decoder translates for both toolkits, since it gives fairseq-generate's output."""
     lines, references = dev_set(project, DEV)
-    translations = Translator(model).translate(lines, split=False)
+    translations = Translator(model).translate(lines, as_is=True)
     return Metric("pretokenized_bleu", "de", [references]).score(translations)
 
 

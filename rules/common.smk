@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import cache, partial
 
 from pbdmt.errors import exit_on_error
-from pbdmt.files.locations import OWN_STUDY
+from pbdmt.files.locations import DECODING, OWN_STUDY
+from pbdmt.startup import long_lived
 from pbdmt.study.base import inputs_in
 from pbdmt.study.specs import job_kinds
 from pbdmt.workflow import resources as slurm_resources
-from pbdmt.workflow.job import long_lived
 from pbdmt.workflow.liveness import LIFELINE
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.staleness import Staleness, current_report, forget_scores
@@ -168,10 +168,14 @@ def inputs_of_report(wildcards):
 def model_and_its_texts(wildcards):
     name = wildcards.model
     is_stale = stale.of_model(name)
-    inputs = [project.store[job] for job in (name, *project.learned_texts(name))]
-    if not is_stale:
-        inputs = inputs[:1]
+    jobs = [name, project.chosen_search(name), *project.learned_texts(name)] if is_stale else [name]
+    inputs = [project.store[job] for job in jobs if job]
     return sources_of([project.public_model(name)], inputs, is_stale)
+
+
+def chosen_decoding(wildcards):
+    search = project.chosen_search(wildcards.model)
+    return str(project.store[search] / DECODING) if search else ""
 
 
 def stored_translation(wildcards):

@@ -5,6 +5,7 @@ rule translate:
     """Translate all of a row's test sets."""
     input:
         models=from_store("chains"),
+        searches=from_store("searches"),
         test_sets=from_store("test_sets"),
         overlap=waited_for,
     output:

@@ -18,7 +18,8 @@ rule publish_model:
         ENVIRONMENT
     params:
         stored=lambda wildcards: project.store[wildcards.model],
-        decoding=lambda wildcards: project.as_scored.get(project.plan.keys[wildcards.model], ""),
+        decoding=lambda wildcards: project.as_scored(wildcards.model),
+        chosen=chosen_decoding,
         hashes=lambda wildcards: project.learned_files(wildcards.model),
     shell:
         # Through a link, whatever is written to the public model would change the stored one.
@@ -30,6 +31,8 @@ rule publish_model:
         cat /dev/null {params.hashes:q} >"$partial/learned.hashes"
         set -- {params.decoding:q}
         [ -z "${{1-}}" ] || printf %s "$1" >"$partial/decoding.json"
+        set -- {params.chosen:q}
+        [ -z "${{1-}}" ] || cp "$1" "$partial"
         cd {params.stored:q}
         cp -R --reflink=auto * "$partial"
         rm -rf "$final" && mv "$partial" "$final"

@@ -17,6 +17,7 @@ decoding: {length_penalty: 1.5}
 
 tables:
   methods:
+    searches: [{length_penalty: 1.0}, {length_penalty: 2.5}, {mbr: 32}]
     directions:
       es-aym:
         train: americasnlp_aym_train

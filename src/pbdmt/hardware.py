@@ -4,10 +4,11 @@ import ctypes
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
@@ -35,6 +36,9 @@ ONEDNN_KERNELS = 512
 It compiles one for each shape. This holds all that a run meets, since networks/products.py keeps
 the shapes few. A larger cache fragments the heap.
 """
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 def best_device() -> torch.device:
@@ -156,6 +160,21 @@ def one_device(placement: Placement, threads: int, share: float = 1.0) -> Iterat
         require_gpus(placement, gpus)
         tune_process(threads)
         yield
+
+
+def map_on_cores(work: Callable[[T], U], items: Sequence[T], device: torch.device) -> list[U]:
+    """Give each of torch's threads items of its own, if there are enough of them.
+
+    Operations as small as a decoder's gain less from being split among the threads.
+    """
+    threads = torch.get_num_threads()
+    if device.type != "cpu" or threads == 1 or len(items) < threads:
+        return list(map(work, items))
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return list(pool.map(work, items))
+    finally:
+        torch.set_num_threads(threads)  # or else later threads would start with one
 
 
 def _reuse_freed_memory() -> None:

@@ -44,3 +44,15 @@ def test_json_has_scores_and_flags_and_standard_error_names_the_lines(demo):
     assert foreign["flags"] == ["untranslated"]
     assert with_term["translation"].count("ZORK") == 1
     assert b"untranslated: 1, on line 3" in done.stderr
+
+
+def test_several_models_give_alternatives_as_the_python_interface_does(demo):
+    line = demo.source[0]
+    done = pbdmt("translate", demo.model, demo.model, "--nbest", "3", stdin=f"{line}\n".encode())
+    (found,) = Translator.load(demo.model).translate_in_detail([line], nbest=3)
+    assert json.loads(done.stdout)["alternatives"] == [
+        {"translation": text, "score": pytest.approx(score, abs=1e-4), "flags": flags}
+        for text, score, flags, _ in found.alternatives
+    ]
+    by_mbr = pbdmt("translate", demo.model, "--mbr", "8", "--top-k", "3", stdin=line.encode())
+    assert by_mbr.stdout.decode() == f"{demo.reference[0]}\n"

@@ -14,4 +14,4 @@ def test_ctc_merges_repeats_and_then_drops_blanks(whole, monkeypatch):
     monkeypatch.setattr(
         ctc, "likeliest_tokens", lambda *_, **__: (torch.zeros(len(path)), torch.tensor(path))
     )
-    assert [each.tokens for each in ctc.ctc_best_path(model, source)] == [[20, 20, 21]]
+    assert [each.tokens for (each,) in ctc.ctc_best_path(model, source)] == [[20, 20, 21]]

@@ -13,14 +13,14 @@ from pbdmt.networks.packing import Packed
 
 @pytest.mark.parametrize("variant", VARIANTS)
 @torch.no_grad()
-def test_cached_steps_give_the_logits_of_teacher_forcing(variant):
+def test_cached_steps_give_the_distributions_of_teacher_forcing(variant):
     network = jittered(EncoderDecoder(tiny.network(**variant), 30))
     source, targets = Packed.of(tiny.sentences([5, 2, 9])), tiny.sentences([6, 6, 6], seed=1)
     states = network.decode(Packed.of(targets), network.encode(source)).output
     decoder, steps = IncrementalDecoder(network, source), []
     for tokens in torch.tensor([[EOS, *target[:-1]] for target in targets]).T:
         steps.append(decoder.step(tokens))
-        decoder.select(torch.arange(3))
     torch.testing.assert_close(
-        torch.stack(steps, 1).flatten(0, 1), states @ network.embedding("output").T
+        torch.stack(steps, 1).flatten(0, 1)[:, :30],
+        (states @ network.embedding("output").T).log_softmax(1),
     )

@@ -38,7 +38,7 @@ def test_mask_predict_is_the_algorithm_written_plainly(whole):
             candidates.append((np.mean(scores), words))
         expected.append(max(candidates)[1])
     found = mask_predict(model, batch.source, tag, Decoding(beam=3, iterations=4))
-    assert [each.tokens for each in found] == expected
+    assert [candidates[0].tokens for candidates in found] == expected
 
 
 def test_the_number_of_masks_falls_linearly_but_never_to_zero():

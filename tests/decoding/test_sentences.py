@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 import regex
 import tiny
+import torch
 
 from pbdmt import Translator
 from pbdmt.corpus.marking import mark_text
@@ -52,7 +53,7 @@ def network(monkeypatch, tmp_path):
 
     def of_text(_, lines, *__):
         network.read += lines
-        return [Scored(network.writes(line), network.score) for line in lines]
+        return [[Scored(network.writes(line), network.score)] for line in lines]
 
     def translator(*, is_taught=True, pairs=PAIRS):
         known = vocabulary(tmp_path, pairs, is_taught=is_taught)
@@ -60,7 +61,12 @@ def network(monkeypatch, tmp_path):
             network=tiny.network(), languages=("en", "ro"), directions=("en-ro",), decodes_by="beam"
         )
         model = SimpleNamespace(
-            source=known, target=known, config=config, decoding=Decoding(), as_scored=None
+            source=known,
+            target=known,
+            config=config,
+            decoding=Decoding(),
+            usual_direction=None,
+            device=torch.device("cpu"),
         )
         return Translator(model)
 

@@ -44,3 +44,4 @@ def test_its_settings_are_inits(plan):
         assert merged(study["language_model"], task["language_model"]) == recipe.language_model()
         assert study["distillation"] == recipe.distillation()
         assert study["decoding"] == recipe.decoding()
+        assert study["tables"]["methods"]["searches"] == recipe.searches()

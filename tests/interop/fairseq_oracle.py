@@ -1,8 +1,8 @@
 """Runs in fairseq's environment: `python fairseq_oracle.py FOLDER...`.
 
 Each folder has `request.json`. If that has arguments, fairseq builds a model with random weights
-and saves it as `model.pt`. fairseq then loads `model.pt`, and leaves its logits and its beam
-search's output in `answer.pt`.
+and saves it as `model.pt`. fairseq then loads `model.pt`, and leaves in `answer.pt` its logits, its
+n-best lists alone and with the request's `partner`, and that ensemble's scores of the targets.
 """
 
 import json
@@ -14,6 +14,7 @@ from fairseq import checkpoint_utils, options, tasks
 from fairseq.data.data_utils import collate_tokens
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.sequence_generator import SequenceGenerator
+from fairseq.sequence_scorer import SequenceScorer
 from fairseq.trainer import Trainer
 
 
@@ -44,8 +45,8 @@ def create(folder, arguments):
 
 @torch.no_grad()
 def answer(folder, request):
-    (model,), _, task = checkpoint_utils.load_model_ensemble_and_task(
-        [str(folder / "model.pt")], arg_overrides={"data": str(folder)}
+    (model, *others), _, task = checkpoint_utils.load_model_ensemble_and_task(
+        [str(folder / "model.pt"), request["partner"]], arg_overrides={"data": str(folder)}
     )
     sources, targets = (
         [torch.tensor(ids) for ids in request[side]] for side in ("sources", "targets")
@@ -55,16 +56,32 @@ def answer(folder, request):
         "src_lengths": torch.tensor(list(map(len, sources))),
     }
     shifted = collate_tokens(targets, 1, 2, move_eos_to_beginning=True)
+    for other in others:
+        other.eval()
     logits = model.eval()(**source, prev_output_tokens=shifted)[0][shifted != 1]
-    outputs = []
-    for beam, penalty in request["searches"]:
-        search = SequenceGenerator(
-            [model], task.target_dictionary, beam, max_len_b=request["limit"], len_penalty=penalty
-        )
-        outputs.append(
-            [found[0]["tokens"][:-1].tolist() for found in search({"net_input": source})]
-        )
-    torch.save({"logits": logits, "outputs": outputs}, folder / "answer.pt")
+    outputs = {}
+    for name, models in {"alone": [model], "ensemble": [model, *others]}.items():
+        outputs[name] = []
+        for beam, penalty in request["searches"]:
+            search = SequenceGenerator(
+                models,
+                task.target_dictionary,
+                beam,
+                max_len_b=request["limit"],
+                len_penalty=penalty,
+            )
+            lists = [
+                [(h["tokens"][:-1].tolist(), h["positional_scores"].mean().item()) for h in found]
+                for found in search({"net_input": source})
+            ]
+            outputs[name].append(lists)
+    scorer = SequenceScorer(task.target_dictionary)
+    batch = {
+        "net_input": {**source, "prev_output_tokens": shifted},
+        "target": collate_tokens(targets, 1),
+    }
+    scores = [found[0]["score"].item() for found in scorer.generate([model, *others], batch)]
+    torch.save({"logits": logits, "outputs": outputs, "scores": scores}, folder / "answer.pt")
 
 
 for folder in map(Path, sys.argv[1:]):

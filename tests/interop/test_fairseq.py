@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import tiny
 import torch
+from decoding.helpers import decoder_of, nbest
 from typer.testing import CliRunner
 
 from pbdmt import Translator
@@ -17,8 +18,7 @@ from pbdmt.corpus.sources.fairseq_data import read_binarised, read_dictionary, w
 from pbdmt.corpus.subwords.segmenters import Spaces
 from pbdmt.corpus.subwords.vocabulary import PAD, SPECIALS, Vocabulary
 from pbdmt.corpus.text import read_lines
-from pbdmt.decoding.beam import beam_search
-from pbdmt.decoding.incremental import IncrementalDecoder
+from pbdmt.decoding.beam import forced_scores
 from pbdmt.interop.fairseq.tools import Fairseq, generate
 from pbdmt.networks.packing import Packed
 from pbdmt.networks.stored import Model, ModelConfig
@@ -84,21 +84,23 @@ def exchanged(tmp_path_factory):
             directions=("en-de",),
             decodes_by="beam",
         )
-        model = Model.new(
-            config, Vocabulary(tokens(30), Spaces()), Vocabulary(tokens(size), Spaces())
-        )
-        for weight in model.network.parameters():
-            weight.data += 0.1 * torch.randn_like(weight)
-        model.network.embedding("output").data[2] *= 2
-        (ours := root / f"{name}.export.model").mkdir()
-        model.save(ours)
-        pbdmt("export", ours, root / f"{name}.export", "--format", "fairseq")
-        (root / f"{name}.export/request.json").write_text(json.dumps({**REQUEST, "arguments": []}))
+        for role in ("export", "partner"):
+            model = Model.new(
+                config, Vocabulary(tokens(30), Spaces()), Vocabulary(tokens(size), Spaces())
+            )
+            for weight in model.network.parameters():
+                weight.data += 0.1 * torch.randn_like(weight)
+            model.network.embedding("output").data[2] *= 2
+            (ours := root / f"{name}.{role}.model").mkdir()
+            model.save(ours)
+            pbdmt("export", ours, root / f"{name}.{role}", "--format", "fairseq")
+        request = {**REQUEST, "partner": str(root / f"{name}.partner/model.pt")}
+        (root / f"{name}.export/request.json").write_text(json.dumps({**request, "arguments": []}))
         (theirs := root / f"{name}.import").mkdir()
         write_dictionary(theirs / "dict.en.txt", tokens(30))
         write_dictionary(theirs / "dict.de.txt", tokens(size))
         (theirs / "request.json").write_text(
-            json.dumps({**REQUEST, "arguments": f"{SIZES} {arguments}".split()})
+            json.dumps({**request, "arguments": f"{SIZES} {arguments}".split()})
         )
     command = [
         ENVIRONMENT / "bin/python",
@@ -140,11 +142,18 @@ def test_logits_and_beam_search_agree(exchanged, case, way):
     torch.testing.assert_close(
         states @ network.embedding("output").T, answer["logits"], atol=1e-4, rtol=0
     )
-    limits = torch.full([len(REQUEST["sources"])], REQUEST["limit"])
-    for (beam, penalty), theirs in zip(REQUEST["searches"], answer["outputs"], strict=True):
-        settings = Decoding(beam=beam, length_penalty=penalty)
-        ours = beam_search(IncrementalDecoder(network, source), limits, settings, [PAD])
-        assert [each.tokens for each in ours] == theirs
+    limits = [REQUEST["limit"]] * len(REQUEST["sources"])
+    ensemble = [network, Model.load(exchanged / f"{case}.partner.model").network]
+    for name, networks in {"alone": [network], "ensemble": ensemble}.items():
+        for (beam, penalty), lists in zip(
+            REQUEST["searches"], answer["outputs"][name], strict=True
+        ):
+            settings = Decoding(beam=beam, length_penalty=penalty)
+            found = nbest(networks, REQUEST["sources"], limits, settings, [PAD])
+            for ours, theirs in zip(found, lists, strict=True):
+                assert ours == [(ids, pytest.approx(score, abs=1e-4)) for ids, score in theirs]
+    scores = forced_scores(decoder_of(ensemble, REQUEST["sources"]), REQUEST["targets"])
+    assert scores == pytest.approx(answer["scores"], abs=1e-4)
 
 
 def test_fairseq_generate_translates_our_trained_model_as_we_do(demo):
@@ -158,7 +167,7 @@ def test_fairseq_generate_translates_our_trained_model_as_we_do(demo):
         Path(),
         max_tokens=500,
     )
-    assert theirs == Translator.load(demo.model).translate(demo.source)
+    assert theirs == Translator.load(demo.model, exact=True).translate(demo.source)
 
 
 @pytest.mark.parametrize(("segmented", "words"), [("▁a ▁re d ▁car", 3), ("a re@@ d car", 70_000)])
@@ -206,5 +215,5 @@ def test_the_fairseq_row_runs_in_the_dag():
     theirs = read_lines(
         Path("results/tiny/translations/fairseq_check/transformer-fairseq-/test.en-qaa.seed1.txt")
     )
-    imported = Translator.load("results/tiny/models/transformer-fairseq-en-qaa")
+    imported = Translator.load("results/tiny/models/transformer-fairseq-en-qaa", exact=True)
     assert imported.translate(source, beam=2) == list(theirs)

@@ -41,8 +41,8 @@ def our_logits(model, sources, targets, languages):
 def our_ids(model, line, languages, beam=1):
     """The ids that we decode for a line, without tag and end mark."""
     ids = model.source.encode(line, languages[0])
-    ((output, _),) = Search(model).of_ids([ids], *languages, Decoding(beam=beam))
-    return output
+    (found,) = Search(model).of_ids([ids], *languages, Decoding(beam=beam))
+    return found[0].tokens
 
 
 def our_limit(inputs):

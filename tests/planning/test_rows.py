@@ -259,3 +259,30 @@ def test_null_leaves_out_a_row_that_the_extended_study_tunes_or_adds():
     for table, system in dropped.items():
         assert system not in [row.system for row in planned[table].rows]
     assert len(planned["triangular"].rows) == 5
+
+
+def ensemble_plan(row, **study):
+    rows = {"Wide": {"like": "Transformer", "study": {"vocabulary": {"size": 170}}}, "Both": row}
+    return tiny.project(rows=rows, **study).plan
+
+
+@pytest.mark.parametrize("shared_teachers", [False, True])
+def test_an_ensemble_joins_its_rows_models_at_each_seed(shared_teachers):
+    row = {"ensemble": ["Transformer", "PBD-MT"], "decoding": {"mbr": 4}, "seeds": [1, 2]}
+    plan = ensemble_plan(row, shared_teachers=shared_teachers)
+    spec = plan.specs["ablation.both.en-qaa.seed2"]
+    assert spec.chains["en-qaa"][0].models == ("transformer-en-qaa.seed2", "pbd-mt-en-qaa.seed2")
+    assert spec.decoding.mbr == 4
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"ensemble": ["Transformer", "Wide"]}, "their vocabularies differ"),
+        ({"ensemble": ["Transformer", "Both"]}, "unknown row"),
+        ({"ensemble": ["Transformer", "PBD-MT"], "with": {"seed": 2}}, "takes only"),
+    ],
+)
+def test_an_ensemble_that_cannot_be_is_refused_before_any_training(row, cause):
+    with pytest.raises(PbdmtError, match=cause):
+        ensemble_plan(row)

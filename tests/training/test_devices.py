@@ -66,9 +66,21 @@ def test_a_gpu_computes_what_a_cpu_does(whole, name):
     if name != "lm":
         models = (Model.load(whole.store[name], torch.device(d)) for d in ("cuda", "cpu"))
         outputs = [
-            Translator(m).translate(["The dog waits."], source="en", target="qaa") for m in models
+            Translator(m, exact=True).translate(["The dog waits."], source="en", target="qaa")
+            for m in models
         ]
         assert outputs[0] == outputs[1]
+
+
+@pytest.mark.gpu
+@needs_gpu
+def test_a_gpu_decodes_in_16_bits_nearly_as_in_32(demo):
+    fast, exact = (Translator.load(demo.model, exact=each) for each in (False, True))
+    assert fast.score(demo.source, demo.reference) == pytest.approx(
+        exact.score(demo.source, demo.reference), abs=0.02
+    )
+    same = map(str.__eq__, fast.translate(demo.source), exact.translate(demo.source))
+    assert sum(same) > 0.95 * len(demo.source)
 
 
 @pytest.mark.gpu

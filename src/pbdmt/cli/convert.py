@@ -11,6 +11,7 @@ from typer import Argument, Option
 from pbdmt.cli.grouping import SEPARATOR
 from pbdmt.errors import PbdmtError, at, listed
 from pbdmt.files.checksums import sha256
+from pbdmt.files.locations import MEMBERS
 from pbdmt.files.versioned import write_json
 from pbdmt.files.writing import atomic, write_text
 from pbdmt.study.base import Language, Settings, sides
@@ -243,6 +244,18 @@ def export(
     _require_new(out)
     loaded = Model.load(model)
     _require_exportable(model, loaded.config)
+    if (model / MEMBERS).exists():
+        print(
+            f"{model} is an ensemble. Only the model at its top is exported, which is the best of "
+            f"them alone. The others are in {model / MEMBERS}.",
+            file=sys.stderr,
+        )
+    if loaded.decoding.draws:
+        print(
+            f"It was scored with {loaded.decoding.label}. The export uses beam search, and so may "
+            "score lower.",
+            file=sys.stderr,
+        )
     if loaded.source.origin:
         print(loaded.source.origin.notice(), file=sys.stderr)
     if kind is Format.transformers:

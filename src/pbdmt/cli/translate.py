@@ -7,12 +7,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from pbdmt.corpus.charsets import decode_lines, utf8_blocks, with_line_feeds
 from pbdmt.errors import PbdmtError, at, listed
+from pbdmt.startup import long_lived
+
+if TYPE_CHECKING:
+    from pbdmt.decoding.sentences import Translation
 
 READ_BYTES = 2**18
 LINES_NAMED = 5
@@ -78,8 +82,16 @@ class _Flagged:
             print(f"  {flag}: {count:,}, on line {first}", file=sys.stderr)
 
 
+def _in_detail(found: "Translation") -> dict[str, object]:
+    fields = found._asdict()
+    alternatives = [_in_detail(each) for each in fields.pop("alternatives")]
+    return fields | {"alternatives": alternatives} if alternatives else fields
+
+
 def translate(
-    model: Annotated[Path, Argument(help="A model's folder.")],
+    models: Annotated[
+        list[Path], Argument(help="A model's folder. Several of one vocabulary are an ensemble.")
+    ],
     source: Annotated[str | None, Option("--from", help="The input's language.")] = None,
     target: Annotated[str | None, Option("--to", help="The output's language.")] = None,
     beam: Annotated[
@@ -89,6 +101,21 @@ def translate(
         float | None, Option(help="Higher values favour longer output. By default, the model's.")
     ] = None,
     iterations: Annotated[int | None, Option(help="The passes of a Mask-Predict model.")] = None,
+    nbest: Annotated[
+        int | None, Option(help="Give up to so many alternatives. It implies --json.")
+    ] = None,
+    mbr: Annotated[
+        int | None, Option(help="Take the best of so many samples by chrF; 0 is beam search.")
+    ] = None,
+    sample: Annotated[bool, Option("--sample", help="Draw each translation at random.")] = False,
+    top_k: Annotated[
+        int | None, Option(help="Sample from the likeliest so many tokens; 0 is all. Usually 10.")
+    ] = None,
+    temperature: Annotated[float | None, Option(help="Lower values give safer samples.")] = None,
+    seed: Annotated[int | None, Option(help="Another number gives other samples.")] = None,
+    exact: Annotated[
+        bool, Option("--exact", help="Search just as fairseq does, in fp32, which is slower.")
+    ] = False,
     split: Annotated[bool, Option(help="Translate a line's sentences one by one.")] = True,
     glossary: Annotated[
         Path | None, Option(help="A table of terms and the translations that they must get.")
@@ -101,11 +128,12 @@ def translate(
     ] = False,
 ) -> None:
     """Translate standard input to standard output, line for line."""
-    from pbdmt.decoding.translator import Translator
-    from pbdmt.hardware import tune_process
+    with long_lived():
+        from pbdmt.decoding.translator import Translator
+        from pbdmt.hardware import tune_process
 
-    tune_process()
-    translator = Translator.load(model)
+        tune_process()
+        translator = Translator.load(*models, exact=exact)
     languages = translator.direction(source, target)
     translate_lines = partial(
         translator.translate_in_detail,
@@ -114,6 +142,12 @@ def translate(
         beam=beam,
         length_penalty=length_penalty,
         iterations=iterations,
+        nbest=nbest,
+        mbr=mbr,
+        sample=sample or None,
+        top_k=top_k,
+        temperature=temperature,
+        seed=seed,
         split=split,
         glossary=_terms(glossary, languages) if glossary else None,
         as_is=as_is,
@@ -124,7 +158,9 @@ def translate(
     for raw_lines in _lines_as_they_arrive(sys.stdin.fileno()):
         lines = decode_lines(raw_lines, "standard input", first=lines_done + 1)
         for number, each in enumerate(translate_lines(lines), lines_done + 1):
-            line = json.dumps(each._asdict(), ensure_ascii=False) if as_json else each.translation
+            line = each.translation
+            if as_json or nbest:
+                line = json.dumps(_in_detail(each), ensure_ascii=False)
             sys.stdout.buffer.write(f"{line}\n".encode())
             flagged.add(number, each.flags)
         sys.stdout.buffer.flush()

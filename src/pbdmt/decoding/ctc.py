@@ -14,8 +14,8 @@ def collapse(path: list[int], blank: int) -> list[int]:
     return [token for token, _ in groupby(path) if token != blank]
 
 
-def ctc_best_path(model: Model, source: Packed) -> list[Hypothesis]:
-    """Return each sentence's translation, from the likeliest token in each of its slots."""
+def ctc_best_path(model: Model, source: Packed) -> list[list[Hypothesis]]:
+    """Return each sentence's one translation, from the likeliest token in each of its slots."""
     network = model.translator
     blank = model.target.special(BLANK)
     encoded = network.encode(source)
@@ -24,4 +24,4 @@ def ctc_best_path(model: Model, source: Packed) -> list[Hypothesis]:
     log_p, tokens = likeliest_tokens(model, h, allowed=blank)
     paths = slots.grid(tokens, padding=blank).tolist()
     scores = (slots.grid(log_p).sum(1).cpu() / slots.lengths).tolist()
-    return [Hypothesis(collapse(path, blank), s) for path, s in zip(paths, scores, strict=True)]
+    return [[Hypothesis(collapse(path, blank), s)] for path, s in zip(paths, scores, strict=True)]

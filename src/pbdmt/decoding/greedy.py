@@ -17,10 +17,11 @@ def likeliest_tokens(model: Model, h: Tensor, allowed: int | None = None) -> tup
     """
     banned = [token for token in (*model.target.reserved, EOS) if token != allowed]
     embedding = model.translator.embedding("output")
+    exact = torch.promote_types(h.dtype, torch.float32)
     log_probabilities = []
     tokens = []
     for states in h.split(ROWS_AT_ONCE):
-        log_p = (states @ embedding.T).log_softmax(1)  # [rows, V]
+        log_p = (states @ embedding.T).log_softmax(1, dtype=exact)  # [rows, V]
         log_p[:, banned] = -torch.inf
         best = log_p.max(1)
         log_probabilities.append(best.values)

@@ -17,10 +17,11 @@ from pbdmt.corpus.text import (
 )
 from pbdmt.decoding.search import LINES_SORTED_TOGETHER
 from pbdmt.decoding.translator import Translator
-from pbdmt.files.locations import Inputs
-from pbdmt.files.versioned import write_json
+from pbdmt.files.locations import DECODING, Inputs
+from pbdmt.files.versioned import read_json, write_json
 from pbdmt.hardware import best_device, describe_run, stopwatch_for
 from pbdmt.study.base import sides
+from pbdmt.study.model_settings import AsScored, Decoding
 from pbdmt.study.specs.translations import Hop, TranslatedCorpusSpec, TranslationSpec
 
 TIMED_ALONE = 100
@@ -56,21 +57,27 @@ def translate_test_sets(spec: TranslationSpec, inputs: Inputs, out: Path) -> Non
     """Translate each test set with one model, or with a chain of them through a pivot language."""
     load = cache(Translator.load)
 
-    def translate(chain: Sequence[Hop], lines: Sequence[str]) -> list[str]:
+    def translate(chain: Sequence[Hop], settings: Decoding, lines: Sequence[str]) -> list[str]:
         for hop in chain:
-            translator = load(inputs[hop.model])
-            lines = translator.translate_segments(lines, *sides(hop.direction), spec.decoding)
+            translator = load(*(inputs[model] for model in hop.models))
+            lines = translator.translate_segments(lines, *sides(hop.direction), settings)
         return list(lines)
 
     latencies = {}
     for chain_key, chain in spec.chains.items():
         direction = chain[0].direction
+        settings = spec.decoding
+        if chain_key in spec.searches:
+            settings = AsScored.parse(
+                read_json(inputs[spec.searches[chain_key]] / DECODING)
+            ).decoding
+        by_chain = partial(translate, chain, settings)
         for name, corpus in spec.test_sets[chain_key].items():
             lines = _source_lines(inputs[corpus], direction)
             if spec.timed:
-                output, latencies[name] = _translate_and_time(partial(translate, chain), lines)
+                output, latencies[name] = _translate_and_time(by_chain, lines)
             else:
-                output = translate(chain, lines)
+                output = by_chain(lines)
             path = out / spec.file(chain_key, name)
             path.parent.mkdir(exist_ok=True)
             write_lines(path, output)
@@ -95,5 +102,6 @@ def translate_corpus(spec: TranslatedCorpusSpec, inputs: Inputs, out: Path) -> N
             translations = translator.translate_segments(chunk, source, target, spec.decoding)
             yield from zip(chunk, translations, strict=True)
 
+    dtype = torch.float16 if device.type == "cuda" else torch.float32
     write_aligned([text_file(out, source), text_file(out, target)], pairs(shard))
-    write_json(out / "provenance.json", describe_run(device, torch.float32, watch.seconds))
+    write_json(out / "provenance.json", describe_run(device, dtype, watch.seconds))

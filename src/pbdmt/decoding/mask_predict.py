@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from pbdmt.corpus.subwords.vocabulary import EOS, MASK
+from pbdmt.corpus.text import chunks
 from pbdmt.decoding.greedy import likeliest_tokens
 from pbdmt.decoding.hypothesis import Hypothesis
 from pbdmt.networks.encoder_decoder import EncoderDecoder
@@ -48,8 +49,8 @@ def _least_sure(log_p: Tensor, layout: Layout, counts: Tensor) -> Tensor:
 
 def mask_predict(
     model: Model, source: Packed, tag: int | None, settings: Decoding
-) -> list[Hypothesis]:
-    """Return each sentence's best candidate, without its tag and end mark."""
+) -> list[list[Hypothesis]]:
+    """Return each sentence's candidates, the best first, without their tags and end marks."""
     network = model.translator
     mask = model.target.special(MASK)
     first_word = 0 if tag is None else 1
@@ -57,7 +58,7 @@ def mask_predict(
 
     encoded = network.encode(source)
     lengths = _likeliest_lengths(network, encoded, special_tokens + 1, settings.beam)
-    sentences, beam = lengths.shape
+    _, beam = lengths.shape
     lengths = lengths.flatten()  # [B * K]
     word_counts = lengths - special_tokens
     layout = Layout(lengths.cpu(), model.device)
@@ -69,7 +70,8 @@ def mask_predict(
         tokens[layout.positions == 0] = tag
     is_word = tokens == mask
     # Special tokens count as infinitely sure, so that they are never masked.
-    log_p = torch.where(is_word, -torch.inf, torch.inf).to(encoded.output.dtype)  # [N]
+    exact = torch.promote_types(encoded.output.dtype, torch.float32)
+    log_p = torch.where(is_word, -torch.inf, torch.inf).to(exact)  # [N]
 
     for iteration in range(settings.iterations):
         masked = _least_sure(log_p, layout, masks_at(word_counts, iteration, settings.iterations))
@@ -77,10 +79,9 @@ def mask_predict(
         log_p[masked], tokens[masked] = likeliest_tokens(model, h[masked])
 
     mean_log_p = layout.grid(log_p.masked_fill(~is_word, 0)).sum(1) / word_counts  # [B * K]
-    first_candidates = torch.arange(sentences, device=model.device) * beam
-    best = first_candidates + mean_log_p.view(sentences, beam).argmax(1)
-    outputs = (each[best].tolist() for each in (layout.grid(tokens), lengths, mean_log_p))
-    return [
+    outputs = (each.tolist() for each in (layout.grid(tokens), lengths, mean_log_p))
+    candidates = [
         Hypothesis(output[first_word : length - 1], score)
         for output, length, score in zip(*outputs, strict=True)
     ]
+    return [sorted(each, key=lambda found: -found.score) for each in chunks(candidates, beam)]

@@ -7,7 +7,7 @@ placeholders as they are, and with names in their place that it is known to copy
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import filterfalse, islice
@@ -20,7 +20,7 @@ from pbdmt.corpus.words import MARKERS, NUMBER, WORD, numbers_in
 from pbdmt.decoding.case import Case
 from pbdmt.decoding.flags import LOW_SCORE, flags_of
 from pbdmt.decoding.protected import PLACEHOLDER, SLOT, Glossary, Slots, with_missing, with_slots
-from pbdmt.decoding.search import Scored, Search
+from pbdmt.decoding.search import Scored, Search, at_rank
 from pbdmt.decoding.spelling import Spelling
 from pbdmt.study.model_settings import Decoding
 
@@ -40,6 +40,8 @@ class Translation(NamedTuple):
     """The mean log-probability of its tokens. A line with nothing to translate has none."""
     flags: list[str]
     """The reasons for which a reader should check it."""
+    alternatives: Sequence["Translation"] = ()
+    """The n-best list, if one was asked for. It starts with this translation."""
 
 
 class _Attempt(NamedTuple):
@@ -60,6 +62,8 @@ class _Sentence:
     """The slots of the glossary's terms."""
     flags: list[str] = field(default_factory=list)
     attempts: list[_Attempt] = field(default_factory=list)
+    read: str = ""
+    """What the network reads of it, without the slots."""
 
 
 class SentenceTranslator:
@@ -75,15 +79,21 @@ class SentenceTranslator:
         knows_markers = all(each.characters.issuperset(MARKERS) for each in vocabularies)
         self._is_taught = knows_markers and bool(self.source.words and self._target.words)
 
-    def _by_the_network(self, texts: Iterable[str], settings: Decoding) -> dict[str, Scored]:
+    def _by_the_network(
+        self, texts: Iterable[str], settings: Decoding, nbest: int = 1
+    ) -> dict[str, list[Scored]]:
         batches: dict[bool, list[str]] = {}
         for text in dict.fromkeys(texts):
             batches.setdefault(bool(_MARKER.search(text)), []).append(text)
-        found: dict[str, Scored] = {}
+        found: dict[str, list[Scored]] = {}
         for batch in batches.values():
-            outputs = self._search.of_text(batch, *self._languages, settings)
+            outputs = self._search.of_text(batch, *self._languages, settings, nbest)
             found.update(zip(batch, outputs, strict=True))
         return found
+
+    def _is_low(self, score: float, settings: Decoding) -> bool:
+        """A sample's score is often low by chance, and tells nothing."""
+        return score < self._low_score and not settings.draws
 
     # Before the network
 
@@ -129,7 +139,7 @@ class SentenceTranslator:
         names = (word for word in capitalised if not self.source.usual_case(word).islower())
         alone = {name: f"{name}." for name in islice(names, NAMES_TRIED)}
         found = self._by_the_network(alone.values(), Decoding(beam=1))
-        return [name for name in alone if name in WORD.findall(found[alone[name]].text)]
+        return [name for name in alone if name in WORD.findall(found[alone[name]][0].text)]
 
     def _attempts(self, text: str, slots: Slots) -> Iterator[_Attempt]:
         present = SLOT.findall(text)
@@ -156,6 +166,7 @@ class SentenceTranslator:
             text = sentence.case.usual(slots.joining_neighbours(sentence.text))
             sentence.text = self.source.with_known_marks(text)
             sentence.attempts = list(self._attempts(sentence.text, slots))
+            sentence.read = SLOT.sub("", sentence.text)
         return sentence
 
     # After it
@@ -174,13 +185,16 @@ class SentenceTranslator:
         right, wrong = iter(lost), set(invented)
         return NUMBER.sub(lambda found: next(right) if found[0] in wrong else found[0], translation)
 
-    def _finished(self, sentence: _Sentence, found: dict[str, Scored]) -> Translation:
-        if not sentence.attempts:
+    def _finished(
+        self, sentence: _Sentence, found: list[Scored], settings: Decoding
+    ) -> Translation:
+        """`found` has the network's output for each of the sentence's attempts."""
+        if not found:
             return Translation(sentence.slots.filled(sentence.text), None, sentence.flags)
         present = set(SLOT.findall(sentence.text))
         outcomes = [
-            Scored(with_slots(found[given].text, stand_ins), found[given].score)
-            for given, stand_ins in sentence.attempts
+            Scored(with_slots(output.text, attempt.stand_ins), output.score)
+            for attempt, output in zip(sentence.attempts, found, strict=True)
         ]
         text, score = max(outcomes, key=lambda outcome: len(present.intersection(outcome.text)))
         missing = present.difference(text)
@@ -189,29 +203,45 @@ class SentenceTranslator:
         text = sentence.case.restored(" ".join(_MARKER.sub("", text).split()), self._target)
         if missing:
             text = with_missing(text, sentence.text, missing)
-            sentence.flags.append("inserted")
         starts_with_term = text[:1] in sentence.terms and sentence.source[0].isupper()
         text = sentence.slots.filled(text)
         if starts_with_term:
             text = self._target.capitalised(text)
-        read = SLOT.sub("", sentence.text)
-        flags = flags_of(sentence.source, read, text, score < self._low_score, self.source)
-        return Translation(text, score, [*sentence.flags, *flags])
+        is_low = self._is_low(score, settings)
+        flags = flags_of(sentence.source, sentence.read, text, is_low, self.source)
+        return Translation(text, score, [*sentence.flags, *["inserted"] * bool(missing), *flags])
 
     def __call__(
-        self, sources: Iterable[str], settings: Decoding, glossary: Glossary, lacking: Counter[str]
-    ) -> dict[str, Translation]:
-        """Translate each, and count in `lacking` the characters that the model does not know."""
+        self,
+        sources: Iterable[str],
+        settings: Decoding,
+        nbest: int,
+        glossary: Glossary,
+        lacking: Counter[str],
+    ) -> dict[str, list[Translation]]:
+        """Give each its n-best list, and count in `lacking` the characters that the model lacks."""
         sentences = [self._prepared(source, glossary) for source in dict.fromkeys(sources)]
-        for sentence in sentences:
-            read = SLOT.sub("", sentence.text) if sentence.attempts else ""
-            lacking.update(filterfalse(self.source.knows, read))
         given = (attempt.given for sentence in sentences for attempt in sentence.attempts)
-        found = self._by_the_network(given, settings)
-        return {sentence.source: self._finished(sentence, found) for sentence in sentences}
+        found = self._by_the_network(given, settings, nbest)
+        translations = {}
+        for sentence in sentences:
+            lacking.update(filterfalse(self.source.knows, sentence.read))
+            lists = [found[attempt.given] for attempt in sentence.attempts]
+            translations[sentence.source] = [
+                self._finished(sentence, [at_rank(each, rank) for each in lists], settings)
+                for rank in range(max(map(len, lists), default=1))
+            ]
+        return translations
 
-    def as_they_are(self, lines: list[str], settings: Decoding) -> Iterator[Translation]:
-        found = self._search.of_text(lines, *self._languages, settings)
-        for line, (text, score) in zip(lines, found, strict=True):
-            flags = flags_of(line, line, text, score < self._low_score, self.source)
-            yield Translation(text, score if text else None, list(flags))
+    def _as_it_is(self, line: str, output: Scored, settings: Decoding) -> Translation:
+        flags = flags_of(line, line, output.text, self._is_low(output.score, settings), self.source)
+        return Translation(output.text, output.score if output.text else None, list(flags))
+
+    def as_they_are(
+        self, lines: list[str], settings: Decoding, nbest: int
+    ) -> list[list[Translation]]:
+        found = self._search.of_text(lines, *self._languages, settings, nbest)
+        return [
+            [self._as_it_is(line, output, settings) for output in outputs]
+            for line, outputs in zip(lines, found, strict=True)
+        ]

@@ -17,7 +17,7 @@ Facts = dict[str, dict[str, Any]]
 """By spec name: its `stage`, its `key`, and whichever of `_FACT_FILES` it wrote. In a run's facts,
 `only_tried` says whether the job did no more than help to choose settings."""
 
-_FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency", "tuning")
+_FACT_FILES = ("counts", "overlap", "metrics", "provenance", "latency", "tuning", "searches")
 
 
 def stored_facts(store: Inputs, refs: Collection[Ref]) -> Facts:

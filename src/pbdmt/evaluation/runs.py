@@ -32,6 +32,11 @@ class RowRun:
     def trials(self) -> list[dict[str, Any]]:
         return trials_in(self.made_from)
 
+    @property
+    def searches(self) -> list[dict[str, Any]]:
+        """For each direction whose search was chosen, those that were `tried`."""
+        return [job["searches"] for job in self.made_from.values() if "searches" in job]
+
     def _jobs_but_trials(self) -> list[dict[str, Any]]:
         return [job for job in self.made_from.values() if not job["only_tried"]]
 
@@ -56,7 +61,7 @@ class RowRun:
 
     @property
     def precisions(self) -> set[tuple[str, str]]:
-        """The make of device and the number type of each training. Decoding is always in fp32."""
+        """The make of device and the number type of each training."""
         return {
             (job["provenance"]["hardware"], job["provenance"]["precision"])
             for job in self.made_from.values()
@@ -74,7 +79,7 @@ class RowRun:
         if row is None:  # it is recorded, and the study no longer has it
             return []
         keys = [row.key(column) for column in columns] or list(row.chains)
-        names = {row.chains[key][-1].model for key in keys if row.chains.get(key)}
+        names = {name for key in keys if row.chains.get(key) for name in row.chains[key][-1].models}
         return [
             job
             for name, job in self.made_from.items()
@@ -177,7 +182,12 @@ def leaked_lines(table: Table, runs: Iterable[RowRun]) -> dict[Column, set[int]]
 
 def _at_first_seed(row: Row, translation: Ref) -> TranslationSpec:
     spec = translation.spec_as(TranslationSpec, "translation")
-    return spec.with_changes(chains={key: row.chains[key] for key in spec.chains}, test_sets={})
+    chains = {key: row.chains[key] for key in spec.chains}
+    searches = {
+        key: Ref(search, search.spec.with_changes(hop=chains[key][0]))
+        for key, search in spec.searches.items()
+    }
+    return spec.with_changes(chains=chains, searches=searches, test_sets={})
 
 
 def recipes_served_by(row: Row, translation: Ref) -> list[str]:

@@ -16,6 +16,8 @@ LEARNED = "learned.hashes"
 """A file of a cleaned text, and of a published model: 8 bytes for each sentence."""
 DECODING = "decoding.json"
 """A file of a published model, with the direction and the search that it was scored with."""
+MEMBERS = "members"
+"""A folder within a model that is an ensemble, with a folder for each further model."""
 PROGRESS = "progress.json"
 """A file in a model's resume folder, which `pbdmt status` and the progress bars read."""
 

@@ -7,9 +7,10 @@ from pkgutil import resolve_name
 from typing import Any
 
 from pbdmt.files.writing import atomic
+from pbdmt.startup import long_lived
 from pbdmt.store.lineage import note_sizes
 from pbdmt.store.rechecks import mark_as_checked
-from pbdmt.workflow.job import Job, long_lived, running
+from pbdmt.workflow.job import Job, running
 
 
 def _device_of(job: Job) -> AbstractContextManager[None]:

@@ -43,7 +43,7 @@ def with_data_checked(table: Table) -> Table:
     for row in table.rows:
         kinds_used = set()
         for direction, chain in row.chains.items():
-            ancestors = ancestry(hop.model for hop in chain)  # an outside system has none
+            ancestors = ancestry(model for hop in chain for model in hop.models)
             with at(f"tables.{table.name}: {row.system}"):
                 _check_withheld(table, direction, ancestors)
             for kind, texts in table.kinds_of_data.items():
@@ -55,7 +55,7 @@ def with_data_checked(table: Table) -> Table:
 
 def with_seen_text(table: Table) -> Table:
     """Note the development sets of its models, and what their parents from outside learned."""
-    models = [hop.model for row in table.rows for hop in row.hops]
+    models = [model for row in table.rows for model in row.models]
     specs = [model.spec for model in models if isinstance(model.spec, ModelSpec)]
     dev_sets = [data.text for spec in specs for data in spec.dev if data.text]
     overlap = table.overlap.spec.with_changes(learned=learned_by_parents(ancestry(models)))

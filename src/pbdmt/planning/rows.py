@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from pbdmt.errors import PbdmtError, at, unknown
 from pbdmt.experiments.named_specs import Specs, patched
+from pbdmt.planning.ensembles import decodes_left_to_right, with_members
 from pbdmt.planning.outside_rows import outside_row
 from pbdmt.planning.own_claims import with_own_claims
 from pbdmt.planning.patches import corpora_in, row_of_patched_study, tuned_model
@@ -23,7 +24,9 @@ def _can_be_judged(claim: Claim, table: Table, systems: Collection[str]) -> bool
 
 def _check_existing_row(system: str, settings: RowSettings | None, rows: Collection[str]) -> None:
     if system not in rows:
-        raise PbdmtError(f"{unknown('row', system, rows)} A new row needs `like` or `files`.")
+        raise PbdmtError(
+            f"{unknown('row', system, rows)} A new row needs `like`, `ensemble` or `files`."
+        )
     if settings and settings.changes:
         raise PbdmtError("`with` is for new rows. Change this one under `models`.")
     if settings and settings.train:
@@ -87,11 +90,19 @@ def _with_new_row(specs: Specs, table: Table, system: str, settings: RowSettings
         remark = f"{system} is an outside system, whose training text is not known."
         return _with_remark(table, remark, system).with_changes(rows=(*table.rows, row))
 
+    if settings.ensemble:
+        if settings.model_fields_set - {"ensemble", "decoding", "seeds"}:
+            raise PbdmtError("a row with `ensemble` takes only `decoding` and `seeds`.")
+        row = Row(system=system, chains={}, ensemble=settings.ensemble, own_slug=slug)
+        return table.with_changes(rows=(*table.rows, row))
+
     if settings.like not in rows:
         raise unknown("row", settings.like, rows)
     like = rows[settings.like]
     if like.files:
         raise PbdmtError(f"{like.system} has only files, and no model to copy.")
+    if like.ensemble:
+        raise PbdmtError(f"{like.system} has no model of its own to copy. Use `ensemble`.")
     patching_keys = [key for key in ("study", "train") if getattr(settings, key) is not None]
     if patching_keys:
         original = like
@@ -107,7 +118,12 @@ def _with_new_row(specs: Specs, table: Table, system: str, settings: RowSettings
 
 
 def _settled(
-    specs: Specs, row: Row, settings: RowSettings, seeds: tuple[int, ...], decoding: Decoding
+    specs: Specs,
+    table: Table,
+    row: Row,
+    settings: RowSettings,
+    seeds: tuple[int, ...],
+    decoding: Decoding,
 ) -> Row:
     """Give a row its trials, its seeds and its decoding."""
     for *_, last_hop in filter(None, row.chains.values()):
@@ -117,6 +133,8 @@ def _settled(
             )
     values = row.tune if settings.tune is None else settings.tune
     chains = dict(row.chains)
+    if values and row.ensemble:
+        raise PbdmtError("tune: an ensemble trains nothing. Tune the rows that it joins.")
     if values:
         for chain_key, (*earlier_hops, last_hop) in row.chains.items():
             with at("tune"):
@@ -127,7 +145,13 @@ def _settled(
         seeds = row.seeds or (1,)
     with at("decoding"):
         decoding = decoding.with_changes(settings.decoding)
-    return row.with_changes(chains=chains, seeds=seeds, decoding=decoding)
+        if decoding.draws and not all(map(decodes_left_to_right, row.models)):
+            raise PbdmtError("only our own left-to-right search can sample.")
+    searches: list[Decoding] = []
+    if not settings.decoding:  # a row's own search is the one that it gets
+        searches = [decoding.with_changes(changes) for changes in table.searches]
+    searches = [search for search in dict.fromkeys(searches) if search != decoding]
+    return row.with_changes(chains=chains, seeds=seeds, decoding=decoding, searches=tuple(searches))
 
 
 def with_rows(specs: Specs, table: Table, seeds: tuple[int, ...]) -> Table:
@@ -136,18 +160,19 @@ def with_rows(specs: Specs, table: Table, seeds: tuple[int, ...]) -> Table:
     asked = table_settings.rows
     for system, settings in asked.items():
         with at(f"tables.{table.name}.rows.{system}"):
-            if settings and (settings.like is not None or settings.files is not None):
+            if settings and (settings.like is not None or settings.files or settings.ensemble):
                 table = _with_new_row(specs, table, system, settings)
             else:
                 _check_existing_row(system, settings, [row.system for row in table.rows])
 
     decoding = table_settings.decoding or specs.study.decoding
-    rows = {}
+    rows: dict[str, Row] = {}
     for row in table.rows:
         settings = asked.get(row.system, RowSettings())
         if settings is not None:  # or else the study leaves this row out
             with at(f"tables.{table.name}.rows.{row.system}"):
-                rows[row.system] = _settled(specs, row, settings, seeds, decoding)
+                joined = with_members(row, rows) if row.ensemble else row
+                rows[row.system] = _settled(specs, table, joined, settings, seeds, decoding)
     with at(f"tables.{table.name}.quoted"):
         quoted = _places_of(table_settings.quoted, list(rows))
     rows = {system: row for system, row in rows.items() if system not in quoted}
@@ -158,6 +183,11 @@ def with_rows(specs: Specs, table: Table, seeds: tuple[int, ...]) -> Table:
     changed = _rows_of_changed_studies(asked)
     if changed:
         remarks.append(f"These rows depart from the study's settings: {'; '.join(changed)}.")
+    for system, row in rows.items():
+        if row.ensemble:
+            remarks.append(f"{system} joins the models of these rows: {'; '.join(row.ensemble)}.")
+    if any(row.searches for row in rows.values()):
+        remarks.append("Each model's search is chosen on the development set.")
     searching_otherwise = [system for system, row in rows.items() if row.decoding != decoding]
     if searching_otherwise:
         remarks.append(f"These rows have their own decoding: {'; '.join(searching_otherwise)}.")

@@ -61,6 +61,6 @@ class Seeding:
         if not self.shares_teachers:
             return with_inputs(row.chains, partial(self._throughout, seed=seed))
         return {
-            key: (*earlier_hops, last_hop.with_changes(model=_alone(last_hop.model, seed)))
+            key: (*earlier_hops, with_inputs(last_hop, partial(_alone, seed=seed)))
             for key, (*earlier_hops, last_hop) in row.chains.items()
         }

@@ -9,7 +9,7 @@ from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.scores import ScoreSpec, scores_of
 from pbdmt.study.specs.text import OverlapSpec
 from pbdmt.study.specs.translations import OutsideTranslationSpec, TranslationSpec
-from pbdmt.study.specs.winners import WinnerSpec
+from pbdmt.study.specs.winners import SearchSpec, WinnerSpec
 from pbdmt.study.tables import Row, Table
 
 
@@ -25,6 +25,20 @@ def _outside_translations(table: Table, row: Row) -> Iterator[Ref]:
             yield Ref(row.translation(table.name, column.key, seed), spec)
 
 
+def _search(table: Table, row: Row, seed: int, direction: str, seeding: Seeding) -> Ref | None:
+    """The choice of a model's search. A row may lack the direction, or need two translations."""
+    chain = seeding.chains(row, seed).get(direction, ())
+    if direction not in table.chooses_on or len(chain) != 1:
+        return None
+    spec = SearchSpec(
+        hop=chain[0],
+        dev=table.chooses_on[direction],
+        decodings=(row.decoding, *row.searches),
+        learned=table.overlap.spec_as(OverlapSpec, "overlap").learned,
+    )
+    return Ref(f"{table.name}.{row.slug}.{direction}.seed{seed}.search", spec)
+
+
 def _translations(table: Table, row: Row, seeding: Seeding) -> Iterator[Ref]:
     if row.files:
         yield from _outside_translations(table, row)
@@ -37,10 +51,14 @@ def _translations(table: Table, row: Row, seeding: Seeding) -> Iterator[Ref]:
         chains = seeding.chains(row, seed)
         for keys in jobs:
             model = chains[keys[0]][-1].model.spec
+            searches = {
+                key: _search(table, row, seed, key, seeding) for key in keys if row.searches
+            }
             spec = TranslationSpec(
                 chains={key: chains[key] for key in keys},
                 test_sets={key: test_sets[key] for key in keys},
                 decoding=row.decoding,
+                searches={key: search for key, search in searches.items() if search},
                 timed=table.timed,
                 toolkit=model.toolkit if isinstance(model, ModelSpec) else "pbdmt",
             )
@@ -50,20 +68,16 @@ def _translations(table: Table, row: Row, seeding: Seeding) -> Iterator[Ref]:
 def _winners(table: Table, seeding: Seeding) -> Iterator[Ref]:
     """Yield the choice among the rows' models, each at its first seed."""
     for direction, name in table.winners.items():
-        # A row may lack the direction, or need two translations.
-        rows = [row for row in table.rows if len(row.chains.get(direction, ())) == 1]
-        if not rows:
+        of_rows = {r.system: _search(table, r, r.seeds[0], direction, seeding) for r in table.rows}
+        searches = {system: search for system, search in of_rows.items() if search}
+        if not searches:
             raise PbdmtError(f"tables.{table.name}.rows leaves no model of {direction} to choose.")
-        usual = rows[0].decoding
+        hops = [search.spec_as(SearchSpec, "search").hop for search in searches.values()]
         spec = WinnerSpec(
-            labels=tuple(row.system for row in rows),
-            models=tuple(seeding.chains(row, row.seeds[0])[direction][0].model for row in rows),
-            direction=direction,
-            dev=table.chooses_on[direction],
-            decoding=usual,
-            own_decodings={row.system: row.decoding for row in rows if row.decoding != usual},
+            labels=tuple(searches),
+            searches=tuple(searches.values()),
+            models=tuple(dict.fromkeys(model for hop in hops for model in hop.models)),
             seed_spread=table.seed_spread,
-            learned=table.overlap.spec_as(OverlapSpec, "overlap").learned,
         )
         yield Ref(name, spec)
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from pbdmt.evaluation.facts import unseeded
 from pbdmt.evaluation.runs import RowRun
-from pbdmt.reporting.tables import Grid
+from pbdmt.reporting.tables import Grid, signed
 from pbdmt.study.choosing import deciding_metric
 from pbdmt.study.tables import Table
 
@@ -55,6 +55,24 @@ def trials_grid(table: Table, runs: Sequence[RowRun]) -> Grid | None:
             loss = f"{trial['loss']:.3f}"
             rows.append([owner, trial["label"], *scores, loss, _yes_or_blank(trial["chosen"])])
     return Grid(["trials", "settings", *metrics.values(), "log-loss", "chosen"], rows)
+
+
+def searches_grid(runs: Sequence[RowRun]) -> Grid | None:
+    """Each model's chosen search at its first seed, and in brackets its gain over the usual one."""
+    first_runs = {run.system: run for run in reversed(runs)}
+    rows = []
+    for run in (run for run in runs if run is first_runs[run.system]):
+        for searches in run.searches:
+            usual = searches["tried"][0]
+            (chosen,) = (each for each in searches["tried"] if each["chosen"])
+            owner = f"{run.system}, {searches['direction']}" if run.searches[1:] else run.system
+            figures = [
+                f"{chosen[name]:.{decimals}f} ({signed(chosen[name] - usual[name], decimals)})"
+                for name, decimals in (("bleu", 1), ("chrf", 1), ("length_ratio", 2))
+            ]
+            rows.append([owner, chosen["label"], *figures])
+    header = ["searches", "chosen", "development BLEU (gain)", "chrF", "length ratio"]
+    return Grid(header, rows) if rows else None
 
 
 UNITS = {"cpu": "core-min", "gpu": "GPU-min"}

@@ -84,7 +84,7 @@ def _facts_without_trials(report: Report) -> Facts:
     trials = {trial["model"] for trial in trials_in(report.facts)}
     for scored in report.tables:
         for row in scored.table.rows:
-            trials -= {hop.model for hop in row.hops}
+            trials -= set(row.models)
     return {name: job for name, job in report.facts.items() if name not in trials}
 
 

@@ -21,6 +21,7 @@ from pbdmt.reporting.asides import (
     describe_compute,
     hardware_warnings,
     mean_minutes,
+    searches_grid,
     trials_grid,
 )
 from pbdmt.reporting.tables import Cell, Grid, Number, best_cells, signed
@@ -225,7 +226,7 @@ class ScoredTable:
             header=[scorer.label, *frame.columns],
             rows=rows,
             groups={number: column.test_set for number, column in enumerate(self.columns, 1)},
-            best=self._best_cells(metric),
+            best=self._best_cells(metric) if scorer.has_a_best else set(),
             significant=self._significant_cells(metric),
         )
 
@@ -242,7 +243,8 @@ class ScoredTable:
 
     @property
     def asides(self) -> list[Grid]:
-        return [grid for grid in (data_use_grid(self.table), self.trials) if grid]
+        grids = data_use_grid(self.table), self.trials, searches_grid(self.runs)
+        return [grid for grid in grids if grid]
 
     @property
     def grids(self) -> list[Grid]:

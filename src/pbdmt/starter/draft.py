@@ -177,6 +177,7 @@ class Draft:
             language_model=language_model,
             distillation=recipe.distillation(),
             decoding=recipe.decoding(),
+            searches=recipe.searches(),
             task=self._task(recipe, direction, train),
             dropped=dropped,
         )

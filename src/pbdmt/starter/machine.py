@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections.abc import Iterable
 
 import torch
 
@@ -12,13 +13,14 @@ from pbdmt.networks.encoder_decoder import EncoderDecoder
 from pbdmt.networks.packing import Packed
 from pbdmt.objectives.output_loss import cross_entropy
 from pbdmt.study.base import Ref
+from pbdmt.study.model_settings import Decoding
 from pbdmt.study.plan import Plan, distinct
 from pbdmt.study.scheduling import training_threads, urgencies
 from pbdmt.study.specs import costs
 from pbdmt.study.specs.base import Spec
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.translations import TranslationSpec
-from pbdmt.study.specs.winners import WinnerSpec
+from pbdmt.study.specs.winners import SearchSpec
 from pbdmt.training.optimiser import Optimiser
 
 SECONDS_TO_START = 2
@@ -35,13 +37,18 @@ def transformer_of(plan: Plan) -> ModelSpec:
     return hop.model.spec_as(ModelSpec, "model")
 
 
-def _sets_decoded(spec: Spec) -> int:
+def _sets_by(searches: Iterable[Decoding]) -> float:
+    """Count what these searches cost, in sets that the usual beam decodes."""
+    return sum((search.mbr or search.beam) / Decoding().beam for search in searches)
+
+
+def _sets_decoded(spec: Spec) -> float:
     if isinstance(spec, ModelSpec):
         return spec.training.validations
+    if isinstance(spec, SearchSpec):
+        return len(spec.hop.models) * _sets_by(spec.decodings)
     if isinstance(spec, TranslationSpec):
-        return 1
-    if isinstance(spec, WinnerSpec):
-        return len(spec.models)
+        return sum(len(hop.models) for chain in spec.chains.values() for hop in chain)
     return 0
 
 

@@ -12,6 +12,8 @@ CACHED_ENTRIES = 64
 DEEPEST_DISTILLED_LAYER = 4
 MOST_BACK_TRANSLATIONS_A_PAIR = 5
 SMALL_TEXT_LENGTH_PENALTY = 1.5
+LENGTH_PENALTIES = (1.0, 1.5, 2.5)
+MBR_SAMPLES = 32
 SMALL_TEXT_SUBWORD_DROPOUT = 0.1
 PUBLIC_FINETUNING = {
     "optimiser": "adamw",
@@ -69,6 +71,14 @@ class Recipe:
     def decoding(self) -> _Settings:
         """A model of a small text writes too little, which a higher penalty makes up for."""
         return {"length_penalty": SMALL_TEXT_LENGTH_PENALTY if self.pairs.is_small else 1.0}
+
+    def searches(self) -> list[_Settings]:
+        """What each model tries on the development set. Only a weak one gains from MBR."""
+        usual = self.decoding()["length_penalty"]
+        searches: list[_Settings] = [
+            {"length_penalty": penalty} for penalty in LENGTH_PENALTIES if penalty != usual
+        ]
+        return [*searches, {"mbr": MBR_SAMPLES}] if self.pairs.is_small else searches
 
     def finetuning(self, width: int, *, is_public: bool = False) -> _Settings:
         """Finetuning takes half the steps and half the learning rate of the pairs alone.

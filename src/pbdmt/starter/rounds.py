@@ -86,6 +86,7 @@ class EarlierRound:
         task |= {role: self._task[role] for role in ("dev", "test")}
         own_rows = {system: row for system, row in methods.get("rows", {}).items() if row}
         rows = new["tables"]["methods"].get("rows", {}) | own_rows
+        methods.setdefault("searches", new["tables"]["methods"]["searches"])
         methods |= {"directions": {self.direction: task}, "rows": rows}
         study["tables"] = study["tables"] | {"methods": methods}
         return yaml.safe_dump(

@@ -188,15 +188,45 @@ class Training(Settings):
         return self.with_changes({"steps": steps, "warmup": warmup})
 
 
-class Decoding(Settings):
-    """Beam search and Mask-Predict. CTC takes each slot's best token, and has no setting."""
+MOST_HYPOTHESES = 1000
 
-    beam: int = Field(default=5, ge=1, le=1000)
+
+class Decoding(Settings):
+    """Beam search, sampling and Mask-Predict. CTC takes each slot's best token, and has no setting."""
+
+    beam: int = Field(default=5, ge=1, le=MOST_HYPOTHESES)
     """Hypotheses kept; 1 is greedy search. In Mask-Predict, the lengths tried."""
     length_penalty: float = Field(default=1.0, ge=-10, le=10)
     """A finished hypothesis scores its log-probability over its length to this power."""
     iterations: int = Field(default=10, ge=1, le=1000)
     """Mask-Predict's passes over the output."""
+    beam_threshold: PositiveFloat | None = None
+    """Beam search drops a hypothesis whose log-probability is this far below the best one's, which
+    is faster. By default it drops none, and is fairseq's search."""
+    sample: bool = False
+    """Draw the translation at random, in place of searching for it."""
+    mbr: int = Field(default=0, ge=0, le=MOST_HYPOTHESES)
+    """Minimum Bayes risk decoding: draw so many samples, and take the one with the highest mean
+    chrF against them all. With 0 it is not used."""
+    top_k: NonNegativeInt = 10
+    """A sample's tokens are drawn from the likeliest so many. 0 allows all."""
+    temperature: float = Field(default=1.0, ge=0.01, le=100)
+    """In sampling, the log-probabilities are divided by this."""
+    seed: NonNegativeInt = 1
+    """A sentence's samples follow from this number and the sentence."""
+
+    @property
+    def draws(self) -> bool:
+        return self.sample or self.mbr > 0
+
+    @property
+    def label(self) -> str:
+        if not self.draws:
+            return f"beam {self.beam}, length penalty {self.length_penalty:g}"
+        label = f"MBR of {self.mbr} samples" if self.mbr else "a sample"
+        if self.top_k:
+            label += f" from the top {self.top_k}"
+        return label if self.temperature == 1 else f"{label}, temperature {self.temperature:g}"
 
 
 class AsScored(Settings):

@@ -19,7 +19,7 @@ def urgencies(plan: Plan) -> dict[str, float]:
     The key of each job of such a table gets a number between 0 and 1, and higher runs sooner.
     """
     needs_of_rows = [
-        ancestry(hop.model for hop in chain)
+        ancestry(model for hop in chain for model in hop.models)
         for table in plan.tables.values()
         if table.chooses_on
         for row in table.rows

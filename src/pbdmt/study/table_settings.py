@@ -85,6 +85,8 @@ class RowSettings(Settings):
     files: RowFiles | None = None
     """In place of `like`, an outside system's output: a file, or a list of one for each seed. A
     table of several columns takes them by test set, direction or `<test set>.<direction>`."""
+    ensemble: Annotated[tuple[str, ...], Field(min_length=2)] | None = None
+    """In place of `like`, rows whose models decode together. They need the same vocabulary."""
     decoding: dict[str, Any] = {}
     """How this row's search differs from the table's: any of the keys under `decoding`."""
     seeds: Seeds | None = None

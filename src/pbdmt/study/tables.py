@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pbdmt.errors import unknown
 from pbdmt.study.base import Candidates, Ref, Settings, Source, sides, slug
@@ -90,6 +90,10 @@ class Row(Settings):
     seeds: tuple[int, ...] = ()
     """Filled in by planning, like `decoding`. Its chains are those of seed 1."""
     decoding: Decoding = Decoding()
+    searches: tuple[Decoding, ...] = ()
+    """Others to try beside `decoding`, on the development set."""
+    ensemble: tuple[str, ...] = ()
+    """The rows whose models it joins. Planning fills in its chains, once theirs are tuned."""
     own_slug: str | None = None
     """For a name whose letters are too many, not ASCII, or those of another row."""
 
@@ -103,9 +107,13 @@ class Row(Settings):
         return [hop for chain in self.chains.values() for hop in chain]
 
     @property
+    def models(self) -> list[Ref]:
+        return [model for hop in self.hops for model in hop.models]
+
+    @property
     def is_trained_here(self) -> bool:
         """Whether it has seeds of ours. A model or a file from outside has none."""
-        return not self.files and all(isinstance(hop.model.spec, ModelSpec) for hop in self.hops)
+        return not self.files and all(isinstance(model.spec, ModelSpec) for model in self.models)
 
     @property
     def unified(self) -> bool:
@@ -113,7 +121,7 @@ class Row(Settings):
         if len(self.chains) < 2:
             return False
         hops = self.hops
-        has_one_model = len({hop.model for hop in hops}) == 1
+        has_one_model = len(set(self.models)) == 1
         has_one_hop_a_direction = [hop.direction for hop in hops] == list(self.chains)
         return has_one_model and has_one_hop_a_direction
 
@@ -205,6 +213,8 @@ class Table(Settings):
     """The development sets of its rows' models. Filled in by planning."""
     chooses_on: dict[str, Ref] = {}
     """For each direction whose best model is wanted, the development set that decides."""
+    searches: tuple[dict[str, Any], ...] = ()
+    """Changes to `decoding` that each model of those directions tries there."""
     groups: dict[Column, tuple[Column, ...]] = {}
     """Means that are shown in place of the columns."""
     compound_split: bool = False

@@ -16,6 +16,7 @@ from pbdmt.decoding.flags import LOW_SHARE
 from pbdmt.decoding.search import Search
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.files.locations import Inputs
+from pbdmt.hardware import autocast, matmul_type
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import Forward, LossFunction
@@ -100,7 +101,9 @@ class Validator:
     def _loss(self) -> float:
         """Return the main objective's loss per token."""
         batches = every_batch(self._examples, self._batch_tokens)
-        losses = [self._main_objective(Forward(self.model, batch)) for batch in batches]
+        device = self.model.device
+        with autocast(device, matmul_type("auto" if device.type == "cuda" else "fp32", device)):
+            losses = [self._main_objective(Forward(self.model, batch)) for batch in batches]
         total = sum(float(loss.total) for loss in losses)
         tokens = sum(loss.tokens for loss in losses)
         return total / max(1, tokens)
@@ -111,7 +114,7 @@ class Validator:
         confidences = []
         scores: dict[str, list[float]] = {"bleu": [], "chrf": []}
         for source, target, lines, references in self._texts:
-            found = search.of_text(lines, source, target, Decoding(beam=1))
+            found = [best for (best,) in search.of_text(lines, source, target, Decoding(beam=1))]
             translations = [each.text for each in found]
             confidences += [each.score for each in found]
             for metric, of_sets in scores.items():
@@ -126,7 +129,7 @@ class Validator:
 
     @torch.no_grad()
     def __call__(self) -> dict[str, float]:
-        """Validate in fp32, whatever the precision of training."""
+        """A CPU validates in fp32 and a GPU in 16 bits, whatever the precision of training."""
         self.model.network.eval()
         torch.manual_seed(0)  # so that an objective draws the same masks every time
         figures = {"loss": self._loss()}

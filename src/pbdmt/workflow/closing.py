@@ -30,7 +30,7 @@ def _development_scores(
     scores = {}
     for row in table.rows:
         chain = row.chains.get(row.key(column), ())
-        if len(chain) != 1:
+        if len(chain) != 1 or chain[0].joined:
             continue
         model = project.public_model(chain[0].model)
         metrics_file = project.store[chain[0].model] / "metrics.json"
@@ -76,6 +76,14 @@ def describe_winners(project: Project) -> list[str]:
             winner = choice["winner"]
             score = f"{choice['scores'][winner]:.1f} {scorer_named(choice['metric']).label}"
             lines.append(f"For {direction}, {winner} is best on the development set, with {score}.")
+            figures = choice["figures"][winner]
+            lines.append(
+                "Its BLEU there is {bleu:.1f} and its chrF {chrf:.1f}, and it writes "
+                "{length_ratio:.0%} of the reference's characters.".format(**figures)
+            )
+            if "members" in choice:
+                alone = project.public_model(choice["members"][0])
+                lines.append(f"An export takes only the best of its models, which is {alone}.")
             lines += map(_describe_lead, choice["leads"])
             if "reverse" in choice:
                 source, target = sides(direction)

@@ -1,6 +1,5 @@
 """What every script starts with: logging, clear errors, and the plan."""
 
-import gc
 import logging
 import signal
 import sys
@@ -14,6 +13,7 @@ from pbdmt.errors import PbdmtError, describe
 from pbdmt.files.locations import Inputs
 from pbdmt.files.locks import lock_bytes
 from pbdmt.provenance import commit
+from pbdmt.startup import long_lived
 from pbdmt.study.base import Ref
 from pbdmt.workflow.liveness import hold_store
 from pbdmt.workflow.project import Project
@@ -26,20 +26,6 @@ _marks.propagate = False
 STARTED = "started"
 ENDED_WELL = "ended without an error"
 """A log's first and last line. By them, and by its lock, `pbdmt status` tells a job's state."""
-
-
-@contextmanager
-def long_lived() -> Iterator[None]:
-    """For making what lasts as long as the job, such as imports and the plan.
-
-    Collecting garbage among those would take a third of a job's start, and find none.
-    """
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _log_to(handler: logging.Handler, line_format: str) -> None:

@@ -125,12 +125,16 @@ class Staleness:
                 remove(resume)
 
     def of_model(self, name: str) -> bool:
-        will_run = self.any_will_run([self._project.plan.named[name]])
-        if will_run or is_another_model(self._project, name):
+        project = self._project
+        search = project.chosen_search(name)
+        will_run = self.any_will_run(filter(None, [project.plan.named[name], search]))
+        if will_run or is_another_model(project, name):
             return True
-        public = self._project.public_model(name)
+        public = project.public_model(name)
         decoding = public / DECODING
-        as_scored = self._project.as_scored.get(self._project.plan.keys[name])
+        as_scored = project.as_scored(name)
+        if search:
+            as_scored = (project.store[search] / DECODING).read_text()
         is_decoded_otherwise = as_scored and (
             not decoding.exists() or decoding.read_text() != as_scored
         )

@@ -2,10 +2,8 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 
 from pbdmt.files.locations import LEARNED
@@ -93,21 +91,31 @@ class Targets(Paths):
         return self.tables([target]) + figure
 
     @cached_property
-    def as_scored(self) -> dict[str, str]:
-        """By a model's key, the text of its `decoding.json`: how its first row translates."""
-        decodings: dict[str, Decoding] = {}
-        directions = defaultdict(set)
+    def _first_translations(self) -> dict[str, tuple[Decoding | Ref, set[str]]]:
+        """By a model's key: its first row's search or the job that chooses it, and its directions."""
+        found: dict[str, tuple[Decoding | Ref, set[str]]] = {}
         for ref in self.plan.of_kind(TranslationSpec):
             spec = ref.spec_as(TranslationSpec, "translation")
-            for hop in chain.from_iterable(spec.chains.values()):
-                decodings.setdefault(hop.model.key, spec.decoding)
-                directions[hop.model.key].add(hop.direction)
-        texts = {}
-        for key, decoding in decodings.items():
-            direction = directions[key].pop() if len(directions[key]) == 1 else None
-            content = AsScored(decoding=decoding, direction=direction).model_dump()
-            texts[key] = json.dumps({"format_version": 1, **content})
-        return texts
+            for chain_key, chain in spec.chains.items():
+                search = spec.searches.get(chain_key, spec.decoding)
+                for hop in (hop for hop in chain if not hop.joined):
+                    _, directions = found.setdefault(hop.model.key, (search, set()))
+                    directions.add(hop.direction)
+        return found
+
+    def chosen_search(self, model: str) -> Ref | None:
+        """The job that writes a model's `decoding.json`, if one does."""
+        search, _ = self._first_translations.get(self.plan.keys[model], (None, ()))
+        return search if isinstance(search, Ref) else None
+
+    def as_scored(self, model: str) -> str:
+        """The text of any other model's `decoding.json`, if a table translates with it."""
+        search, directions = self._first_translations.get(self.plan.keys[model], (None, set()))
+        if not isinstance(search, Decoding):
+            return ""
+        direction = next(iter(directions)) if len(directions) == 1 else None
+        content = AsScored(decoding=search, direction=direction).model_dump()
+        return json.dumps({"format_version": 1, **content})
 
     def learned_texts(self, model: str) -> list[Ref]:
         """The cleaned texts that a model owes something to, the nearest first, up to a limit."""

@@ -213,7 +213,7 @@ def test_right_to_left_reverses_the_target_alone_and_turns_it_back(trained, monk
     assert source == [tag, 20, 21, 22, EOS, tag, EOS, tag, 23, EOS]
     assert target == [tag, 22, 21, 20, EOS, tag, EOS, tag, 23, EOS]
     written = model.target.encode("A dog sees.", "en")[-2::-1]
-    monkeypatch.setattr("pbdmt.decoding.search.beam_search", lambda *_: [(written, 0.0)])
+    monkeypatch.setattr("pbdmt.decoding.search.beam_search", lambda *_: [[(written, 0.0)]])
     assert Translator(model).translate(["a"]) == ["A dog sees."]
 
 

@@ -1,23 +1,28 @@
 """The table `methods`: its rows, the row that combines them, and its best model."""
 
 import contextlib
+import filecmp
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import sacrebleu
 import tiny
 
 from pbdmt import Translator
+from pbdmt.cli.convert import Format, export
 from pbdmt.corpus.subwords.token_store import Sentences
 from pbdmt.corpus.subwords.vocabulary import UNK
-from pbdmt.corpus.text import read_lines
+from pbdmt.corpus.text import read_lines, write_lines
 from pbdmt.errors import PbdmtError
 from pbdmt.evaluation.runs import finished_runs
 from pbdmt.files.versioned import read_json, write_json
+from pbdmt.jobs.winner import choose_model
 from pbdmt.networks.stored import Model
 from pbdmt.reporting.asides import trials_grid
 from pbdmt.study.choosing import Choice
+from pbdmt.study.model_settings import Decoding
 from pbdmt.study.scheduling import urgencies
 from pbdmt.training.loop import train
 
@@ -46,6 +51,10 @@ def systems(project):
     return [row.system for row in project.plan.tables["methods"].rows]
 
 
+def row_of(plan, system):
+    return next(row for row in plan.tables["methods"].rows if row.system == system)
+
+
 @pytest.fixture(scope="module")
 def everything(tmp_path_factory):
     with contextlib.chdir(tmp_path_factory.mktemp("methods")):
@@ -64,7 +73,7 @@ def everything(tmp_path_factory):
     ],
 )
 def test_the_rows_are_those_that_the_data_allows(task, further_rows):
-    assert systems(project(task)) == [*ON_PAIRS_ALONE, *further_rows, "Combined"]
+    assert systems(project(task)) == [*ON_PAIRS_ALONE, *further_rows, "Combined", "Ensemble"]
 
 
 def test_a_row_that_is_left_out_is_not_trained_for_the_combination():
@@ -72,7 +81,7 @@ def test_a_row_that_is_left_out_is_not_trained_for_the_combination():
     assert "combined-en-qaa" in specs
     assert "lm-en-qaa" not in specs
     only_one = project(rows={"PBD-MT": None, "Both directions": None})
-    assert systems(only_one) == ["Transformer", "R-Drop"]
+    assert systems(only_one) == ["Transformer", "R-Drop", "Ensemble"]
 
 
 def test_the_parent_learns_each_pair_in_the_direction_that_helps(everything):
@@ -145,7 +154,7 @@ def with_scores(everything, tmp_path, bleu=(), chrf=()):
     store = dict(everything.store)
     for row in everything.plan.tables["methods"].rows:
         (*_, hop) = row.chains["en-qaa"]
-        if row.system != "Pivoting":
+        if row.system not in ("Pivoting", "Ensemble"):
             store[hop.model] = tmp_path / hop.model
             scores = {"bleu": dict(bleu).get(row.system, 1), "chrf": dict(chrf).get(row.system, 10)}
             write_json(store[hop.model] / "metrics.json", {"dev": {"loss": 1, **scores}})
@@ -159,7 +168,8 @@ def combined_run(everything, tmp_path, **scores):
     choice = Choice(plan.specs["combined-en-qaa"], with_scores(everything, tmp_path, **scores))
     write_json(combined / "tuning.json", choice.notes)
     store = everything.store | {"combined-en-qaa": combined}
-    return finished_runs(plan, store, plan.tables["methods"])[-1]
+    runs = finished_runs(plan, store, plan.tables["methods"])
+    return next(run for run in runs if run.system == "Combined")
 
 
 def test_the_combination_takes_the_best_start_and_what_beat_the_transformer(everything, tmp_path):
@@ -261,16 +271,71 @@ def test_the_best_model_is_the_winners_and_needs_no_languages_named(everything):
     choice = read_json(best / "choice.json")
     assert choice["scores"][choice["winner"]] == max(choice["scores"].values())
     assert "Pivoting" not in choice["scores"]
-    spec = everything.plan.specs["best"]
-    winner = everything.store[spec.models[spec.labels.index(choice["winner"])]]
-    assert (best / "model.safetensors").read_bytes() == (winner / "model.safetensors").read_bytes()
+    (hop,) = row_of(everything.plan, choice["winner"]).hops
     assert Model.load(best).as_scored.direction == "en-qaa"
     lines = list(read_lines(everything.store["dev.en-qaa"] / "en.txt"))
-    as_chosen = Translator.load(winner).translate(
-        lines, source="en", target="qaa", length_penalty=3, beam=spec.decoding.beam
+    as_chosen = Translator.load(*(everything.store[model] for model in hop.models)).translate(
+        lines, source="en", target="qaa", length_penalty=3, beam=2
     )
     assert Translator.load(best).translate(lines) == as_chosen
-    assert Model.load(best).config.length_penalty == 3
+
+
+def test_the_ensemble_joins_the_rows_of_one_vocabulary_and_trains_nothing(everything):
+    row = row_of(everything.plan, "Ensemble")
+    assert row.ensemble == (*ON_PAIRS_ALONE, "Back-translation")
+    assert row.models == [row_of(everything.plan, system).models[0] for system in row.ensemble]
+    assert "Ensemble" not in systems(project(rows=dict.fromkeys(ON_PAIRS_ALONE[1:])))
+
+
+def test_an_ensemble_that_wins_is_one_folder_whose_best_model_exports(everything, tmp_path, capsys):
+    spec, store = everything.plan.specs["best"], dict(everything.store)
+    for label, share in {"Ensemble": 1, "R-Drop": 0.5}.items():
+        search = spec.searches[spec.labels.index(label)]
+        store[search] = Path(shutil.copytree(store[search], tmp_path / label))
+        reference = list(read_lines(store[search] / "reference.txt"))
+        right = reference[: int(share * len(reference))]
+        write_lines(
+            store[search] / "translation.txt", right + ["x"] * (len(reference) - len(right))
+        )
+    choose_model(spec, store, best := tmp_path / "best")
+    members = [store[model] for model in row_of(everything.plan, "Ensemble").models]
+    lines = ["The dog waits."], ["A cat."]
+    assert Translator.load(best).score(*lines) == pytest.approx(
+        Translator.load(*members).score(*lines)
+    )
+    weights = (folder / "model.safetensors" for folder in (best, store["r-drop-en-qaa"]))
+    assert filecmp.cmp(*weights, shallow=False)
+    export(best, Path("out"), Format.fairseq)
+    assert "Only the model at its top is exported" in capsys.readouterr().err
+
+
+def test_each_model_is_scored_and_published_with_the_search_that_won_on_dev():
+    table = {
+        "directions": {"en-qaa": tiny.SPLITS},
+        "searches": [{"length_penalty": 3}, {"mbr": 4}],
+        "rows": {"PBD-MT": None, "Both directions": None, "R-Drop": {"decoding": {"beam": 1}}},
+    }
+    tiny.write_study(Path.cwd(), tables={"ablation": None, "methods": table})
+    tiny.snakemake()
+    public = Path("results/tiny")
+    (folder,) = public.glob("store/methods.transformer.en-qaa.seed1.search-*")
+    dev, reference = (list(read_lines(folder / f"{x}.txt")) for x in ("source", "reference"))
+    translator = Translator.load(public / "models/transformer-en-qaa")
+    chrf = [
+        sacrebleu.corpus_chrf(translator.translate(dev, as_is=True, **search), [reference]).score
+        for search in [{"length_penalty": 1}, *table["searches"], {}]
+    ]
+    tried = read_json(folder / "searches.json")["tried"]
+    assert [each["chrf"] for each in tried] == pytest.approx(chrf[:3])
+    assert chrf[3] == max(chrf[:3]) > chrf[0] + 0.2
+    test = list(read_lines(next(public.glob("store/test.*/en.txt"))))
+    scored = read_lines(public / "translations/methods/transformer/test.en-qaa.seed1.txt")
+    assert list(scored) == translator.translate(test, as_is=True)
+    assert Model.load(public / "models/r-drop-en-qaa").decoding == Decoding(beam=1)
+    shown = (public / "tables/methods.md").read_text()
+    assert "| length ratio" in shown
+    assert next(each["label"] for each in tried if each["chosen"]) in shown
+    assert "Nothing to be done" in tiny.snakemake("-n")
 
 
 def test_the_cheapest_row_runs_first(everything):

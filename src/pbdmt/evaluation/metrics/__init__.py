@@ -9,6 +9,7 @@ from pbdmt.evaluation.metrics.base import Scorer, Statistics
 from pbdmt.evaluation.metrics.bleu import Bleu
 from pbdmt.evaluation.metrics.chrf import Chrf, ChrfPlusPlus
 from pbdmt.evaluation.metrics.comet import comet_scorer
+from pbdmt.evaluation.metrics.length_ratio import LengthRatio
 from pbdmt.evaluation.metrics.off_target import OffTarget
 from pbdmt.evaluation.metrics.own import own_scorer
 from pbdmt.evaluation.metrics.stored import are_stored, stored_statistics
@@ -33,6 +34,7 @@ SCORERS: list[type[Scorer]] = [
     CompoundSplitBleu,
     PretokenizedBleu,
     OffTarget,
+    LengthRatio,
 ]
 """In the order in which tables show them."""
 

@@ -40,6 +40,8 @@ class Scorer(ABC):
     is_costly: ClassVar[bool] = False
     """Only a table's own job computes it. A report made before that shows it as missing."""
     higher_is_better: ClassVar[bool] = True
+    has_a_best: ClassVar[bool] = True
+    """Without one, it only describes the output, and no row wins by it."""
     lowest: ClassVar[float] = 0.0
     highest: ClassVar[float] = 100.0
     """Scores, and so their intervals, lie between `lowest` and this."""

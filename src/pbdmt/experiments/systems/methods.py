@@ -32,12 +32,15 @@ DUAL_TRANSFER = "Dual transfer"
 PIVOTING = "Pivoting"
 PUBLIC_TEACHER = "PBD-MT, public teacher"
 COMBINED = "Combined"
+ENSEMBLE = "Ensemble"
 
 PUBLIC_TEMPERATURE = 2.0
 """On Multi30k's development set, XLM-R taught better at 2 than at 1."""
 
 STARTS = (TRANSFORMER, BOTH_DIRECTIONS, MULTILINGUAL, DUAL_TRANSFER, FINETUNED)
 """The rows that exclude each other. Combined takes the best of them."""
+JOINED = (TRANSFORMER, R_DROP, PBD_MT, BOTH_DIRECTIONS, BACK_TRANSLATION)
+"""The rows that have the Transformer's vocabulary, and so make up the ensemble."""
 
 
 def _study_of(study: Study, task: MethodsTask) -> Study:

@@ -11,11 +11,13 @@ Pivoting                 the model of all pairs translates through a third langu
 Parent, Finetuned        a stored or public model, as it is and finetuned
 PBD-MT, public teacher   taught by a public masked LM
 Combined                 the best start, with the additions that beat the Transformer
+Ensemble                 the models that have the Transformer's vocabulary, decoding together
 
 A direction has the rows that its data allows.
 """
 
 from collections import defaultdict
+from typing import Any
 
 from pydantic import Field
 
@@ -26,8 +28,9 @@ from pbdmt.experiments.declaration import TableDeclaration
 from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.systems.adapted import PARENT
 from pbdmt.experiments.systems.bilingual import TRANSFORMER
-from pbdmt.experiments.systems.methods import COMBINED, PIVOTING, Methods
+from pbdmt.experiments.systems.methods import COMBINED, ENSEMBLE, JOINED, PIVOTING, Methods
 from pbdmt.study.base import Direction
+from pbdmt.study.model_settings import Decoding
 from pbdmt.study.settings.methods import MethodsTask
 from pbdmt.study.specs.translations import Hop
 from pbdmt.study.table_settings import TableSettings, corpora_evaluated_in
@@ -40,6 +43,9 @@ class MethodsTable(TableSettings):
     directions: dict[Direction, MethodsTask] = Field(min_length=1)
     """Each direction gets models of its own. Its best is `models/best`, or with several
     directions `models/best-<direction>`."""
+    searches: tuple[dict[str, Any], ...] = ()
+    """Changes to `decoding`, such as `{mbr: 32}`, that each model tries on the development set. It
+    takes the best, if that gains 0.2 BLEU, or chrF under 5 BLEU."""
 
     @property
     def evaluated_on(self) -> tuple[str, ...]:
@@ -64,6 +70,18 @@ def build(specs: Specs, settings: MethodsTable, name: str) -> Table:
     if COMBINED in chains or COMBINED in left_out:
         chains[COMBINED] = chains.pop(COMBINED, {})
 
+    rows = [Row(system=system, chains=chains[system]) for system in chains]
+    members = tuple(
+        system
+        for system in JOINED
+        if system in chains and system not in {*left_out, *settings.quoted}
+    )
+    if len(members) > 1 or ENSEMBLE in left_out:
+        rows.append(Row(system=ENSEMBLE, chains={}, ensemble=members))
+    with at("searches"):
+        for changes in settings.searches:
+            Decoding().with_changes(changes)
+
     test_sets = {direction: task.test for direction, task in settings.directions.items()}
     columns = columns_of(specs, test_sets)
     return Table(
@@ -78,13 +96,14 @@ def build(specs: Specs, settings: MethodsTable, name: str) -> Table:
         },
         columns=columns,
         overlap=overlap_count(specs, name, texts, {str(text): text for text in columns.values()}),
-        rows=tuple(Row(system=system, chains=chains[system]) for system in chains),
+        rows=tuple(rows),
         claims=tuple(
-            Claim(text=f"{system} beats the Transformer", better=system, worse=TRANSFORMER)
-            for system in chains
-            if system != TRANSFORMER
+            Claim(text=f"{row.system} beats the Transformer", better=row.system, worse=TRANSFORMER)
+            for row in rows
+            if row.system != TRANSFORMER
         ),
         chooses_on=dev_sets,
+        searches=settings.searches,
     )
 
 

@@ -19,6 +19,12 @@ class Hop(Settings):
 
     model: Ref
     direction: Direction
+    joined: tuple[Ref, ...] = ()
+    """Further models, with which it decodes as an ensemble."""
+
+    @property
+    def models(self) -> tuple[Ref, ...]:
+        return self.model, *self.joined
 
 
 class TranslationSpec(Spec):
@@ -48,6 +54,8 @@ class TranslationSpec(Spec):
     test_sets: dict[str, dict[Name, Ref]]
     """For each chain, the corpora by the name of their file."""
     decoding: Decoding
+    searches: dict[str, Ref] = {}
+    """For each chain whose search is chosen on development data, the job that chooses."""
     timed: bool = False
     """Also measure the latency of one sentence at a time."""
 
