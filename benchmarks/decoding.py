@@ -27,7 +27,7 @@ from benchmarks.bench import (
 )
 from pbdmt.corpus.subwords.vocabulary import Vocabulary
 from pbdmt.corpus.text import normalise, read_lines
-from pbdmt.decoding.search import BATCH_TOKENS
+from pbdmt.decoding.search import BATCH_TOKENS, MAX_LENGTH_MARGIN, MAX_LENGTH_RATIO
 from pbdmt.decoding.translator import Translator
 from pbdmt.evaluation.metrics import Metric
 from pbdmt.hardware import tune_process
@@ -45,6 +45,7 @@ SOURCE_TOKENS = BATCH_TOKENS // SEARCH.beam
 BASE = {"layers": {"encoder": 6, "decoder": 6}, "width": 512, "feed_forward": 2048, "heads": 8}
 BASE_ENTRIES = 32_000
 BASE_LINES = 20
+BASE_TOKENS = 12
 
 _Run = Callable[[], tuple[list[str], float]]
 """It translates the lines, and returns the translations and the seconds they took."""
@@ -61,7 +62,11 @@ def _timed(
 def _with_ctranslate2(engine: ctranslate2.Translator, model: Model, lines: list[str]) -> list[str]:
     pieces = [model.source.segmenter.split(normalise(line), "en") for line in lines]
     results = engine.translate_batch(
-        pieces, beam_size=SEARCH.beam, max_batch_size=SOURCE_TOKENS, batch_type="tokens"
+        pieces,
+        beam_size=SEARCH.beam,
+        max_batch_size=SOURCE_TOKENS,
+        batch_type="tokens",
+        max_decoding_length=MAX_LENGTH_RATIO * (max(map(len, pieces)) + 1) + MAX_LENGTH_MARGIN,
     )
     return [model.target.segmenter.join(result.hypotheses[0], "de") for result in results]
 
@@ -139,15 +144,20 @@ def decode_ctranslate2() -> Figures:
 
 
 def decode_base() -> Figures:
-    """Transformer-base with random weights, which writes until the limit and leaves none to prune."""
+    """Transformer-base with random weights, which always writes until the limit.
+
+    All lines have one length, so that each toolkit has the same limit.
+    """
     small = _multi30k_model()
     spare = (f"▁w{number}" for number in range(len(small.source), BASE_ENTRIES))
     vocabulary = Vocabulary([*small.source.tokens, *spare], small.source.segmenter)
     torch.manual_seed(0)
     model = Model.new(small.config.with_changes({"network": BASE}), vocabulary, vocabulary)
     model.network.eval()
-    lines, references = dev_set(trained(TRANSFORMER))
-    return _race(model, lines[:BASE_LINES], references[:BASE_LINES])
+    english, _ = dev_set(trained(TRANSFORMER))
+    lines = [line for line in english if len(vocabulary.encode(line, "en")) == BASE_TOKENS]
+    figures = _race(model, lines[:BASE_LINES], lines[:BASE_LINES])
+    return {name: figures[name] for name in ("exact", "ctranslate2")}  # pruning needs a real model
 
 
 if __name__ == "__main__":
