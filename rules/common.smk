@@ -265,4 +265,4 @@ def start():
 def finish(logs, succeeded):
     from pbdmt.workflow.closing import finish_run
 
-    finish_run(project, logs, succeeded=succeeded)
+    finish_run(project, logs, set(workflow.dag_settings.targets), succeeded=succeeded)

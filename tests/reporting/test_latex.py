@@ -13,6 +13,7 @@ from reporting.finished_run import _a_finished_run as _a_finished_run
 
 from pbdmt.cli.compare import compare
 from pbdmt.corpus.text import write_lines
+from pbdmt.errors import PbdmtError
 from pbdmt.reporting.latex import latex_floats
 from pbdmt.reporting.tables import Grid, Number
 from pbdmt.workflow.results.report import update_report
@@ -100,3 +101,25 @@ def test_a_studys_figures_fit_a_column_with_text_that_can_be_read():
         layout = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         assert min(map(int, re.findall(r'<fontspec [^>]*size="(\d+)"', layout))) >= 7
         assert b"/Type3" not in figure.read_bytes()
+
+
+def test_a_study_chooses_its_tables_title_caption_metrics_and_columns():
+    chosen = {
+        "title": "Main 100%",
+        "caption": "Ours.",
+        "metrics": "chrf",
+        "columns": ["gain", "test"],
+    }
+    project = tiny.project(tables={"ablation": {"latex": chosen}})
+    plant(project, "pbd-mt", seed=1, wrong_lines=0)
+    make_table(project, "ablation")
+    text = " ".join(typeset(rf"\input{{{RESULTS}/tables/ablation}}").split())
+    assert "Table 1: Main 100%. Ours. The data is" in text
+    assert re.search(r"chrF gain en-qaa .* PBD-MT \+[\d.]+ 100.0", text)
+    assert not re.search("Table 2|core-min|BLEU", text)
+
+
+@pytest.mark.parametrize("key", ["metrics", "columns"])
+def test_an_unknown_choice_is_refused_before_any_training(key):
+    with pytest.raises(PbdmtError, match=f"ablation.latex.{key}: unknown"):
+        tiny.project(tables={"ablation": {"latex": {key: "nothing"}}})

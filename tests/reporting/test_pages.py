@@ -1,11 +1,15 @@
 """The report and the comparison, as a real browser shows them on a laptop and on a phone."""
 
+import base64
 import contextlib
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 import tiny
+from evaluation.made_up import REFERENCE, noisy
 from reporting.browser import LAPTOP, PHONE, chromium, needs_chromium, open_everything, show
 from reporting.finished_run import RESULTS, plant
 from selenium.webdriver.common.by import By
@@ -19,6 +23,7 @@ MARKUP = '<img src=x onerror="document.title=1"> & <b>co'
 # Model-written Arabic. It starts with a Latin name, by which a browser would set it left to right.
 ARABIC = "Anna تقرأ كتابا في الحديقة."
 OTHER_ARABIC = "Anna تكتب رسالة في الحديقة."
+RECORDED_REPORT = tiny.ROOT / "results/recorded/multi30k/report.html"
 BOTH_SIZES = pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
 BOTH_PAGES = pytest.mark.parametrize("page", ["report", "comparison"])
 
@@ -81,12 +86,91 @@ def test_the_comparisons_first_screen_answers_and_warns(browser, pages, size):
 
 
 @needs_chromium
-def test_detail_opens_on_demand(browser, pages):
+def test_a_count_of_verdicts_leads_to_its_claims_and_a_claim_to_its_evidence(browser, pages):
     show(browser, pages["report"], PHONE)
-    example = browser.find_element(By.CSS_SELECTOR, ".differences .example")
-    assert not example.is_displayed()
-    browser.find_element(By.CSS_SELECTOR, ".differences summary").click()
-    assert example.is_displayed()
+    evidence = browser.find_element(By.ID, "ablation-claim-1")
+    assert not evidence.is_displayed()
+    browser.find_element(By.CSS_SELECTOR, "#tally .reproduced").click()
+    browser.find_element(By.LINK_TEXT, "PBD-MT beats the Transformer").click()
+    shown = text_of(browser, "#ablation-claim-1")
+    assert re.search(r"95% interval.*BLEU by seed 1 Transformer [\d.]+ PBD-MT 100.0", shown)
+    assert text_of(browser, "#ablation-claim-1 .legend") == "Transformer PBD-MT"
+    assert evidence.find_element(By.CSS_SELECTOR, ".example").is_displayed()
+
+
+@needs_chromium
+def test_each_table_is_found_by_its_number_and_stands_beside_the_published_one(browser):
+    show(browser, RECORDED_REPORT, LAPTOP)
+    headings = [each.text for each in browser.find_elements(By.CSS_SELECTOR, "h2, h3")]
+    numbers = [f"Table {n}" for n in range(1, 7)] + [f"Figure {n}" for n in (3, 4, 5)]
+    assert [heading.partition(":")[0] for heading in headings[1:10]] == numbers
+    assert headings[10].startswith("Extreme Exploitation")
+    browser.find_element(By.PARTIAL_LINK_TEXT, "Table 6").click()
+    ours, theirs = (f"#ablation .{whose}" for whose in ("ours", "theirs"))
+    assert "28,987 training pairs" in text_of(browser, ours)
+    assert re.search("WMT14.*Transformer-base.*27.3.*PBD-MT 29.1", text_of(browser, theirs))
+    tops = {browser.find_element(By.CSS_SELECTOR, box).rect["y"] for box in (ours, theirs)}
+    assert len(tops) == 1
+    assert re.search(r"multi30k: (99\d|1,000)\b", text_of(browser, "#finetune .ours"))
+    clipped = (
+        "[...document.querySelectorAll('.scroll')].some(box => box.scrollWidth > box.clientWidth)"
+    )
+    assert not browser.execute_script(f"return {clipped}")
+    assert RECORDED_REPORT.stat().st_size < 5e6
+
+
+@needs_chromium
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Debian's poppler-utils")
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("report", ["Table 6", "Its adjusted p is", "BLEU by seed", "core-min", "nrefs:1", "kept"]),
+        ("comparison", ["adjusted p", "<0.001", "Words found", "leads most"]),
+    ],
+)
+def test_a_page_prints_what_is_closed_on_the_screen(browser, pages, page, expected):
+    show(browser, pages[page], LAPTOP)
+    pdf = base64.b64decode(browser.execute_cdp_cmd("Page.printToPDF", {})["data"])
+    printed = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True)
+    text = " ".join(printed.stdout.decode().split())
+    assert [words for words in expected if words not in text] == []
+
+
+@needs_chromium
+@BOTH_PAGES
+@pytest.mark.parametrize("scheme", ["dark", "light"])
+def test_a_page_follows_the_readers_colours(browser, pages, page, scheme):
+    features = [{"name": "prefers-color-scheme", "value": scheme}]
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+    show(browser, pages[page], LAPTOP)
+    body = browser.find_element(By.TAG_NAME, "body")
+    paper, ink = (
+        int(re.findall(r"\d+", body.value_of_css_property(name))[0])
+        for name in ("background-color", "color")
+    )
+    assert (ink - paper if scheme == "dark" else paper - ink) > 150
+
+
+def compared(baseline, other):
+    """The first screen of the page for two outputs, which lie in one deep folder."""
+    folder = Path("runs", "deep").absolute()
+    folder.mkdir(parents=True)
+    for name, lines in {"ref": REFERENCE, "a": baseline, "b": other}.items():
+        write_lines(folder / name, lines)
+    compare(str(folder / "a"), [str(folder / "b")], [folder / "ref"], "en", html=Path("page.html"))
+    page = Path("page.html").read_text()
+    assert "deep" not in page
+    return " ".join(re.sub("<[^>]*>", "", page[page.index("<dl") : page.index("</dl>")]).split())
+
+
+def test_the_comparison_says_when_the_baseline_is_best():
+    assert "The baseline is best in every metric." in compared(noisy(0.1), noisy(0.4))
+
+
+def test_the_comparison_says_when_metrics_disagree():
+    misspelt = [line.replace(" ", "x ") for line in REFERENCE]
+    summary = compared(misspelt, [*REFERENCE[:40], *["zzz"] * (len(REFERENCE) - 40)])
+    assert "The metrics disagree: b is best in BLEU, a in chrF." in summary
 
 
 @needs_chromium
@@ -152,6 +236,7 @@ def test_two_outputs_stand_side_by_side_only_where_there_is_room(browser, pages)
     [
         ("The red house.", "The blue house.", ["red"]),
         ("今天天气很好", "今天天气不好", ["很"]),
+        ("ฉันกินข้าว", "ฉันกินปลา", ["ข้", "ว"]),  # by characters, each with its marks
         ("كَتَبَ الولد", "كُتِبَ الولد", ["كَتَبَ"]),  # marking part of a word would break its joining
     ],
 )

@@ -90,3 +90,12 @@ def test_a_study_without_claims_opens_with_its_best_score():
     bleu = plant(project, "transformer", seed=1, wrong_lines=3)
     update_report(project)
     assert f"Transformer, with {bleu:.1f} BLEU" in first_screen()
+
+
+def test_a_tuned_row_has_a_figure_of_its_trials():
+    project = tiny.project(rows={"Transformer": {"tune": {"network.dropout": [0.1, 0.4]}}})
+    tiny.build(project)
+    update_report(project)
+    assert RESULTS / "figures/trials.pdf" in project.summaries
+    assert "dropout 0.4" in (RESULTS / "figures/trials.svg").read_text()
+    assert '<figure class="trials">' in (RESULTS / "report.html").read_text()

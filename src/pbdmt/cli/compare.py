@@ -117,4 +117,6 @@ def compare(
     if csv:
         write_text(csv, shown.as_csv(comparison))
     if html:
-        write_text(html, shown.as_page(comparison, read_lines(train) if train else None))
+        given = zip(system_files, (baseline, *hypotheses), strict=True)
+        unnamed = {name: files for (name, files), written in given if name == written}
+        write_text(html, shown.as_page(comparison, unnamed, read_lines(train) if train else None))

@@ -40,6 +40,7 @@ class Published:
     def __init__(self, path: Path) -> None:
         self._rows: dict[tuple[str, str], _Row] = {}
         self._sources: dict[tuple[str, Column], str] = {}
+        self._printed: dict[tuple[str, str], tuple[str, dict[str, dict[Column, float]]]] = {}
         with path.open(encoding="utf-8", newline="") as file:
             for line in csv.DictReader(file):
                 column = Column(line["test_set"], line["direction"])
@@ -47,11 +48,18 @@ class Published:
                 row = self._rows.setdefault((line["table"], line["system"]), {})
                 row[column, metric] = float(line["value"])
                 self._sources[line["table"], column] = line["source"]
+                place = line["source"], line["table"]
+                _, systems = self._printed.setdefault(place, (line["metric"], {}))
+                systems.setdefault(line["system"], {})[column] = float(line["value"])
 
     def sources(self, table: Table) -> list[str]:
         """Who published scores on this table's test sets."""
         cells = [(table.name, column) for column in table.columns]
         return list(dict.fromkeys(self._sources[cell] for cell in cells if cell in self._sources))
+
+    def as_printed(self, source: str, table: str) -> tuple[str, dict[str, dict[Column, float]]]:
+        """Return the metric of a source's own table, and each system's scores."""
+        return self._printed.get((source, table), ("", {}))
 
     def _row(self, table: str, system: str) -> _Row:
         return self._rows.get((table, system), {})

@@ -20,6 +20,11 @@ class SystemFiles(NamedTuple):
     """One for each seed."""
 
 
+def printable(name: str) -> str:
+    """A file's name may have control characters, and bytes that are not text."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", name)
+
+
 def parse_system(written: str) -> SystemFiles:
     """Read `FILE`, `FILE,FILE` or `NAME=FILE,FILE`. A file may have those signs in its name."""
 
@@ -34,8 +39,7 @@ def parse_system(written: str) -> SystemFiles:
     name, paths = next(found, readings[-1])
     if not paths or not name.strip():
         raise PbdmtError(f"{written!r} is not a system. Give FILE, FILE,FILE or NAME=FILE.")
-    # A file's name may have control characters, and bytes that are not text.
-    return SystemFiles(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", name), paths)
+    return SystemFiles(printable(name), paths)
 
 
 def lines_to_score(path: Path, most_lines: int | None = None) -> list[str]:

@@ -84,7 +84,7 @@ def _checking(specs: Specs, planning: Planning) -> Callable[[Ref], Ref]:
 
 def _check_scoring(table: Table) -> None:
     """Most plans ask for no metric and quote no row, and so do without these slow imports."""
-    if table.metrics or any(claim.stated_by_user for claim in table.claims):
+    if table.metrics or table.latex.metrics or any(claim.stated_by_user for claim in table.claims):
         from pbdmt.evaluation.metrics import check_metrics
 
         check_metrics(table)

@@ -197,5 +197,8 @@ def with_rows(specs: Specs, table: Table, seeds: tuple[int, ...]) -> Table:
         claims=tuple(claim for claim in table.claims if _can_be_judged(claim, table, rows)),
         seed_spread=table_settings.seed_spread or table.seed_spread,
         caption=" ".join([table.caption, *remarks]).strip(),
+        latex=table_settings.latex,
     )
+    with at(f"tables.{table.name}.latex.columns"):
+        _ = table.latex_headings  # it refuses an unknown one
     return with_own_claims(table, table_settings.claims)

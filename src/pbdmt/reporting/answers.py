@@ -16,8 +16,8 @@ from pbdmt.evaluation.statistics.verdicts import WORDS
 from pbdmt.reporting.asides import UNITS
 from pbdmt.reporting.pages import Axis
 from pbdmt.reporting.scored_table import MISSING, ScoredTable
-from pbdmt.reporting.tables import signed
-from pbdmt.study.tables import Claim
+from pbdmt.reporting.tables import in_millions, signed
+from pbdmt.study.tables import Claim, Column
 
 _HOURS_FROM_MINUTES = 120
 
@@ -79,7 +79,7 @@ class JudgedClaim:
         if not pd.isna(finding.pairs):
             terms.append(f"{finding.pairs:,.0f} pairs")
         if not pd.isna(finding.parameters):
-            terms.append(f"{finding.parameters / 1e6:.3g}M parameters")
+            terms.append(f"{in_millions(finding.parameters)} parameters")
         seeds = "1 seed" if finding.seeds == 1 else f"{finding.seeds} seeds"
         terms.append(f"{seeds}, one teacher or parent" if finding.teachers else seeds)
         return ", ".join(terms)
@@ -97,22 +97,31 @@ class JudgedClaim:
         return f"{self.scorer.shown_times * mean:.{self.scorer.decimals}f}"
 
     @property
-    def _drawn_values(self) -> list[float]:
+    def drawn_values(self) -> list[float]:
         if self.finding is None:
             return []
         return [self.finding.ci_low, self.finding.ci_high, self.published_gain or 0.0]
 
     @property
-    def own_axis(self) -> Axis:
-        return Axis.around(self._drawn_values)
+    def anchor(self) -> str:
+        return f"{self.scored.table.name}-claim-{self.scored.table.claims.index(self.claim) + 1}"
 
-    def axis_among(self, claims: Iterable["JudgedClaim"]) -> Axis:
-        """The claims of a list that are in one metric are drawn to one scale."""
-        values = []
-        for other in claims:
-            if other.claim.metric == self.claim.metric:
-                values += other._drawn_values
-        return Axis.around(values)
+    def by_seed(self, system: str) -> dict[int, str]:
+        """One of the two rows' scores at each of its seeds, over the claim's columns."""
+        scores = self.scored.results.scores
+        columns = pd.MultiIndex.from_frame(scores[list(Column._fields)])
+        is_claimed = columns.isin(claimed_columns(self.scored.table, self.claim))
+        lines = scores[
+            is_claimed & (scores["system"] == system) & (scores["metric"] == self.claim.metric)
+        ]
+        means = self.scorer.shown_times * lines.groupby("seed")["value"].mean()
+        return {seed: f"{mean:.{self.scorer.decimals}f}" for seed, mean in means.items()}
+
+
+def axis_of(claims: Iterable[JudgedClaim], metric: str) -> Axis:
+    """The claims that are in one metric are drawn to one scale."""
+    in_metric = [judged for judged in claims if judged.claim.metric == metric]
+    return Axis.around(value for judged in in_metric for value in judged.drawn_values)
 
 
 def judged_claims(scored: ScoredTable) -> list[JudgedClaim]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import fmean
+from typing import Any
 
 from pbdmt.evaluation.facts import unseeded
 from pbdmt.evaluation.runs import RowRun
@@ -34,6 +35,15 @@ def _owner(table: Table, system: str, model: str) -> str:
     if len(chains) > 1 and len(served) == 1:
         return f"{system}, {served[0]}"
     return system
+
+
+def trials_by_model(table: Table, runs: Sequence[RowRun]) -> dict[str, list[dict[str, Any]]]:
+    """The trials of each tuned model, under the name of its row."""
+    tuned: dict[str, list[dict[str, Any]]] = {}
+    for system, trials in {run.system: run.trials for run in runs}.items():
+        for trial in trials:
+            tuned.setdefault(_owner(table, system, trial["of"]), []).append(trial)
+    return tuned
 
 
 def trials_grid(table: Table, runs: Sequence[RowRun]) -> Grid | None:

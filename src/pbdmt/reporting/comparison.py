@@ -1,6 +1,9 @@
 """What `pbdmt compare` shows: as text, as LaTeX, as CSV and as a page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os.path import commonprefix
+from pathlib import Path
 from textwrap import fill
 from typing import NamedTuple
 
@@ -10,6 +13,7 @@ from pbdmt.evaluation.metrics import Metric
 from pbdmt.evaluation.outputs import Output
 from pbdmt.evaluation.statistics.comparison import FEWEST_LINES, Comparison, Difference
 from pbdmt.evaluation.statistics.significance import LEVEL, RESAMPLES
+from pbdmt.evaluation.system_files import printable
 from pbdmt.reporting.latex import PREAMBLE, latex_floats
 from pbdmt.reporting.pages import Axis, render_page
 from pbdmt.reporting.tables import Grid, Number, best_cells, markdown_grid, signed
@@ -202,6 +206,10 @@ class _MetricSection(NamedTuple):
     lines: list[ShownDifference]
     axis: Axis
 
+    def best_of(self, lines: list[ShownDifference]) -> ShownDifference:
+        """A tie goes to the earlier."""
+        return max(lines, key=lambda shown: self.metric.scorer.as_gain(shown.line.value))
+
 
 def _section(comparison: Comparison, metric: Metric) -> _MetricSection:
     ends = []
@@ -210,15 +218,35 @@ def _section(comparison: Comparison, metric: Metric) -> _MetricSection:
     return _MetricSection(metric, _shown_lines(comparison, metric), Axis.around(ends))
 
 
-def as_page(comparison: Comparison, training_text: Iterable[str] | None = None) -> str:
+def _with_short_names(comparison: Comparison, unnamed: Mapping[str, Sequence[Path]]) -> Comparison:
+    """Call a system that has no name by its first file, without the folders that all share."""
+    firsts = {name: files[0].absolute().parts for name, files in unnamed.items()}
+    shared = len(commonprefix([parts[:-1] for parts in firsts.values()])) if firsts else 0
+    short = {system.name: system.name for system in comparison.systems}
+    short |= {name: printable("/".join(parts[shared:])) for name, parts in firsts.items()}
+    if len(set(short.values())) < len(short):
+        return comparison
+    return replace(
+        comparison,
+        systems=[system._replace(name=short[system.name]) for system in comparison.systems],
+        differences=[line._replace(system=short[line.system]) for line in comparison.differences],
+    )
+
+
+def as_page(
+    comparison: Comparison,
+    unnamed: Mapping[str, Sequence[Path]],
+    training_text: Iterable[str] | None = None,
+) -> str:
+    """`unnamed` has the files of each system that is called by its paths."""
+    comparison = _with_short_names(comparison, unnamed)
     sections = [_section(comparison, metric) for metric in comparison.metrics]
     leading = sections[0]
-    best = max(leading.lines[1:], key=lambda shown: leading.metric.scorer.as_gain(shown.line.value))
     return render_page(
         "comparison.html",
         comparison=comparison,
         sections=sections,
-        best=best,
+        best=leading.best_of(leading.lines[1:]),
         notices=notices(comparison),
         method=method(comparison),
         analysis=analyse(comparison.outputs, comparison.systems, training_text),

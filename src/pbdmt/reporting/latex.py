@@ -9,7 +9,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from pbdmt.corpus.text import chunks
 from pbdmt.reporting.tables import Grid, Number, on_one_line
@@ -134,15 +133,9 @@ def _column_width(grid: Grid, column: int) -> float:
     return min(max(widths), WIDEST_CELL) + 2 * _PADDING
 
 
-def _spans(grid: Grid, columns: Sequence[int]) -> list[tuple[str, list[int]]]:
-    """The runs of neighbouring columns that stand under one heading."""
-    runs = groupby(columns, key=lambda column: grid.groups.get(column, ""))
-    return [(group, list(members)) for group, members in runs]
-
-
 def _width(grid: Grid, columns: Sequence[int]) -> float:
     total = -2.0 * _PADDING  # there is none at either edge
-    for group, members in _spans(grid, columns):
+    for group, members in grid.spans(columns):
         of_columns = sum(_column_width(grid, column) for column in members)
         total += max(of_columns, _text_width(group) + 2 * _PADDING)
     return total
@@ -165,7 +158,7 @@ def _line(cells: Sequence[str]) -> str:
 def _header(grid: Grid, columns: Sequence[int]) -> Iterator[str]:
     groups = []
     rules = []
-    for group, members in _spans(grid, columns):
+    for group, members in grid.spans(columns):
         groups.append(rf"\multicolumn{{{len(members)}}}{{c}}{{{latex_text(group)}}}")
         if group:
             first = columns.index(members[0]) + 1

@@ -1,6 +1,7 @@
 """What both HTML pages share: their templates, and how they show text and intervals."""
 
 import json
+import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -19,9 +20,9 @@ from pbdmt.reporting.tables import signed
 
 MOST_CHARACTERS = 2000
 """A page quotes only so much of a line."""
-_PIECE = regex.compile(
-    r"(?V1s)[[\w\u200c\u200d]--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\s+|."
-)  # a word, a gap, or any other character
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_PIECE = regex.compile(rf"(?V1s)[[\w\u200c\u200d]--[{_UNSPACED}]]+|\s+|\X")
+"""A word, a gap, or any other character with its marks."""
 
 
 def direction(text: str) -> str:
@@ -47,16 +48,25 @@ def differing_parts(text: str, other: str) -> list[tuple[str, bool]]:
 
 
 class Axis(NamedTuple):
-    """A scale on which intervals are drawn. It always shows zero."""
+    """A scale on which intervals and curves are drawn."""
 
     low: float
     high: float
 
     @classmethod
-    def around(cls, values: Iterable[float]) -> "Axis":
-        shown = [0.0, *values]
+    def around(cls, values: Iterable[float], *, zero: bool = True) -> "Axis":
+        shown = [*[0.0] * zero, *values]
         margin = 0.06 * (max(shown) - min(shown)) or 1.0
         return cls(min(shown) - margin, max(shown) + margin)
+
+    def ticks(self) -> list[float]:
+        """About four round numbers on it."""
+        rough = (self.high - self.low) / 5
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+        return [
+            step * n for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
+        ]
 
     def percent(self, value: float) -> float:
         return round(100 * (value - self.low) / (self.high - self.low), 1)
@@ -82,6 +92,7 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {
         "resamples": RESAMPLES,
         "version": __version__,
+        "Axis": Axis,
         "length_ratio": LENGTH_RATIO,
     }
     return environment

@@ -12,18 +12,31 @@ import pandas as pd
 
 from pbdmt.corpus.clean import REASONS
 from pbdmt.evaluation.analysis import Analysis
+from pbdmt.evaluation.analysis.sentences import Contrast
 from pbdmt.evaluation.facts import Facts, trials_in, validations_of
 from pbdmt.evaluation.metrics import CLAIM_METRIC
 from pbdmt.files.writing import write_text
-from pbdmt.reporting.answers import best_score, judged_claims, leading_claim, tally, total_compute
+from pbdmt.reporting.answers import (
+    axis_of,
+    best_score,
+    judged_claims,
+    leading_claim,
+    tally,
+    total_compute,
+)
+from pbdmt.reporting.asides import trials_by_model
+from pbdmt.reporting.curves import chart_of
 from pbdmt.reporting.figures import PAPER_FIGURES, drawings
 from pbdmt.reporting.figures.base import Probe, render, render_overview
 from pbdmt.reporting.figures.gains import draw_gains, gains_pages
 from pbdmt.reporting.figures.learning_curves import draw_learning_curves, learning_curve_pages
+from pbdmt.reporting.figures.trials import draw_trials, trial_pages
 from pbdmt.reporting.pages import render_page
 from pbdmt.reporting.scored_table import ScoredTable
+from pbdmt.reporting.sources import chapters
 from pbdmt.reporting.table_files import csv_text
-from pbdmt.study.tables import Column
+from pbdmt.study.choosing import deciding_metric
+from pbdmt.study.tables import Claim, Column
 
 SAMPLES = 4
 """How many sentences of each table the page quotes."""
@@ -33,10 +46,12 @@ Texts = Mapping[str, Sequence[str]]
 
 
 class RowDifferences(NamedTuple):
-    """Where two rows differ on one test set, each at its first seed."""
+    """Where a claim's two rows differ on one test set, each at its first seed."""
 
     column: Column
-    analysis: Analysis
+    contrast: Contrast
+    analysis: Analysis | None
+    """Only the main claims have one."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +65,8 @@ class Report:
     texts: Mapping[str, Texts]
     """By table, the source and reference of its `sample_column`. It is empty where the corpus's
     text may not be passed on."""
-    differences: Mapping[str, Sequence[RowDifferences]]
-    """By table."""
+    differences: Mapping[str, Mapping[Claim, RowDifferences]]
+    """By table, for the claims that have a verdict."""
     probes: Mapping[str, Probe]
     """What the paper's figures show, for those that are measured."""
     budget: float = 1.0
@@ -95,23 +110,26 @@ def _page(report: Report, svgs: Mapping[str, bytes]) -> str:
     }
     claims = {scored.table.name: judged_claims(scored) for scored in report.tables}
     all_claims = list(chain.from_iterable(claims.values()))
-    leading = leading_claim(all_claims)
-    tables = list(report.tables)
-    if leading:
-        tables.sort(key=lambda scored: scored is not leading.scored)
     return render_page(
         "report.html",
         report=report,
+        chapters=chapters(report.tables, svgs),
         claims=claims,
         all_claims=all_claims,
-        leading=leading,
-        tables=tables,
+        leading=leading_claim(all_claims),
         best=best_score(report.tables),
         tally=tally,
+        axis_of=axis_of,
+        chart_of=chart_of,
+        trials_by_model=trials_by_model,
+        deciding_metric=deciding_metric,
         total_compute=total_compute(report.facts),
         samples=samples,
-        figures={name: base64.b64encode(svg).decode() for name, svg in svgs.items()},
-        paper_figures=PAPER_FIGURES,
+        figures={
+            figure.name: base64.b64encode(svgs[figure.name]).decode()
+            for figure in PAPER_FIGURES
+            if figure.name in svgs
+        },
         reasons=REASONS,
     )
 
@@ -147,6 +165,14 @@ def _draw_figures(report: Report, folder: Path) -> dict[str, bytes]:
         svgs["learning_curves"] = render_overview(
             *curves, report.notices, folder / "learning_curves"
         )
+    tuned = {
+        f"{scored.table.name}: {owner}": trials
+        for scored in report.tables
+        for owner, trials in trials_by_model(scored.table, scored.runs).items()
+    }
+    if tuned:
+        drawers = partial(draw_trials, tuned), partial(trial_pages, tuned)
+        svgs["trials"] = render_overview(*drawers, report.notices, folder / "trials")
     for name, drawing in drawings(report.probes, report.tables).items():
         svgs[name] = render(drawing, report.notices, folder / name)
     return svgs

@@ -14,6 +14,7 @@ from pbdmt.evaluation.metrics.base import Scorer
 from pbdmt.evaluation.published import QuotedCells
 from pbdmt.evaluation.runs import RowRun
 from pbdmt.evaluation.statistics.results import Results
+from pbdmt.evaluation.statistics.scale import scale_of
 from pbdmt.evaluation.statistics.scores import LATENCIES
 from pbdmt.evaluation.statistics.significance import LEVEL
 from pbdmt.reporting.asides import (
@@ -24,7 +25,7 @@ from pbdmt.reporting.asides import (
     searches_grid,
     trials_grid,
 )
-from pbdmt.reporting.tables import Cell, Grid, Number, best_cells, signed
+from pbdmt.reporting.tables import Cell, Grid, Number, best_cells, in_millions, signed
 from pbdmt.study.tables import Column, Table
 
 MISSING = "missing"
@@ -67,9 +68,7 @@ class ScoredTable:
 
     @property
     def columns(self) -> list[Column]:
-        """The columns that the grids show."""
-        shown = self.table.groups or self.table.columns
-        return list(dict.fromkeys([*shown, self.table.summary]))
+        return self.table.shown_columns
 
     @cached_property
     def scorers(self) -> dict[str, type[Scorer]]:
@@ -251,9 +250,30 @@ class ScoredTable:
         return [*self._grids_by_metric.values(), *self.asides]
 
     @property
+    def scale(self) -> str:
+        """The training pairs and the parameters of its rows' last models, where they are known."""
+        sizes = [
+            scale_of(self.table, self.runs, system, [column])
+            for system in dict.fromkeys(run.system for run in self.runs)
+            for column in self.table.columns
+        ]
+        terms = []
+        kinds = ("{:,}".format, "training pairs"), (in_millions, "parameters")
+        for counts, (shown, unit) in zip(zip(*sizes, strict=True), kinds, strict=False):
+            known = [count for count in counts if count]
+            if known:
+                ends = dict.fromkeys([shown(min(known)), shown(max(known))])
+                terms.append(f"{' to '.join(ends)} {unit}")
+        return ", ".join(terms)
+
+    @property
     def caption(self) -> str:
-        sentences = [self.table.caption] if self.table.caption else []
-        sentences += [
+        return " ".join(filter(None, [self.table.caption, self.method, *self.notices]))
+
+    @property
+    def method(self) -> str:
+        """How its figures are made."""
+        sentences = [
             "BLEU and chrF are sacreBLEU's, cased; tokenized BLEU is of Moses tokens.",
             "Cells are means over seeds, with the standard deviation where there are several.",
             "Compute is for one seed, and includes any teacher and parent.",
@@ -269,7 +289,7 @@ class ScoredTable:
             sentences.append(
                 "Quoted rows are published scores, which we did not measure. They decide no claim."
             )
-        return " ".join([*sentences, *self.notices])
+        return " ".join(sentences)
 
     @property
     def meaning_of_marks(self) -> str:

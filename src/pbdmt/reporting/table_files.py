@@ -7,7 +7,7 @@ import pandas as pd
 from pbdmt.files.writing import write_text
 from pbdmt.reporting.latex import PREAMBLE, latex_floats
 from pbdmt.reporting.scored_table import ScoredTable
-from pbdmt.reporting.tables import markdown
+from pbdmt.reporting.tables import Grid, markdown
 from pbdmt.study.tables import plain_slug
 
 DECIMALS = 8
@@ -52,27 +52,44 @@ def _quoted_numbers(scored: ScoredTable) -> pd.DataFrame:
     return frame.assign(seeds=0, notes="Quoted: a published score, which we did not measure.")
 
 
+def _chosen_columns(scored: ScoredTable, metric: str) -> Grid:
+    """Only the grid of BLEU has seeds and compute, and some call their gain a change."""
+    grid = scored.grid(metric)
+    if not scored.table.latex.columns:
+        return grid
+    gain = scored.scorers[metric].difference_label
+    headings = [gain if heading == "gain" else heading for heading in scored.table.latex_headings]
+    return grid.with_columns(
+        [grid.header.index(each, 1) for each in headings if each in grid.header[1:]]
+    )
+
+
 def latex(scored: ScoredTable) -> str:
     """A float for each grid. The first has the whole caption, and the label `tab:<table>`."""
     table = scored.table
-    floats = []
-    for metric, label in scored.labels.items():
+    chosen = table.latex
+    main_title = chosen.title or table.title
+    floats: list[str] = []
+    for metric in dict.fromkeys(chosen.metrics or scored.labels):
+        label = scored.labels[metric]
         sentences = [scored.meaning_of_marks]
         if not scored.scorers[metric].higher_is_better:
             sentences.append("Lower is better.")
-        if metric == scored.leading_metric:
-            title = table.title
-            name = table.name
-            sentences.append(scored.caption)
-        else:
-            title = f"{table.title}: {label}"
+        if floats:
+            title = f"{main_title}: {label}"
             name = f"{table.name}-{plain_slug(metric.replace('+', 'p'))}"
             sentences += scored.notices
+        else:
+            title = main_title
+            name = table.name
+            sentences.append(scored.caption)
+            if chosen.caption is not None:
+                sentences = [chosen.caption, *scored.notices]
         signatures = [f"{label}: {signature}" for signature in scored.signatures(metric)]
-        caption = " ".join(sentences)
-        floats.append(latex_floats(scored.grid(metric), title, caption, name, signatures))
-    for grid in scored.asides:
-        title = f"{table.title}: {grid.header[0]}"
+        grid = _chosen_columns(scored, metric)
+        floats.append(latex_floats(grid, title, " ".join(sentences), name, signatures))
+    for grid in () if chosen.metrics else scored.asides:
+        title = f"{main_title}: {grid.header[0]}"
         name = f"{table.name}-{plain_slug(grid.header[0])}"
         floats.append(latex_floats(grid, title, " ".join(scored.notices), name))
     return "\n\n".join([PREAMBLE, *floats]) + "\n"

@@ -4,8 +4,9 @@
 """
 
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -52,6 +53,22 @@ class Grid:
     def subheading(self, column: int) -> str:
         return self.header[column].removeprefix(self.groups.get(column, "")).strip()
 
+    def spans(self, columns: Iterable[int]) -> list[tuple[str, list[int]]]:
+        """The runs of neighbouring columns that stand under one heading."""
+        runs = groupby(columns, key=lambda column: self.groups.get(column, ""))
+        return [(group, list(members)) for group, members in runs]
+
+    def with_columns(self, columns: Sequence[int]) -> "Grid":
+        """Keep the names, and these columns in this order."""
+        place = {old: new for new, old in enumerate([0, *columns])}
+        return Grid(
+            header=[self.header[column] for column in place],
+            rows=[[row[column] for column in place] for row in self.rows],
+            groups={place[old]: group for old, group in self.groups.items() if old in place},
+            best={(row, place[old]) for row, old in self.best if old in place},
+            significant={(row, place[old]) for row, old in self.significant if old in place},
+        )
+
 
 _MARKDOWN_SYNTAX = re.compile(
     r"""
@@ -66,6 +83,10 @@ _NARROWEST_COLUMN = 3
 
 def signed(value: float, decimals: int = 1) -> str:
     return f"{value:+z.{decimals}f}"
+
+
+def in_millions(count: float) -> str:
+    return f"{count / 1e6:.3g}M"
 
 
 def best_cells(

@@ -23,7 +23,7 @@ from pbdmt.study.specs.models import ModelSpec
 
 RESULTS = Path("results")
 TABLE_FORMATS = ("md", "csv", "tex")
-SUMMARY_FIGURES = ("gains", "learning_curves")
+SUMMARY_FIGURES = ("gains", "learning_curves", "trials")
 FIGURE_FORMATS = ("svg", "png", "pdf")
 _BUDGET_MARK = ".budget"
 
@@ -161,8 +161,11 @@ class Paths:
     def summary_figures(self) -> list[str]:
         """Those of `SUMMARY_FIGURES` that have something to show once the study is finished."""
         claims = [claim for table in self.plan.tables.values() for claim in table.claims]
-        has_content = any(claim.metric == "bleu" for claim in claims), self.plan.of_kind(ModelSpec)
-        return list(compress(SUMMARY_FIGURES, has_content))
+        has_gains = any(claim.metric == "bleu" for claim in claims)
+        has_trials = any(getattr(spec, "trials", ()) for spec in self.plan.specs.values())
+        return list(
+            compress(SUMMARY_FIGURES, [has_gains, self.plan.of_kind(ModelSpec), has_trials])
+        )
 
     @property
     def summaries(self) -> list[Path]:

@@ -114,6 +114,21 @@ class ClaimSettings(Settings):
     corrected for the number of claims. Say so before you have seen a result."""
 
 
+class LatexSettings(Settings):
+    """What a table's `.tex` file shows."""
+
+    title: str | None = None
+    """It starts the caption."""
+    caption: str | None = None
+    """The rest of the caption. Warnings, such as that the run was a trial, still follow it."""
+    metrics: Annotated[tuple[str, ...], one_or_many] = ()
+    """The metrics that get a float, by their names in `scores.csv`. By default all do, and so do
+    the lists of data, trials and searches."""
+    columns: Annotated[tuple[str, ...], one_or_many] = ()
+    """The columns, in order: test sets, directions, `average`, `gain`, `seeds` and `compute`. By
+    default, all."""
+
+
 class TableSettings(Settings):
     """What a study may say about any table."""
 
@@ -126,6 +141,8 @@ class TableSettings(Settings):
     no claim."""
     decoding: Decoding | None = None
     """How this table translates, in place of the study's."""
+    latex: LatexSettings = LatexSettings()
+    """The title, caption, metrics and columns of its LaTeX."""
     seed_spread: PositiveFloat | None = None
     """The standard deviation of BLEU between a row's seeds that intervals assume, until seeds show
     it. By default 0.5, but 1 in `zero_shot` and 3 in `unsupervised`."""

@@ -13,6 +13,7 @@ from pbdmt.study.model_settings import Decoding
 from pbdmt.study.settings.metrics import MetricChoice
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.translations import Hop
+from pbdmt.study.table_settings import LatexSettings
 
 
 class Column(NamedTuple):
@@ -38,6 +39,7 @@ class Column(NamedTuple):
 
 
 AVERAGE = Column("", "average")
+FURTHER_COLUMNS = ("gain", "seeds", "compute")
 GLOBAL = "Global"
 """The row of `global_distillation` that is taught at every position."""
 
@@ -227,6 +229,7 @@ class Table(Settings):
     """Also report decoding latency."""
     kinds_of_data: dict[str, tuple[Ref, ...]] = {}
     """Texts by their role, for a grid of which rows use which."""
+    latex: LatexSettings = LatexSettings()
     drawn: bool = False
     """It is a figure too."""
     seed_spread: float = 0.5
@@ -270,6 +273,25 @@ class Table(Settings):
         if not columns:
             raise unknown("column", name, [column.key for column in self.columns])
         return columns
+
+    @property
+    def shown_columns(self) -> list[Column]:
+        """The columns of scores that its grids show."""
+        return list(dict.fromkeys([*(self.groups or self.columns), self.summary]))
+
+    @property
+    def latex_headings(self) -> list[str]:
+        """The headings of the columns that the study chose for its LaTeX."""
+        headings = []
+        for name in self.latex.columns:
+            called = [
+                each.label for each in self.shown_columns if name in (*each, each.key, each.label)
+            ]
+            if not called and name not in FURTHER_COLUMNS:
+                known = [column.key.strip(".") for column in self.shown_columns]
+                raise unknown("column", name, [*known, *FURTHER_COLUMNS])
+            headings += called or [name]
+        return list(dict.fromkeys(headings))
 
     def columns_into(self, language: str) -> list[Column]:
         return [column for column in self.columns if column.target_language == language]

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -126,9 +126,14 @@ def _say_how_to_go_on(project: Project, logs: Sequence[str]) -> None:
     _say("The run did not finish. Its work is kept, and the same command goes on from there.")
 
 
-def finish_run(project: Project, logs: Sequence[str], *, succeeded: bool) -> None:
+def finish_run(
+    project: Project, logs: Sequence[str], targets: Set[str], *, succeeded: bool
+) -> None:
     """Bring the report up to date, and print the results so far and what to do next."""
     project = replace(project)  # it reads the store afresh
-    _say_results(project)
+    if targets != {"record"}:
+        _say_results(project)
+    if succeeded and "record" in targets:
+        _say(f"Recorded report: {project.recorded / 'report.html'}")
     if not succeeded:
         _say_how_to_go_on(project, logs)

@@ -76,10 +76,11 @@ def check_metrics(table: Table) -> None:
     """Refuse an unknown metric, and a claim in one that the table does not have."""
     with at("metrics"):
         names = [scorer.name for scorer in scorers_of(table)]
-    for claim in table.claims:
-        if claim.metric not in names:
-            error = unknown("metric", claim.metric, names)
-            raise PbdmtError(f"tables.{table.name}.claims: {error} Others go under `metrics`.")
+    asked = {claim.metric: "claims" for claim in table.claims}
+    for metric, key in (asked | dict.fromkeys(table.latex.metrics, "latex.metrics")).items():
+        if metric not in names:
+            error = unknown("metric", metric, names)
+            raise PbdmtError(f"tables.{table.name}.{key}: {error} Others go under `metrics`.")
 
 
 class Metric:

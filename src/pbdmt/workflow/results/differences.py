@@ -1,8 +1,13 @@
-"""Where the two rows of a study's main claims differ, for the report."""
+"""Where the two rows of each claim differ, for the report."""
+
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
 
 from pbdmt.evaluation.analysis import analyse
-from pbdmt.evaluation.outputs import ScoredOutputs, System
-from pbdmt.evaluation.runs import RowRun, leaked_lines
+from pbdmt.evaluation.analysis.sentences import contrast
+from pbdmt.evaluation.outputs import Output, ScoredOutputs, System
+from pbdmt.evaluation.runs import leaked_lines
 from pbdmt.evaluation.statistics.claims import claimed_columns
 from pbdmt.evaluation.test_sets import StoredTestSets
 from pbdmt.reporting.answers import judged_claims
@@ -13,42 +18,40 @@ from pbdmt.workflow.project import Project
 from pbdmt.workflow.results.tables import score_folders
 
 
-def _first_run(scored: ScoredTable, system: str, column: Column) -> RowRun:
-    return next(run for run in scored.runs_of(system) if column in run.translations)
-
-
-def _differences(
-    project: Project, scored: ScoredTable, claim: Claim, *, uses_store: bool
-) -> RowDifferences:
-    column = claimed_columns(scored.table, claim)[0]
-    test_sets = StoredTestSets(scored.table, project.store)
-    folders = score_folders(project, scored.table) if uses_store else {}
-    systems = []
-    folder_of_output = {}
-    for name in (claim.worse, claim.better):
-        run = _first_run(scored, name, column)
-        output = tuple(run.translations[column])
-        systems.append(System(name, [output]))
-        if (name, run.seed, column) in folders:
-            folder_of_output[output] = folders[name, run.seed, column]
-
-    references = [test_sets.reference(column)]
-    source = test_sets.source(column)
-    outputs = ScoredOutputs(column.target_language, references, source, folder_of_output)
-    leaked = leaked_lines(scored.table, scored.runs)[column]
-    counted = [index for index in range(outputs.lines) if index + 1 not in leaked]
-    return RowDifferences(column, analyse(outputs, systems, lines=counted))
+def _first_output(scored: ScoredTable, system: str, column: Column) -> tuple[int, Output]:
+    run = next(run for run in scored.runs_of(system) if column in run.translations)
+    return run.seed, tuple(run.translations[column])
 
 
 def row_differences(
     project: Project, scored: ScoredTable, *, uses_store: bool
-) -> list[RowDifferences]:
-    """For the table's first claim that has a verdict, and for each of the user's."""
-    claims = [judged.claim for judged in judged_claims(scored) if judged.finding]
-    by_rows: dict[tuple[str, str], Claim] = {}
-    for claim in claims:
-        if claim is claims[0] or claim.stated_by_user:
-            by_rows.setdefault((claim.better, claim.worse), claim)
-    return [
-        _differences(project, scored, claim, uses_store=uses_store) for claim in by_rows.values()
-    ]
+) -> dict[Claim, RowDifferences]:
+    """The table's first claim that has a verdict, and each of the user's, gets a whole analysis."""
+    table = scored.table
+    test_sets = StoredTestSets(table, project.store)
+    folders = score_folders(project, table) if uses_store else {}
+    leaked = leaked_lines(table, scored.runs)
+    folder_of_output: dict[Column, dict[Output, Path]] = defaultdict(dict)
+
+    @cache  # it keeps each output's statistics
+    def outputs_of(column: Column) -> ScoredOutputs:
+        references, source = [test_sets.reference(column)], test_sets.source(column)
+        return ScoredOutputs(column.target_language, references, source, folder_of_output[column])
+
+    differences: dict[Claim, RowDifferences] = {}
+    for claim in (judged.claim for judged in judged_claims(scored) if judged.finding):
+        column = claimed_columns(table, claim)[0]
+        systems = []
+        for name in (claim.worse, claim.better):
+            seed, output = _first_output(scored, name, column)
+            systems.append(System(name, [output]))
+            if (name, seed, column) in folders:
+                folder_of_output[column][output] = folders[name, seed, column]
+        outputs = outputs_of(column)
+        counted = [index for index in range(outputs.lines) if index + 1 not in leaked[column]]
+        is_main = claim.stated_by_user or not differences
+        analysis = analyse(outputs, systems, lines=counted) if is_main else None
+        baseline, system = systems
+        sentences = contrast(outputs, baseline, system, counted)
+        differences[claim] = RowDifferences(column, sentences, analysis)
+    return differences
