@@ -8,14 +8,18 @@ PBDMT_COMET_ENV ?= $(CURDIR)/.comet
 PBDMT_PEER_ENVS ?= $(CURDIR)/.peers
 export PBDMT_PEER_ENVS
 
-.PHONY: install demo test test-slow test-long test-slurm lint format docs fairseq comet peers bench bench-peers bench-quality gpu-report
+.PHONY: install demo test test-slow test-long test-slurm lint format docs fairseq comet peers bench bench-peers bench-quality gpu-wheels gpu-report
 
 install: .venv/.installed
 
-# torch goes first and by its exact version, so that pip prefers a CPU build that is at hand.
+# torch goes first. With no GPU here, and no Slurm that may have some, its build without CUDA saves 5 GB.
+TORCH := $(shell grep '^torch==' constraints.txt)
+CPU_ONLY ?= $(if $(shell command -v nvidia-smi || command -v sbatch),,yes)
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt $$(grep '^torch==' constraints.txt)
+	test -z "$(CPU_ONLY)" || $(BIN)/pip install --quiet --no-deps --retries 0 '$(TORCH)' \
+		--index-url https://download.pytorch.org/whl/cpu || echo "Taking torch's usual build."
+	$(BIN)/pip install --quiet --constraint constraints.txt '$(TORCH)'
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
@@ -77,6 +81,18 @@ bench-peers: install
 bench-quality: install fairseq
 	$(BIN)/python -m benchmarks time_to_quality
 
-# Where there is no network, PYTHON must have the dependencies already, and nothing is installed.
+# For a node that has torch and no network: collect what else the report needs, and copy .wheels there.
+NODE_PYTHON ?= 3.12
+gpu-wheels:
+	$(PYTHON) -m pip download --quiet --dest .wheels --constraint constraints.txt --no-deps \
+		--only-binary :all: --python-version $(NODE_PYTHON) \
+		--platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 \
+		pydantic pydantic-core annotated-types typing-inspection \
+		langcodes defusedxml sentencex iso639-lang sacremoses py3langid fastchrf
+
+# It installs only those wheels, and only under .wheels.
+gpu-report: REPORT_PYTHON = $(firstword $(wildcard $(BIN)/python) $(PYTHON))
 gpu-report:
-	PYTHONPATH="$(CURDIR)/src" $(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m benchmarks.gpu_report
+	test ! -d .wheels || $(REPORT_PYTHON) -m pip install --quiet --no-index --no-deps \
+		--target .wheels/packages --upgrade .wheels/*.whl
+	PYTHONPATH="$(CURDIR)/src:$(CURDIR)/.wheels/packages" $(REPORT_PYTHON) -m benchmarks.gpu_report

@@ -1,9 +1,9 @@
 """The paper's models on one GPU, with real batch building: tokens/s, MFU and peak memory."""
 
+import logging
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,17 +11,17 @@ from pathlib import Path
 import torch
 
 from benchmarks.bench import Figures, spread
-from benchmarks.random_text import all_inputs_from, write_random_text
 from pbdmt.batching.examples import Examples
-from pbdmt.batching.feed import feed
 from pbdmt.batching.order import Cursor, shuffled
 from pbdmt.hardware import best_device, peak_flops, precision_name
+from pbdmt.study.base import Ref, with_inputs
 from pbdmt.study.plan import Plan
 from pbdmt.study.specs.costs import flops_per_token
 from pbdmt.study.specs.models import ModelSpec
 from pbdmt.study.specs.vocabularies import RELEASED_ENTRIES
-from pbdmt.training.execution import Execution
+from pbdmt.training.fast_paths import execution_of, speeds, try_paths
 from pbdmt.training.process_group import ProcessGroup
+from pbdmt.training.random_text import with_random_inputs
 from pbdmt.training.trainer import Trainer, initial_model
 from pbdmt.workflow.project import Project
 
@@ -71,76 +71,62 @@ def _sized(plan: Plan, name: str, size: Size) -> ModelSpec:
     if spec.translates and size.changes:
         layers = {"decoder": spec.network.layers["encoder"]}
         spec = spec.with_changes({"network": {"layers": layers}})
+    teachers = with_inputs(spec.objectives, lambda ref: Ref(ref, _sized(plan, ref, size)))
+    spec = spec.with_changes(objectives=teachers)
     update_tokens = size.micro_batches * spec.training.batch_tokens
-    return spec.with_changes({"training": {"update_tokens": update_tokens}})
+    return spec.with_changes(training=spec.training.with_changes(update_tokens=update_tokens))
 
 
-@contextmanager
-def _inputs(plan: Plan, size: Size) -> Iterator[Path]:
-    """Yield a folder that serves as every input, the teacher included."""
-    teacher = _sized(plan, "lm", size)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        write_random_text(folder, teacher.languages, size.entries)
-        initial_model(teacher, all_inputs_from(folder, teacher)).save(folder)
-        yield folder
+def _model(label: str, size: Size) -> ModelSpec:
+    return _sized(Project.load({"study": "paper"}).plan, MODELS[label], size)
 
 
-def _measure(trainer: Trainer, updates: int, token_flops: float | None) -> Figures:
-    device = trainer.group.device
-    speeds = []
-    with closing(feed(trainer.examples, trainer.spec, 1, Cursor())) as batches:
-        for step in range(1 + updates):  # the first compiles, and is not counted
-            start = time.perf_counter()
-            micro_batches, _ = next(batches)
-            update = trainer.update(step, micro_batches, rate=1e-5)
-            torch.get_device_module(device).synchronize()
-            speeds.append(update.tokens / (time.perf_counter() - start))
-    speed = spread(speeds[1:])
-    flops = speed["median"] * token_flops if token_flops else None
+def model(
+    label: str, paths: Sequence[str], size: Size, when_warm: Callable[[], None] = lambda: None
+) -> Figures:
+    """Time one of `MODELS`, with these fast paths."""
+    device = best_device()
+    if device.type == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+    sized = _model(label, size)
+    with tempfile.TemporaryDirectory() as folder:
+        spec, inputs = with_random_inputs(sized, Path(folder), size.entries)
+        trainer = Trainer(spec, inputs, ProcessGroup(device), execution_of(paths))
+        speed = spread(speeds(trainer, size.updates, when_warm))
+    flops = speed["median"] * flops_per_token(sized) if size is PAPERS else None
     peak = peak_flops(device)
     return {
         "tokens_per_second": speed,
         "tflops": flops / 1e12 if flops else None,
         "mfu": flops / peak if flops and peak else None,
         "precision": precision_name(trainer.product_type),
-        "last_losses": update.losses,  # every way of running starts from the same weights
+        "objectives": list(trainer.objectives),
+        "peak_gigabytes": torch.cuda.max_memory_allocated() / 1e9
+        if device.type == "cuda"
+        else None,
     }
 
 
-def models(labels: Sequence[str], execution: Execution, size: Size = PAPERS) -> Figures:
-    """Time these of `MODELS`, one after another."""
-    plan = Project.load({"study": "paper"}).plan
-    device = best_device()
-    figures = {}
-    with _inputs(plan, size) as folder:
-        for label in labels:
-            if device.type == "cuda":
-                torch.cuda.reset_peak_memory_stats()
-            spec = _sized(plan, MODELS[label], size)
-            flops = flops_per_token(spec) if size is PAPERS else None
-            trainer = Trainer(spec, all_inputs_from(folder, spec), ProcessGroup(device), execution)
-            figures[label] = _measure(trainer, size.updates, flops)
-            del trainer  # so that its memory does not count towards the next model's
-            if device.type == "cuda":
-                figures[label]["peak_gigabytes"] = torch.cuda.max_memory_allocated() / 1e9
-    return figures
+def fast_paths(label: str, size: Size) -> Figures:
+    """What `check` would find for one of `MODELS`."""
+    logging.basicConfig(
+        level=logging.INFO
+    )  # so that a part that runs out of time has said something
+    return try_paths(label, _model(label, size), size.entries) or {}
 
 
 def gpu() -> Figures:
     """`ratio` is Big's MFU."""
-    figures = models(list(MODELS), Execution())
+    figures = {label: model(label, (), PAPERS) for label in MODELS}
     return {"ratio": figures["Big"]["mfu"], **figures, "gpu": torch.cuda.get_device_name()}
 
 
 def batch_building() -> Figures:
     """CPU time for one of the paper's micro-batches, with its 88 datasets and substitution."""
-    plan = Project.load({"study": "paper"}).plan
     tiny_network = {"network": TINY.changes["network"]}
     size = Size(RELEASED_ENTRIES, micro_batches=1, updates=0, changes=tiny_network)
-    with _inputs(plan, size) as folder:
-        spec = _sized(plan, "mrasp2", size)
-        inputs = all_inputs_from(folder, spec)
+    with tempfile.TemporaryDirectory() as folder:
+        spec, inputs = with_random_inputs(_model("mRASP2", size), Path(folder))
         examples = Examples(spec.data, inputs, initial_model(spec, inputs))
         order = shuffled(examples, spec.training.batch_tokens, 1, Cursor(), spec.sampling)
         milliseconds = []

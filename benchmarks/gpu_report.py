@@ -1,7 +1,8 @@
 """python -m benchmarks.gpu_report: every GPU check and benchmark, in one file and ten minutes.
 
 Each part is a process of its own, so that a crash or a hang costs only that part. Without a GPU it
-measures tiny models on the CPU, which only shows that the report works.
+measures tiny models on the CPU, which only shows that the report works. This process needs
+no package, so that a missing one is reported too.
 """
 
 import json
@@ -15,22 +16,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple
 
-import torch
-
-from benchmarks import gpu
-from benchmarks.bench import Figures
-from pbdmt.files.versioned import write_json
-from pbdmt.hardware import best_device, describe_run, tune_process
-from pbdmt.study.settings.cluster import FastPath
-from pbdmt.training.execution import Execution
+Figures = dict[str, Any]
 
 REPORT = Path("results/gpu-report.json")
 SECONDS = 570
 SHOWN_CHARACTERS = 4000
 """How much of the end of a failed part's output the report keeps."""
-SIZES = {"papers": gpu.PAPERS, "small": gpu.SMALL, "tiny": gpu.TINY}
+COPIES = 8
 
 
 class Part(NamedTuple):
@@ -42,32 +36,48 @@ class Part(NamedTuple):
     """How many processes run it at once."""
 
 
-def _benchmark(size: str, execution: Execution, *labels: str) -> list[str]:
-    """Return the command that times these models. It is this module again, with arguments."""
-    arguments = [size, execution.model_dump_json(), *labels]
-    return [sys.executable, "-m", "benchmarks.gpu_report", *arguments]
+def _part(name: str, seconds: float, *arguments: str, copies: int = 1) -> Part:
+    """Its command is this module again, with arguments for `_measure`."""
+    return Part(name, [sys.executable, "-m", "benchmarks.gpu_report", *arguments], seconds, copies)
 
 
-def parts(on_gpu: bool) -> list[Part]:
-    """List the parts with the most needed first, since time may run out."""
-    large = "papers" if on_gpu else "tiny"
-    small = "small" if on_gpu else "tiny"
-    plain = Execution()
-    every_path = Execution(compile=True, fast_paths=get_args(FastPath))
+def parts(barrier: str) -> list[Part]:
+    """List the parts with the most needed first. Their limits add up to `SECONDS`."""
     pytest = [sys.executable, "-m", "pytest", "-q", "--tb=line"]
-    tests = [*pytest, "-m", "gpu", "tests/training/test_devices.py"]
     return [
-        Part("plain", _benchmark(large, plain, *gpu.MODELS), 90),
-        Part("checks", tests, 180),
-        Part("every fast path, compiled", _benchmark(large, every_path, *gpu.MODELS), 200),
-        *(
-            Part(path, _benchmark(large, Execution(fast_paths=(path,)), "Big"), 50)
-            for path in get_args(FastPath)
-        ),
-        Part("small, alone", _benchmark(small, plain, "Big"), 40),
-        Part("small, eight at once", _benchmark(small, plain, "Big"), 60, copies=8),
-        Part("compiled", _benchmark(large, Execution(compile=True), "Big"), 90),
+        _part("machine", 15, "machine"),
+        *(_part(label, 35, "large", label) for label in ("LM", "Big", "mRASP2", "PBD-MT")),
+        _part("fast paths of Big", 220, "fast_paths", "Big"),
+        Part("checks", [*pytest, "-m", "gpu", "tests/training/test_devices.py"], 130),
+        _part("small, alone", 25, "small", "Big"),
+        _part("small, eight at once", 40, "small", "Big", barrier, copies=COPIES),
     ]
+
+
+def wait_for_all(barrier: Path, copies: int) -> None:
+    """Without this, the copies would start at unlike times, and hardly run together."""
+    (barrier / str(os.getpid())).touch()
+    while len(list(barrier.iterdir())) < copies:
+        time.sleep(0.01)
+
+
+def _measure(what: str, label: str = "", barrier: str = "") -> Figures:
+    import torch
+
+    from benchmarks import gpu
+    from pbdmt.hardware import best_device, describe_run, tune_process
+
+    tune_process()
+    if what == "machine":
+        return describe_run(best_device(), torch.float32, 0)
+    size = gpu.SMALL if what == "small" else gpu.PAPERS
+    if not torch.cuda.is_available():
+        size = gpu.TINY
+    if what == "fast_paths":
+        return gpu.fast_paths(label, size)
+    if barrier:
+        return gpu.model(label, (), size, lambda: wait_for_all(Path(barrier), COPIES))
+    return gpu.model(label, (), size)
 
 
 def _wait(process: subprocess.Popen[bytes], deadline: float) -> str:
@@ -109,25 +119,23 @@ def _run(part: Part, seconds: float) -> list[Figures]:
 def write_report(wanted: Sequence[Part], path: Path, seconds: float) -> bool:
     """Run the parts, writing the report again after each. Return whether all succeeded."""
     deadline = time.monotonic() + seconds
-    machine = describe_run(best_device(), torch.float32, 0)
-    del machine["precision"], machine["seconds"]
+    path.parent.mkdir(exist_ok=True)
     outcomes: dict[str, list[Figures]] = {part.name: [{"status": "not run"}] for part in wanted}
     for part in wanted:
         seconds_left = deadline - time.monotonic()
         if seconds_left > 0:
             outcomes[part.name] = _run(part, min(seconds_left, part.seconds))
         print(f"{part.name}: {outcomes[part.name][0]['status']}", file=sys.stderr)
-        write_json(path, {**machine, "parts": outcomes})
+        path.write_text(json.dumps({"format_version": 1, "parts": outcomes}, indent=1))
     return all(outcome["status"] == "ok" for outcome in chain(*outcomes.values()))
 
 
 def main(arguments: Sequence[str]) -> None:
-    tune_process()
     if arguments:  # this process is one of the parts
-        size, execution, *labels = arguments
-        print(json.dumps(gpu.models(labels, Execution.model_validate_json(execution), SIZES[size])))
+        print(json.dumps(_measure(*arguments)))
         return
-    succeeded = write_report(parts(torch.cuda.is_available()), REPORT, SECONDS)
+    with tempfile.TemporaryDirectory() as barrier:
+        succeeded = write_report(parts(barrier), REPORT, SECONDS)
     print(f"Wrote {REPORT}.")
     sys.exit(0 if succeeded else 1)
 

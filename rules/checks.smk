@@ -1,5 +1,5 @@
 rule check:
-    """Try the devices, their links and the disk, in one short job."""
+    """Try the devices, their links, the disk and the fast paths, in one job."""
     log:
         log_of("check", STARTED),
     benchmark:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from datetime import datetime
 from functools import cache, partial
 
@@ -13,6 +14,7 @@ from pbdmt.study.specs import job_kinds
 from pbdmt.workflow import resources as slurm_resources
 from pbdmt.workflow.liveness import LIFELINE
 from pbdmt.workflow.project import Project
+from pbdmt.workflow.site import find_site, require_fit, with_site
 from pbdmt.workflow.staleness import Staleness, current_report, forget_scores
 from pbdmt.workflow.targets import one_of
 
@@ -21,6 +23,9 @@ BY_PBDMT_RUN = workflow.is_main_process and LIFELINE in os.environ
 with exit_on_error(), long_lived():
     if OWN_STUDY.is_file():
         config.setdefault("study", str(OWN_STUDY))
+    if workflow.is_main_process:
+        find_site(sys.argv[1:])
+    config.update(with_site(config))
     if workflow.is_main_process:
         from pbdmt.workflow.opening import Opening
 
@@ -248,6 +253,8 @@ def start():
         stale.note_what_may_change()
         entries = [job.wildcards.get("entry") for job in workflow.dag.needrun_jobs()]
         jobs = [project.spec_in(entry) for entry in entries if entry]
+        if workflow.executor_plugin.name == "slurm":
+            require_fit(project.run.cluster, jobs)
         stale.name_damage(jobs)
         stale.forget_checkpoints(jobs)
         opening.keep_replaced_models(jobs)

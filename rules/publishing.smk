@@ -34,7 +34,7 @@ rule publish_model:
         set -- {params.chosen:q}
         [ -z "${{1-}}" ] || cp "$1" "$partial"
         cd {params.stored:q}
-        cp -R --reflink=auto * "$partial"
+        cp -R * "$partial"
         rm -rf "$final" && mv "$partial" "$final"
         """
 

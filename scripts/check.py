@@ -3,4 +3,4 @@ from pbdmt.training.check import check
 from pbdmt.workflow.job import running
 
 with running(snakemake) as project:
-    check(project.results, project.placement(None))
+    check(project.results, project.placement(None), project.plan.needed_by(project.run.only))

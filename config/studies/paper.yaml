@@ -207,7 +207,7 @@ tables:
       en-de: &wmt14 {train: [europarl, common_crawl, news_commentary], dev: wmt13, test: wmt14}
       de-en: *wmt14
   ablation:
-    <<: &ablation {<<: *wmt14, direction: en-de, decoding: {beam: 4, length_penalty: 0.6}}
+    <<: &ablation {<<: *wmt14, direction: en-de, held_out: [wmt13, wmt14], decoding: {beam: 4, length_penalty: 0.6}}
     rows: {Transformer: &seeds {seeds: [1, 2, 3, 4]}, PBD-MT: *seeds}  # enough for the central claim
   global_distillation: {<<: *ablation, mask_ratios: [0.1, 0.2, 0.3, 0.5]}
   dual_transfer: &estonian {direction: et-en, parent: de-en, train: [europarl, rapid, paracrawl], dev: wmt18_dev, test: wmt18}

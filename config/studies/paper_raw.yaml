@@ -1,6 +1,6 @@
 # For when mRASP2's host fails. Its text is like PC32 and MC24, but neither the same nor as large.
-extends: paper
-description: The paper's settings, on text from WMT, OPUS and News Crawl.
+extends: paper_own
+description: The paper's own systems, on text from WMT, OPUS and News Crawl.
 
 multilingual:
   released_vocabulary: null

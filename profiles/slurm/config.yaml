@@ -1,6 +1,5 @@
 # snakemake --profile slurm. Your site's names go in site.yaml; resources come from the plan.
 executor: slurm
-configfile: site.yaml
 jobs: 100
 local-cores: 4
 keep-going: true

@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 import torch
 
 from pbdmt.errors import PbdmtError
-from pbdmt.files.locks import claim
 from pbdmt.provenance import Stopwatch, provenance
 from pbdmt.study.settings.cluster import Placement
 
@@ -107,6 +106,8 @@ def own_gpus(wanted: int | None, share: float = 1.0) -> Iterator[int]:
     It must come before anything else touches CUDA. `wanted` is cut to what there is; None is all.
     A job that wants one may take only a `share` of it, and leave the rest to other such jobs.
     """
+    from pbdmt.files.locks import claim  # Windows lacks these locks, and translating needs none
+
     present = torch.cuda.device_count()
     if not present:
         yield 0

@@ -7,6 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from pbdmt.cli.main import app
+from pbdmt.errors import PbdmtError
+from pbdmt.workflow.project import Project
 
 
 def test_the_plan_command_counts_shared_models_once_and_follows_the_budget():
@@ -61,3 +63,33 @@ def test_fewer_seeds_and_more_claims_detect_less_and_one_row_nothing():
         tables["global_distillation"]["detectable_gain"] > 2 * tables["ablation"]["detectable_gain"]
     )
     assert tables["supervised"]["detectable_gain"] is None
+
+
+def test_the_memory_is_near_that_of_real_runs():
+    """These are an H100's peaks in docs/speed.md, and a CPU's resident memory."""
+    measured = {
+        "paper": {"lm": 11.2e9, "mrasp-parent": 10.8e9, "pbd-mt": 25.3e9},
+        "americasnlp": {"transformer-es-cni": 0.57e9},
+    }
+    for study, peaks in measured.items():
+        models = planned("--study", study)["models"]
+        for name, peak in peaks.items():
+            assert 0.85 < models[name]["memory_bytes"] / peak < 1.5, name
+
+
+def test_what_cannot_fit_is_refused():
+    with pytest.raises(PbdmtError, match=r"needs about \d.*--memory has 4.0"):
+        CliRunner().invoke(app, ["plan", "--study=wmt14", "--memory=4"], catch_exceptions=False)
+
+
+def test_table_6_waits_for_five_downloads_and_its_teacher_can_go_first():
+    project = Project.load({"study": "paper_own", "only": "ablation"})
+    assert len(project.downloads()) == 5
+    teachers = project.models(project.run.only, translating=False)
+    assert [folder.name for folder in teachers] == ["lm-en-de"]
+
+
+def test_the_fallback_has_the_rows_of_paper_own():
+    own, raw = (Project.load({"study": study}).plan.tables for study in ("paper_own", "paper_raw"))
+    for name, table in raw.items():
+        assert [row.system for row in table.rows] == [row.system for row in own[name].rows]

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -56,3 +57,18 @@ def test_several_models_give_alternatives_as_the_python_interface_does(demo):
     ]
     by_mbr = pbdmt("translate", demo.model, "--mbr", "8", "--top-k", "3", stdin=line.encode())
     assert by_mbr.stdout.decode() == f"{demo.reference[0]}\n"
+
+
+def test_translating_needs_nothing_that_windows_lacks(demo):
+    program = """
+import os, sys
+import subprocess, torch  # they choose by the platform themselves
+sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp", "termios"]))
+for name in ("getuid", "sched_getaffinity", "lockf"):
+    vars(os).pop(name, None)
+from pbdmt.cli.main import main
+main()
+"""
+    command = [sys.executable, "-c", program, "translate", demo.model]
+    done = subprocess.run(command, input=demo.source[0], capture_output=True, text=True)
+    assert done.stdout == f"{demo.reference[0]}\n", done.stderr

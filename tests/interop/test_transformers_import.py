@@ -16,6 +16,7 @@ from safetensors.torch import load_file, save_file
 from pbdmt import PbdmtError, Translator
 from pbdmt.corpus.subwords.vocabulary import UNK
 from pbdmt.networks.stored import Model
+from pbdmt.study.public_networks import public_network
 
 LANGUAGES = ("en", "de")
 SOURCES = [*text("en", 3, seed=5), "The ﬁrst farmer … waits."]
@@ -230,3 +231,24 @@ def test_a_missing_extra_is_named_and_an_imported_model_does_without_it(public, 
     with pytest.raises(PbdmtError, match=r"pip install '\.\[transformers\]'"):
         imported(public("marian"))
     assert Translator.load("first").translate(["The dog waits."])
+
+
+def test_a_marian_with_an_output_matrix_of_its_own_is_told_a_remedy_that_works(public):
+    folder = Path(shutil.copytree(public("marian"), "own"))
+    weights = load_file(folder / "model.safetensors")
+    shared = weights["model.shared.weight"]
+    for stack in ("encoder", "decoder"):
+        weights[f"model.{stack}.embed_tokens.weight"] = shared.clone()
+    weights["lm_head.weight"] = shared + 0.1 * torch.randn_like(shared)
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    with pytest.raises(PbdmtError, match='"tie_word_embeddings": false'):
+        imported(folder)
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"tie_word_embeddings": False}))
+    assert_agreement(imported(folder), folder, "marian", LANGUAGES, SOURCES, TARGETS)
+
+
+def test_t5_is_not_taken_for_a_masked_lm(tmp_path):
+    transformers.T5Config().save_pretrained(tmp_path)
+    with pytest.raises(PbdmtError, match=r"is t5.*Translate with it elsewhere"):
+        public_network(tmp_path)

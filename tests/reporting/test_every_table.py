@@ -49,7 +49,7 @@ def test_scores_figures_and_the_record_of_every_table(whole):
         [int(q == k or part == "context") for k, part in enumerate(parts)]
         for q in range(len(parts))
     ]
-    assert (project.results / "report.html").read_text().count("<figure") == 5
+    assert (project.results / "report.html").read_text().count("<img") == 3
     record(project)
     drawn = {path.stem for path in project.recorded.glob("figures/*.svg")}
     assert drawn == {"gains", "learning_curves", "global_distillation", "token_probabilities"}

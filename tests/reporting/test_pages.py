@@ -23,7 +23,6 @@ MARKUP = '<img src=x onerror="document.title=1"> & <b>co'
 # Model-written Arabic. It starts with a Latin name, by which a browser would set it left to right.
 ARABIC = "Anna تقرأ كتابا في الحديقة."
 OTHER_ARABIC = "Anna تكتب رسالة في الحديقة."
-RECORDED_REPORT = tiny.ROOT / "results/recorded/multi30k/report.html"
 BOTH_SIZES = pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
 BOTH_PAGES = pytest.mark.parametrize("page", ["report", "comparison"])
 
@@ -99,24 +98,26 @@ def test_a_count_of_verdicts_leads_to_its_claims_and_a_claim_to_its_evidence(bro
 
 
 @needs_chromium
-def test_each_table_is_found_by_its_number_and_stands_beside_the_published_one(browser):
-    show(browser, RECORDED_REPORT, LAPTOP)
+def test_each_table_is_found_by_its_number_and_stands_beside_the_published_one(browser, whole):
+    shutil.copytree(whole.folder / "results", "results")
+    project = tiny.whole()
+    update_report(project)
+    show(browser, (project.results / "report.html").absolute(), LAPTOP)
     headings = [each.text for each in browser.find_elements(By.CSS_SELECTOR, "h2, h3")]
     numbers = [f"Table {n}" for n in range(1, 7)] + [f"Figure {n}" for n in (3, 4, 5)]
     assert [heading.partition(":")[0] for heading in headings[1:10]] == numbers
-    assert headings[10].startswith("Extreme Exploitation")
     browser.find_element(By.PARTIAL_LINK_TEXT, "Table 6").click()
     ours, theirs = (f"#ablation .{whose}" for whose in ("ours", "theirs"))
-    assert "28,987 training pairs" in text_of(browser, ours)
+    assert re.search(r"\b(19\d|200) training pairs", text_of(browser, ours))
     assert re.search("WMT14.*Transformer-base.*27.3.*PBD-MT 29.1", text_of(browser, theirs))
     tops = {browser.find_element(By.CSS_SELECTOR, box).rect["y"] for box in (ours, theirs)}
     assert len(tops) == 1
-    assert re.search(r"multi30k: (99\d|1,000)\b", text_of(browser, "#finetune .ours"))
+    # Each table gives the size of its own data: here two corpora of 200 pairs.
+    assert re.search(r"\b(39\d|400) training pairs", text_of(browser, "#supervised .ours"))
     clipped = (
         "[...document.querySelectorAll('.scroll')].some(box => box.scrollWidth > box.clientWidth)"
     )
     assert not browser.execute_script(f"return {clipped}")
-    assert RECORDED_REPORT.stat().st_size < 5e6
 
 
 @needs_chromium
@@ -168,8 +169,8 @@ def test_the_comparison_says_when_the_baseline_is_best():
 
 
 def test_the_comparison_says_when_metrics_disagree():
-    misspelt = [line.replace(" ", "x ") for line in REFERENCE]
-    summary = compared(misspelt, [*REFERENCE[:40], *["zzz"] * (len(REFERENCE) - 40)])
+    misspelt = ["".join(line.split()) for line in REFERENCE]
+    summary = compared(misspelt, [*REFERENCE[:75], *["zzz"] * (len(REFERENCE) - 75)])
     assert "The metrics disagree: b is best in BLEU, a in chrF." in summary
 
 

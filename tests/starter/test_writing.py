@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import tiny
@@ -171,3 +172,12 @@ def test_back_translation_gets_the_time_before_pbd(init):
         for hours in (0.02, 0.04, 0.06, 0.08, 0.12)
     ]
     assert any("Back-translation" in each and "PBD-MT" not in each for each in rows)
+
+
+def test_init_says_the_memory_and_refuses_what_cannot_fit(init, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=3e8))
+    with pytest.raises(PbdmtError, match=r"needs about 0.\d GB, and this machine has 0.3"):
+        init("--train", demo_tsv("a", "en", "qaa"))
+    assert not Path("mine").exists()
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=8e9))
+    assert "GB of memory" in init("--train", "a")[1]

@@ -90,6 +90,6 @@ def test_estimated_flops_agree_with_torchs_count(whole, name, monkeypatch):
     trainer = Trainer(spec, whole.store, ProcessGroup(torch.device("cpu")))
     batch = trainer.examples.heaviest(2000)
     with FlopCounterMode(display=False) as counter:
-        trainer.backward(trainer._alone, batch, TrainingProgress(), 1.0)
+        trainer.backward(trainer.alone, batch, TrainingProgress(), 1.0)
     counted = counter.get_total_flops() / (len(batch.source.tokens) + len(batch.target.tokens))
     assert costs.flops_per_token(spec) == pytest.approx(counted, rel=0.2)

@@ -25,7 +25,7 @@ def loss_and_gradient(trainer, batch, loss_scale=1.0):
     network = trainer.model.network
     network.zero_grad()
     torch.manual_seed(0)
-    losses = trainer.backward(trainer._alone, batch, TrainingProgress(), loss_scale)
+    losses = trainer.backward(trainer.alone, batch, TrainingProgress(), loss_scale)
     flat = torch.cat([weight.grad.flatten() for weight in network.parameters()])
     return sum(loss.total for loss in losses.values()), flat / loss_scale
 

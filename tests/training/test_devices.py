@@ -1,11 +1,16 @@
 """Training on a GPU, and what of that the meta device can check without one."""
 
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
+import tiny
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 from training.helpers import NO_DROPOUT, gradient, make_trainer, spread_batch
 
 from pbdmt import Translator
@@ -13,9 +18,14 @@ from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.base import TrainingProgress
 from pbdmt.study.settings.cluster import FastPath, Placement
+from pbdmt.study.specs.models import ModelSpec
 from pbdmt.training import loop
 from pbdmt.training.check import check
 from pbdmt.training.execution import Execution
+from pbdmt.training.process_group import ProcessGroup
+from pbdmt.training.random_text import with_random_inputs
+from pbdmt.training.trainer import Trainer
+from pbdmt.workflow.project import Project
 
 NEVER_WAIT = [
     "lm",
@@ -39,17 +49,72 @@ def test_a_pass_reads_nothing_back_from_the_device(whole, name):
         gradient(make_trainer("meta", whole, "cbbgca-en-qaa"))
 
 
+class OneDevice(TorchDispatchMode):
+    """Refuse what CUDA would. Where the meta device has no value to give, any will do."""
+
+    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
+        aten = torch.ops.aten
+        tensors = [each for each in tree_leaves((arguments, keywords)) if torch.is_tensor(each)]
+        devices = {each.device.type for each in tensors if each.ndim}
+        kind = operation.overloadpacket
+        if kind in (aten.index, aten.index_put, aten.index_put_) and arguments[0].is_meta:
+            values = arguments[2:3]  # the indices may be on the host
+            devices = {"meta", *(each.device.type for each in values if each.ndim)}
+        if kind in (aten._ctc_loss, aten._ctc_loss_backward):
+            log_p = next(each for each in tensors if each.ndim == 3)
+            if kind is aten._ctc_loss_backward:
+                return torch.empty_like(log_p)
+            assert arguments[1].is_meta  # the labels. CUDA takes the lengths from either device
+            return log_p.new_empty(log_p.shape[1]), log_p.new_empty(1, 1, 1)
+        assert len(devices) < 2 or kind is aten.copy_, f"{operation} mixes host and device"
+        if kind is aten._local_scalar_dense and arguments[0].is_meta:
+            return 1
+        if kind is aten._to_copy and arguments[0].is_meta and str(keywords.get("device")) == "cpu":
+            return torch.ones(arguments[0].shape, dtype=arguments[0].dtype)
+        return operation(*arguments, **(keywords or {}))
+
+
+@pytest.mark.filterwarnings("ignore:.*meta")
+def test_no_kind_of_model_mixes_host_and_device_tensors(built, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.fx.experimental._config, "meta_nonzero_assume_all_nonzero", True)
+    monkeypatch.setattr("pbdmt.training.random_text.SENTENCES", 200)
+    kinds = {}
+    for model in Project.load({"study": "demo"}).plan.of_kind(ModelSpec):
+        spec = model.spec
+        noises = {type(data.noise) for data in spec.data}
+        losses = {
+            (each.kind, bool(getattr(each, "mask_ratio", 0))) for each in spec.objectives.values()
+        }
+        if spec.data:
+            kinds.setdefault(frozenset({*noises, *losses, spec.network.adapters}), model)
+    assert len(kinds) >= 16
+    shutil.copytree(built.folder / "results", "results")
+    cached = tiny.project(distillation={"cache": {"entries": 5}})
+    study = SimpleNamespace(plan=cached.plan, store=tiny.build(cached, tiny.PBD))
+    trainers = [make_trainer("meta", study, tiny.PBD)]
+    for model in kinds.values():
+        (tmp_path / model).mkdir()
+        spec, inputs = with_random_inputs(model.spec, tmp_path / model)
+        trainers.append(Trainer(spec, inputs, ProcessGroup(torch.device("meta"))))
+    for trainer in trainers:
+        batch = spread_batch(trainer)
+        with OneDevice():
+            trainer.backward(trainer.alone, batch, TrainingProgress(), 1.0)
+    with OneDevice(), pytest.raises(AssertionError, match="mixes host and device"):
+        torch.ones(2, device="meta").gather(0, torch.tensor([0]))
+
+
 @pytest.mark.gpu
 @needs_gpu
 @pytest.mark.parametrize("name", NEVER_WAIT)
 def test_a_gpu_pass_never_waits_and_needs_no_unfused_attention(whole, name):
     trainer = make_trainer("cuda", whole, name, training={"precision": "auto"})
     batch = spread_batch(trainer)
-    trainer.backward(trainer._alone, batch, TrainingProgress(), 1.0)
+    trainer.backward(trainer.alone, batch, TrainingProgress(), 1.0)
     torch.cuda.set_sync_debug_mode("error")
     try:
         with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION]):
-            losses = trainer.backward(trainer._alone, batch, TrainingProgress(), 1.0)
+            losses = trainer.backward(trainer.alone, batch, TrainingProgress(), 1.0)
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert all(loss.total.isfinite() for loss in losses.values())

@@ -133,7 +133,14 @@ def test_whole_layers_compile_once_for_every_shape_and_give_the_same_gradient(bu
     torch.compiler.reset()
     plain = trainer(built, network=NO_DROPOUT)
     compiled = trainer(built, Execution(compile=True), network=NO_DROPOUT)
-    for sentences in (9, 4, 16, 23):
+    for sentences in (9, 4, 1, 16, 23):
         found, wanted = (first_pass(own, sentences) for own in (compiled, plain))
         torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-4)
         assert len(graphs) == 3  # an encoder's layer, a decoder's, and the teacher's
+
+
+@pytest.mark.parametrize(("width", "is_packed"), [(16, True), (24, False)])
+def test_flash_attention_takes_only_the_heads_that_it_has_kernels_for(width, is_packed):
+    attention = Attention(tiny.network(width=width, heads=2))
+    attention.packed = True
+    assert attention.takes_packed(torch.ones(1, dtype=torch.bfloat16)) == is_packed

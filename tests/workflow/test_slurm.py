@@ -15,10 +15,13 @@ import tiny
 import yaml
 from slurm_cluster import wait_for
 
+from pbdmt.errors import PbdmtError
 from pbdmt.files.versioned import read_json
+from pbdmt.study.settings.cluster import Cluster
 from pbdmt.workflow import slurm
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.resources import resources
+from pbdmt.workflow.site import require_fit
 
 MODEL = f"results/tiny/models/{tiny.TRANSFORMER}"
 ONE_ROW = dict.fromkeys(["PBD-MT", "PBD-MT w/o encoder loss", "PBD-MT w/o decoder loss"])
@@ -92,7 +95,7 @@ def submit(cluster):
     shutil.copytree(tiny.ROOT / "slurm", "slurm")
     started = []
 
-    def submit(*targets, config=(), **site):
+    def submit(*targets, config=(), study=("--config", "study=tiny.yaml"), **site):
         settings = yaml.safe_load(Path("slurm/site.yaml").read_text())["cluster"]
         settings |= {"cpu_partition": "cpus", "cpus_per_gpu": 1, **site}
         Path("slurm/site.yaml").write_text(yaml.safe_dump({"cluster": settings}))
@@ -107,7 +110,7 @@ def submit(cluster):
             "slurm",
         ]
         command += ["--slurm-init-seconds-before-status-checks=1"]  # the tests are impatient
-        command += ["--seconds-between-status-checks=1", "--config", "study=tiny.yaml", *config]
+        command += ["--seconds-between-status-checks=1", *study, *config]
         path = f"{cluster.folder / 'bin'}:{os.environ['PATH']}"
         with Path("output").open("w") as output:
             environment = tiny.environment(
@@ -136,7 +139,7 @@ def ends(process, code=0):
 
 
 def training_log():
-    return "".join(path.read_text() for path in Path("results/tiny/logs/train_model").glob("*"))
+    return "".join(path.read_text() for path in Path("results").glob("*/logs/train_model/*"))
 
 
 @pytest.mark.slurm
@@ -189,14 +192,37 @@ def test_restarting_a_killed_snakemake_starts_no_second_trainer(cluster, submit,
 
 
 @pytest.mark.slurm
-def test_two_gpus_are_one_task_which_checks_that_it_has_them(cluster, submit, unbroken):
+@pytest.mark.parametrize(
+    "study", [("--config", "study=tiny.yaml"), ("--configfile", "mine.yaml"), ()]
+)
+def test_two_gpus_are_one_task_however_the_study_is_named(cluster, submit, unbroken, study):
     tiny.project(rows=ONE_ROW, translator={"training": {"accumulate": 2}})
     (cluster.folder / "sbatch.calls").write_text("")
-    ends(submit(MODEL, gpu_partition="gpus", retries=0), 1)
-    (call,) = (cluster.folder / "sbatch.calls").read_text().splitlines()
+    Path("mine.yaml").write_text("study: tiny.yaml")
+    if not study:
+        shutil.copy("tiny.yaml", "study.yaml")
+    ends(submit("train", study=study, gpu_partition="gpus", retries=0), 1)
+    calls = (cluster.folder / "sbatch.calls").read_text().splitlines()
+    (call,) = (call for call in calls if "train_model" in call)
     assert "--gres=gpu:2" in call
     assert "--ntasks-per-gpu" not in call
     assert training_log().count("asked for 2 GPUs a node, but torch sees 0") == 1
+
+
+@pytest.mark.slurm
+def test_an_empty_site_is_refused(cluster, submit):
+    tiny.project()
+    assert "site.yaml: its account, cpu_partition and" in ends(submit(cpu_partition=None), 1)
+    assert not cluster.ask("squeue", "--noheader")
+
+
+def test_months_on_cpus_are_refused():
+    jobs = Project.load({"study": "wmt14"}).plan.needed_by(())
+    require_fit(Cluster(gpu_partition="gpus"), jobs)
+    with pytest.raises(PbdmtError, match=r"days on CPUs\. Fill in gpu_partition"):
+        require_fit(Cluster(cpu_partition="cpus"), jobs)
+    with pytest.raises(PbdmtError, match="no resources"):
+        require_fit(None, jobs)
 
 
 # The job takes each node to have a GPU, and its processes use their CPUs and gloo. The first time,

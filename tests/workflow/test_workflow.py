@@ -211,6 +211,8 @@ def test_report_and_record_run_every_time(finished):
         page.unlink()
     assert set(re.findall(r"rule (\w+):", snakemake("report", "record"))) == {"report", "record"}
     assert all(page.exists() for page in pages)
+    printed = snakemake("record")
+    assert re.findall(r"\S+/report.html", printed) == [str(pages[1])]
 
 
 # Python imports this into every process, and the run's only job is training. It kills that job, as
@@ -303,6 +305,7 @@ def test_the_recorded_multi30k_results_follow_from_their_translations(tables):
     for folder in (*recorded.glob(f"runs/{tables}"), *recorded.glob(f"translations/{tables}")):
         shutil.copytree(folder, folder.relative_to(tiny.ROOT))
     snakemake("record", config=["study=multi30k", f"mirror={tiny.SHARED / 'mirror'}"])
+    assert (ours / "report.html").stat().st_size < 5e6
     for path in recorded.glob(f"tables/{tables}.*"):
         assert path.relative_to(tiny.ROOT).read_text() == path.read_text()
     for name in ("scores.csv", "claims.csv"):

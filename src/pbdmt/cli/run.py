@@ -14,10 +14,8 @@ from pathlib import Path
 
 from typer import Context
 
-from pbdmt.cli.progress import show_above_progress_bars
 from pbdmt.errors import PbdmtError
 from pbdmt.files.locations import OWN_STUDY, WORKFLOW
-from pbdmt.workflow.liveness import LIFELINE
 
 BYTES_TO_START = 2**18
 """Snakemake writes its log and its locks before any job."""
@@ -81,6 +79,10 @@ def _require_slurm_profile(arguments: Sequence[str]) -> None:
 
 def run(context: Context) -> None:
     """Run the workflow here, on study.yaml if there is one. It takes Snakemake's arguments."""
+    # These need locks that Windows lacks, and the other commands do without them.
+    from pbdmt.cli.progress import show_above_progress_bars
+    from pbdmt.workflow.liveness import LIFELINE
+
     _require_slurm_profile(context.args)
     arguments = snakemake_arguments(context.args)
     _require_writable()

@@ -30,6 +30,8 @@ class Specs:
         self.folder = folder
         """Where the study's relative paths start."""
         self.evaluation_corpora = study.evaluation_corpora()
+        self.mark_of_texts = ""
+        """It tells apart the cleaned texts of a table that has its own `held_out`."""
         self.named: dict[str, Ref] = {}
         self._as_added: dict[str, Spec] = {}
         """Before the changes of `models`, which could make two different models equal."""

@@ -26,9 +26,9 @@ def train_model(job: Job) -> None:
     run = project.run
     scratch = run.cluster.scratch if run.cluster else None
     execution = Execution(
-        compile=run.compile,
+        compile=bool(run.compile),
         recompute=run.recompute,
-        fast_paths=run.fast_paths,
+        fast_paths=run.fast_paths or (),
         stop_at=slurm.time_to_stop(project, job.minutes),
         flops_per_token=flops_per_token(spec),
         scratch=Path(scratch) if scratch else None,
@@ -43,7 +43,13 @@ def train_model(job: Job) -> None:
         notes=notes,
     )
     # The main process may run on another node, so the shared disk may not show yet what it did.
-    ending = run_training(task, project.placement(job.spec.processes), job.threads, job.gpu_share)
+    ending = run_training(
+        task,
+        project.placement(job.spec.processes),
+        job.threads,
+        job.gpu_share,
+        takes_settled=run.compile is None and run.fast_paths is None,
+    )
     if ending == Ending.FINISHED:
         slurm.wait_for(job.folder)
     elif ending == Ending.TIME_LIMIT:

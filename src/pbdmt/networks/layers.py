@@ -97,6 +97,7 @@ class Attention(Sublayer):
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.heads = network.heads
+        self._head_width = network.width // network.heads
         self._attention_dropout = network.attention_dropout
 
     @property
@@ -104,8 +105,9 @@ class Attention(Sublayer):
         return self._attention_dropout if self.training else 0.0
 
     def takes_packed(self, projected: Tensor) -> bool:
-        """The kernel for packed tokens works only in 16 bits."""
-        return self.packed and projected.dtype.itemsize == 2
+        """The kernel for packed tokens works only in 16 bits, on heads of 8, 16, ... 256 numbers."""
+        fits_kernel = self._head_width % 8 == 0 and self._head_width <= 256
+        return self.packed and projected.dtype.itemsize == 2 and fits_kernel
 
     def packed_heads(self, projected: Tensor, parts: int) -> tuple[Tensor, ...]:
         """Split fused projections [N, parts * H * d] into `parts` tensors [N, H, d]."""

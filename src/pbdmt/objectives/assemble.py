@@ -5,25 +5,34 @@ name a function that `loads` something, that is called once, as `load(settings, 
 loss is called as `loss(settings, loaded, forward)`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pkgutil import resolve_name
 
+import numpy as np
 from torch import nn
 
 from pbdmt.files.locations import Inputs
 from pbdmt.networks.stored import Model
-from pbdmt.objectives.base import LossFunction
+from pbdmt.objectives.base import Forward, Loss, LossFunction
 from pbdmt.objectives.teachers import Teachers
 from pbdmt.study.objectives.base import Objective
 
 
+def _scheduled(loss: LossFunction, factors: Sequence[float], forward: Forward) -> Loss:
+    """Validation reports the loss as it is, so that its values compare."""
+    found = loss(forward)
+    if not forward.model.network.training:
+        return found
+    factor = np.interp(forward.progress.done, np.linspace(0, 1, len(factors)), factors)
+    return found._replace(total=float(factor) * found.total)
+
+
 def _loss_function(settings: Objective, teachers: Teachers) -> LossFunction:
     loss = resolve_name(settings.runs)
-    if settings.loads is None:
-        return partial(loss, settings)
-    load = resolve_name(settings.loads)
-    return partial(loss, settings, load(settings, teachers))
+    loaded = [resolve_name(settings.loads)(settings, teachers)] if settings.loads else []
+    function = partial(loss, settings, *loaded)
+    return partial(_scheduled, function, settings.schedule) if settings.schedule else function
 
 
 def loss_functions(

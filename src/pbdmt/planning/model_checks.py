@@ -72,6 +72,7 @@ def _check_fairseq_can_train(model: ModelSpec) -> None:
         "training.select: last, and training.average: 1": keeps_last_weights,
         "training.precision: auto or fp32": training.precision in ("auto", "fp32"),
         "the translation objective alone": model.translates and len(model.objectives) == 1,
+        "no schedule of that objective": not main_objective.schedule,
         "one training set and one development set": len(model.data) == len(model.dev) == 1,
         "a plain decoder, and no language tags": has_plain_decoder,
         "no adapters, encoder_head or right_to_left": not has_extra_parts,

@@ -23,6 +23,14 @@ from pbdmt.study.tables import Row, Table
 _LONGEST_LABEL = 40
 
 
+def built_table(specs: Specs, name: str) -> Table:
+    settings: TableSettings = getattr(specs.study.tables, name)
+    if settings.held_out is not None:
+        specs = specs.under(specs.study.with_changes(held_out=settings.held_out))
+        specs.mark_of_texts = f"_less_{fingerprint(settings.held_out)[:4]}"
+    return DECLARATIONS[name].build(specs, settings, name)
+
+
 def corpora_in(train: RowCorpora) -> list[str]:
     groups = train.values() if isinstance(train, dict) else [train]
     return list(dict.fromkeys(name for names in groups for name in names))
@@ -85,9 +93,8 @@ def row_of_patched_study(
 ) -> tuple[Table, Row]:
     """Return the row `like` as the patched study makes it, and the table with that row's texts."""
     study = _study_of_row(specs, table.name, settings)
-    build = DECLARATIONS[table.name].build
     row_specs = Specs(study, specs.folder)
-    built = build(row_specs, getattr(study.tables, table.name), table.name)
+    built = built_table(row_specs, table.name)
     rows = {row.system: row for row in built.rows}
     if settings.like not in rows:
         raise PbdmtError(

@@ -9,6 +9,7 @@ from pbdmt.experiments.named_specs import Specs
 from pbdmt.experiments.teacher_figures import add_teacher_figure
 from pbdmt.planning.leaks import with_data_checked, with_seen_text
 from pbdmt.planning.model_checks import checked_model
+from pbdmt.planning.patches import built_table
 from pbdmt.planning.rows import with_rows
 from pbdmt.planning.seeds import Seeding
 from pbdmt.planning.study_files import study_name
@@ -26,9 +27,9 @@ from pbdmt.study.tables import Table
 def _built_tables(specs: Specs, seeds: tuple[int, ...]) -> list[Table]:
     study = specs.study
     tables = []
-    for name, settings in study.tables.requested().items():
+    for name in study.tables.requested():
         with at(f"tables.{name}"):
-            tables.append(DECLARATIONS[name].build(specs, settings, name))
+            tables.append(built_table(specs, name))
     if not tables:
         raise PbdmtError(f"tables: name at least one of {', '.join(DECLARATIONS)}.")
     for name, figure in study.figures:

@@ -1,11 +1,12 @@
 """How fast this machine trains, and so how long a plan takes on it."""
 
 import math
-import os
 import time
 from collections.abc import Iterable
 
+import psutil
 import torch
+from snakemake.utils import available_cpu_count
 
 from pbdmt.corpus.subwords.vocabulary import EOS
 from pbdmt.hardware import autocast, best_device, matmul_type, tune_process
@@ -56,7 +57,10 @@ class Machine:
     def __init__(self) -> None:
         self.device = best_device()
         self.on_gpu = self.device.type == "cuda"
-        self.cores = len(os.sched_getaffinity(0))
+        self.cores = available_cpu_count()  # what `--cores all` takes
+        self.memory = psutil.virtual_memory().total
+        if self.on_gpu:
+            self.memory = torch.cuda.get_device_properties(self.device).total_memory
         self._speeds: dict[tuple[str, int], float] = {}
 
     def __str__(self) -> str:

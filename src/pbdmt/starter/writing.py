@@ -18,6 +18,8 @@ from pbdmt.starter.machine import Machine
 from pbdmt.starter.rounds import EarlierRound
 from pbdmt.starter.survey import Survey, UserCorpus, survey_corpus, survey_with_shared_hints
 from pbdmt.study.reading import Hints
+from pbdmt.study.specs.costs import peak_bytes, require_memory
+from pbdmt.study.specs.models import ModelSpec
 
 EXAMPLE_ROWS = 2
 EXAMPLE_CHARACTERS = 100
@@ -133,12 +135,16 @@ def write_study(
             for role, pairs in held_out.draw_sets(folder, surveys, earlier={}).items():
                 print(f"{role}: {pairs:,} pairs held out of train")
         fit = fit_to_time(draft, machine, hours * HOUR)
+        models = draft.plan(fit.size, fit.dropped).of_kind(ModelSpec)
+        require_memory(models, machine.memory, "this machine")
         if earlier:
             print(f"The study as it was, with any sizes of your own, is now {earlier.keep()}.")
         write_text(study_file, draft.text(fit.size, fit.dropped))
         on_failure.pop_all()
 
     print(f"\nWrote {study_file}. Expected time: about {_duration(fit.seconds)} on {machine}.")
+    peak = max(peak_bytes(ref.spec_as(ModelSpec, "model")) for ref in models)
+    print(f"Its largest job needs about {peak / 1e9:.1f} GB of memory.")
     if fit.size.share < 1:
         print(f"The Transformer gets {fit.size.share:.0%} of the updates that it could use.")
     if fit.dropped:

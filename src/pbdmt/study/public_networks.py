@@ -76,9 +76,12 @@ def public_network(folder: Path) -> PublicNetwork:
     config = read_config(folder)
     family = config["model_type"]
     if family not in FAMILIES:
+        remedy = "A masked LM can only teach: see `pbdmt init --teacher`."
+        if config.get("is_encoder_decoder"):
+            remedy = "Translate with it elsewhere, and give its output to a row as `files`."
         raise PbdmtError(
             f"its architecture is {family}. pbdmt imports Marian (OPUS-MT), M2M100 (NLLB), mBART "
-            "and BART. A masked LM can only teach: see `pbdmt init --teacher`."
+            f"and BART. {remedy}"
         )
     # The defaults here are those of transformers.
     is_m2m = family == "m2m_100"

@@ -141,6 +141,9 @@ class TableSettings(Settings):
     no claim."""
     decoding: Decoding | None = None
     """How this table translates, in place of the study's."""
+    held_out: Annotated[tuple[Name, ...], one_or_many] | None = None
+    """The corpora whose sentences leave this table's training text, in place of the study's. Its
+    models then wait for no other table's test sets."""
     latex: LatexSettings = LatexSettings()
     """The title, caption, metrics and columns of its LaTeX."""
     seed_spread: PositiveFloat | None = None

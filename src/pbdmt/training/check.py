@@ -1,4 +1,4 @@
-"""A short trial of what weeks of training will rely on: the devices, their links and the disk."""
+"""A short trial of what weeks of training will rely on: devices, links, disk and fast paths."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import redirect_stderr
 from pathlib import Path
 
@@ -16,10 +17,16 @@ from pbdmt.errors import PbdmtError, exit_on_error
 from pbdmt.files.locks import try_lock
 from pbdmt.files.writing import atomic
 from pbdmt.hardware import autocast, describe_run, matmul_type, own_gpus, require_gpus
+from pbdmt.study.base import Ref
+from pbdmt.study.fast_paths import costliest_networks
 from pbdmt.study.settings.cluster import Placement
+from pbdmt.study.specs.models import ModelSpec
+from pbdmt.training.fast_paths import settle
 from pbdmt.training.launch import torchrun
 from pbdmt.training.process_group import ProcessGroup, join_process_group
 
+NETWORKS_TRIED = 3
+"""Any other that takes long tries the paths when it starts."""
 MATRIX_SIZE = 256
 MEGABYTES_WRITTEN = 64
 _TAKE_LOCK = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'a'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
@@ -64,11 +71,13 @@ def _check_disk(folder: Path) -> str:
     return f"{folder} has {free / 1e9:,.0f} GB free, writes {speed:.0f} MB/s, and locks"
 
 
-def check(folder: Path, placement: Placement) -> None:
-    """Start this module as training would be started: once on each GPU of each node."""
+def check(folder: Path, placement: Placement, jobs: Iterable[Ref] = ()) -> None:
+    """Start this module as training would be started, and try the fast paths for these jobs."""
     with own_gpus(placement.per_node) as gpus:
         require_gpus(placement, gpus)
         torchrun("pbdmt.training.check", folder, placement.nodes, max(1, gpus), threads=1)
+        for model in costliest_networks(jobs)[:NETWORKS_TRIED]:
+            settle(model, model.spec_as(ModelSpec, "model"))
 
 
 def _check_in_this_process(folder: Path) -> None:

@@ -46,6 +46,8 @@ def _compile(layer: Layer) -> None:
     """Compile so that layers of a kind share one graph, which serves every shape of batch."""
     # Otherwise, two sizes that are equal in the first batch would be taken to be equal in all.
     torch.fx.experimental._config.use_duck_shape = False
+    # And a batch of one sentence would get a graph of its own.
+    torch.fx.experimental._config.backed_size_oblivious = True
     # Encoder, decoder and teacher, each in training and in validation, are graphs of one function.
     torch._dynamo.config.recompile_limit = 64
     layer.compile(dynamic=True, fullgraph=True)

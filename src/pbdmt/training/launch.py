@@ -49,8 +49,9 @@ def torchrun_command(nodes: int, per_node: int, threads: int) -> list[str]:
 def _environment(nodes: int, threads: int) -> dict[str, str]:
     environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
     if nodes == 1:
-        environment.setdefault("GLOO_SOCKET_IFNAME", "lo")
-        environment.setdefault("NCCL_SOCKET_IFNAME", "lo")
+        loopback = socket.if_indextoname(1)  # lo, or on macOS lo0
+        environment.setdefault("GLOO_SOCKET_IFNAME", loopback)
+        environment.setdefault("NCCL_SOCKET_IFNAME", loopback)
     return environment
 
 

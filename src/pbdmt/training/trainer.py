@@ -151,16 +151,16 @@ class Trainer:
         self._weight_cache = prepare(self.model.network)
         self.objectives = loss_functions(spec.objectives, inputs, self.model, prepare)
         self.optimiser = Optimiser(self.model.network, spec.training, self.product_type)
-        self._alone = _Objectives(self.model, self.objectives)  # its gradients stay in this process
+        self.alone = _Objectives(self.model, self.objectives)  # its gradients stay in this process
 
     @cached_property
     def _data_parallel(self) -> nn.Module:
         """The objectives, wrapped so that a backward pass averages the processes' gradients."""
         if self.group.size == 1:
-            return self._alone
+            return self.alone
         # A study may leave a part, such as a second decoder, without a loss.
         return DistributedDataParallel(
-            self._alone, find_unused_parameters=True, broadcast_buffers=False
+            self.alone, find_unused_parameters=True, forward_sync_buffers=False
         )
 
     def _without_exchange(self) -> AbstractContextManager[None]:
@@ -192,7 +192,7 @@ class Trainer:
     def try_heaviest_batch(self) -> None:
         """Run out of memory now, if at all, and not days later."""
         heaviest = self.examples.heaviest(self.spec.training.batch_tokens)
-        self.backward(self._alone, heaviest, TrainingProgress(), loss_scale=1.0)
+        self.backward(self.alone, heaviest, TrainingProgress(), loss_scale=1.0)
         self.model.network.zero_grad()
 
     def update(

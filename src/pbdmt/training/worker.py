@@ -14,6 +14,7 @@ from pbdmt.study.base import Settings
 from pbdmt.study.settings.cluster import Placement
 from pbdmt.study.specs.models import DIVERGED, ModelSpec
 from pbdmt.training.execution import Ending, Execution, stop_on_signals
+from pbdmt.training.fast_paths import execution_of, settled_paths
 from pbdmt.training.launch import RESULT, torchrun
 from pbdmt.training.loop import train
 
@@ -47,13 +48,27 @@ def _ending(reported: str | None) -> Ending:
     return Ending(reported)
 
 
-def run_training(task: Task, placement: Placement, threads: int, share: float = 1.0) -> Ending:
-    """Run the task in this process or, with several GPUs, in a process for each."""
+def run_training(
+    task: Task,
+    placement: Placement,
+    threads: int,
+    share: float = 1.0,
+    *,
+    takes_settled: bool = False,
+) -> Ending:
+    """Run the task in this process or, with several GPUs, in a process for each.
+
+    With `takes_settled`, its fast paths are those that were found right and faster on this device.
+    """
     note = task.resume / DIVERGED
     if note.exists():
         raise PbdmtError(f"{note.read_text().strip()} To try again as it is, delete {note}.")
     with own_gpus(placement.per_node, share) as gpus:
         require_gpus(placement, gpus)
+        if takes_settled:
+            settled = execution_of(settled_paths(task.out.name, task.spec))
+            how = task.how.with_changes(compile=settled.compile, fast_paths=settled.fast_paths)
+            task = task.with_changes(how=how)
         stop_on_signals()
         processes_per_node = max(1, gpus)
         task = task.with_changes(threads=max(1, threads // processes_per_node))

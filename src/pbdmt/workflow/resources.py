@@ -51,7 +51,7 @@ def _training_needs(project: Project, cluster: Cluster, job: Ref) -> _Needs:
 
 def _needs(project: Project, cluster: Cluster, rule: str, entry: str | None) -> _Needs:
     if rule == "check":
-        return _Needs(minutes=15, placement=project.placement(None))
+        return _Needs(minutes=90, megabytes=32_000, placement=project.placement(None))
     if entry is None:
         return _Needs()
     job = project.spec_in(entry)

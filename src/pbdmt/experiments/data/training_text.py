@@ -76,7 +76,7 @@ def cleaned_text(specs: Specs, corpora: Sequence[str], languages: Sequence[str])
     label = corpora[0]
     if len(corpora) > 1:
         label += f"_and_{len(corpora) - 1}_more"
-    name = _clean_name(label, languages)
+    name = _clean_name(label + specs.mark_of_texts, languages)
     lines = sum(stated_lines(specs.study, corpus, languages) for corpus in corpora)
     shards = max(1, math.ceil(lines / specs.study.cleaning.shard_sentences))
     texts = [_text_to_clean(specs, corpus, languages, shards) for corpus in corpora]

@@ -123,7 +123,8 @@ class PublicTranslator:
             name = f"embeddings.{model.translator.matrix_name(role)}"
             if not tables.setdefault(name, table).equal(table):
                 raise PbdmtError(
-                    "its embeddings differ, though its config.json says they are tied."
+                    "its embeddings differ, though its config.json says they are tied. Import a "
+                    'copy whose config.json has "tie_word_embeddings": false.'
                 )
         if model.config.network.output_bias:
             tables["embeddings.bias"] = target.table(public.final_logits_bias.T, missing=NEVER)

@@ -19,6 +19,8 @@ _TAGS = (
 )
 _REQUEST = re.compile(r">>(\w+)<<")
 """Marian's way of asking for a target language."""
+_USUAL_VARIETY = {"fa": "pes", "no": "nb", "ps": "pbt", "qu": "quy", "ff": "fuv", "pt_BR": "pob"}
+"""What is meant, in a model that has only the varieties of a language. OPUS made up `pob`."""
 LANGUAGES_SHOWN = 300
 
 
@@ -34,12 +36,16 @@ def _in_full(code: str) -> tuple[str | None, str | None]:
 
 def _find(language: str, codes: Collection[str]) -> str | None:
     """Return the one of a model's codes that stands for this language, if any does."""
+    usual = _USUAL_VARIETY.get(language)
+    if language not in codes and usual and (variety := among(usual, codes)):
+        return variety
     if exact := among(language, codes):
         return exact
     if not tag_of(language):
         return None
     alike = [code for code in codes if tag_of(code) and _in_full(code) == _in_full(language)]
-    return alike[0] if len(alike) == 1 else None
+    # Of cmn and cmn_Hans, the second says that it is what `zh` stands for.
+    return max(alike, key=len, default=None)
 
 
 class PublicLanguages:

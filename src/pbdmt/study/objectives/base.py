@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import Enum
 from typing import TYPE_CHECKING, ClassVar, Self
 
+from pydantic import NonNegativeFloat
+
 from pbdmt.study.base import Versioned
 
 if TYPE_CHECKING:  # a model's spec holds its objectives, so these modules import this one
@@ -52,6 +54,9 @@ class Objective(Versioned):
 
     if TYPE_CHECKING:
         kind: str
+    schedule: tuple[NonNegativeFloat, ...] = ()
+    """Factors on this loss at evenly spaced points of training, joined by straight lines. `[1, 0]`
+    fades it out."""
 
     def check(self, student: Student) -> None:
         """Raise a `PbdmtError` if these settings do not fit the model. No job has started yet."""

@@ -326,10 +326,11 @@ class Run(Settings):
     """The folder of COMET's environment, if it exists. `PBDMT_COMET_ENV` sets it too."""
     gpus: PositiveInt | None = None
     """The most GPUs for one model. By default, all of one machine. It changes no result."""
-    compile: bool = False
+    compile: bool | None = None
     """Compile each layer whole, with `torch.compile`. It can pay on a GPU only."""
-    fast_paths: Annotated[tuple[FastPath, ...], one_or_many] = ()
-    """Any of `packed_attention`, `fused_loss` and `cached_weights`. None has yet run on a GPU."""
+    fast_paths: Annotated[tuple[FastPath, ...], one_or_many] | None = None
+    """Any of `packed_attention`, `fused_loss` and `cached_weights`. Without this key and `compile`,
+    a model takes those that `check` found right and faster."""
     jobs_per_gpu: Literal[1, 2, 4, 8, 16] = 1
     """Without Slurm, how many jobs of small models share one GPU."""
     recompute: bool = False

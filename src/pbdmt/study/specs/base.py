@@ -9,6 +9,8 @@ from pbdmt.study.keys import fingerprint, keyed_fields
 
 ASSUMED_TFLOPS = 0.3 * 312
 """30% of an A100's peak. It is an aim, not a measurement."""
+CORE_FLOPS = 70e9
+"""The FLOPs a second that one core sustains on a small model; see docs/speed.md."""
 SENTENCE_TOKENS = 30
 SENTENCE_BYTES = 140
 

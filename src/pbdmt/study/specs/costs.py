@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Self
 
-from pbdmt.study.base import Ref
+from pbdmt.errors import PbdmtError
+from pbdmt.study.base import Ref, inputs_in
 from pbdmt.study.model_settings import Network
 from pbdmt.study.objectives.base import LEARNING_PASSES
 from pbdmt.study.specs.base import SENTENCE_TOKENS, Cost, Spec
@@ -12,6 +13,8 @@ from pbdmt.study.specs.models import Dataset, ModelSpec
 from pbdmt.study.specs.parts import parameter_shapes
 from pbdmt.study.specs.vocabularies import AnyVocabularySpec
 
+PROCESS_BYTES = 450e6
+"""Python, torch and the chunks of the output loss."""
 FILL = 0.9
 """The share of a side's token budget that is text, and not padding or unused."""
 
@@ -40,6 +43,34 @@ def is_small(model: ModelSpec) -> bool:
     """Whether training it leaves most of a GPU idle, and most of its memory free."""
     has_small_updates = model.training.batch_tokens <= 4096 and model.training.micro_batches == 1
     return has_small_updates and parameters(model) <= 10_000_000
+
+
+def peak_bytes(model: ModelSpec) -> float:
+    """Estimate the most memory that training takes on one device. A test checks it against runs."""
+    network, training = model.network, model.training
+    # Weights, gradients, the optimiser's two moments, and a copy for an update or a checkpoint.
+    of_weights = 5 * 4 * parameters(model)
+    teachers = {ref for ref in inputs_in(model.objectives) if isinstance(ref.spec, ModelSpec)}
+    of_teachers = sum(4 * parameters(ref.spec_as(ModelSpec, "model")) for ref in teachers)
+
+    def kept_by_a_layer(attentions: int) -> int:
+        """The numbers of one token that the backward pass needs."""
+        return (3 + 8 * attentions) * network.width + 2 * network.feed_forward
+
+    slots = network.upsampling if network.decoder_input == "upsampled" else 1
+    decoder_layers = sum(count for stack, count in network.layers.items() if stack != "encoder")
+    numbers = network.layers["encoder"] * kept_by_a_layer(1) * (1 if model.translates else 2)
+    numbers += decoder_layers * slots * kept_by_a_layer(2)
+    return PROCESS_BYTES + of_weights + of_teachers + 4 * numbers * training.batch_tokens
+
+
+def require_memory(jobs: Iterable[Ref], available: float, machine: str) -> None:
+    for job in jobs:
+        if isinstance(job.spec, ModelSpec) and (needed := peak_bytes(job.spec)) > available:
+            raise PbdmtError(
+                f"{job} needs about {needed / 1e9:.1f} GB, and {machine} has {available / 1e9:.1f}. "
+                "Take a smaller model or a lower training.batch_tokens, or a larger machine."
+            )
 
 
 def _share_of_examples(model: ModelSpec, monolingual: Sequence[Dataset]) -> float:
