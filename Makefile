@@ -52,6 +52,7 @@ format: install
 
 docs: install
 	$(BIN)/python docs/settings_reference.py > docs/settings.md
+	$(BIN)/python docs/study_schema.py > config/study.schema.json
 
 fairseq:
 	@test -x "$$PBDMT_FAIRSEQ_ENV/bin/fairseq-train" && exit; \

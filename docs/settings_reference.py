@@ -22,6 +22,15 @@ INTRODUCTION = """# Settings
 Every key of `--config` and of a study file. [studies.md](studies.md) has examples.
 `make docs` generates this page from the code."""
 
+COMMON_KEYS = {
+    Run: "study budget",
+    Study: """extends corpora tables seeds models vocabulary.size
+        translator.network.layers translator.network.width translator.network.dropout
+        translator.training.steps translator.training.batch_tokens
+        translator.training.learning_rate language_model distillation.layer distillation.weight
+        decoding.beam decoding.length_penalty metrics""",
+}
+
 
 @cache
 def attribute_docstrings(settings: type[Settings]) -> dict[str, str]:
@@ -99,11 +108,29 @@ def section(settings: type[Settings]) -> str:
     return "\n".join(lines)
 
 
+def common_keys() -> str:
+    lines = [
+        "## The common keys",
+        "",
+        "The first two are for `--config`, and the rest for a study.",
+    ]
+    lines += ["", "| key | default | meaning |", "| --- | --- | --- |"]
+    for root, keys in COMMON_KEYS.items():
+        for key in keys.split():
+            *parents, name = key.split(".")
+            settings = root
+            for parent in parents:
+                (settings,) = settings_in(settings.model_fields[parent].annotation)
+            default = default_cell(settings.model_fields[name])
+            lines.append(f"| `{key}` | {default} | {meaning_cell(settings, name)} |")
+    return "\n".join(lines)
+
+
 def main() -> None:
     # No field of a study leads to objectives or to `Transfer`, which are given under `models`.
     roots: list[type[Settings]] = [Run, Study, *objectives.KINDS, Transfer]
     classes = dict.fromkeys(settings for root in roots for settings in with_nested(root))
-    print(INTRODUCTION, *map(section, classes), sep="\n\n")
+    print(INTRODUCTION, common_keys(), *map(section, classes), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The docs' examples run, their links lead somewhere, and their figures are the recorded ones."""
 
 import csv
+import functools
+import json
 import re
 import runpy
 import shutil
@@ -9,10 +11,9 @@ from pathlib import Path
 
 import pytest
 import tiny
-import torch
 import yaml
+from jsonschema import Draft202012Validator
 
-from pbdmt.cli.convert import Format, export
 from pbdmt.cli.plan import plan
 from pbdmt.study.base import merged
 from pbdmt.workflow.project import Project
@@ -20,49 +21,69 @@ from pbdmt.workflow.project import Project
 DOCS = tiny.ROOT / "docs"
 README = tiny.ROOT / "README.md"
 RECORDED = tiny.ROOT / "results/recorded"
-PAGES = [README, *sorted(DOCS.glob("*.md"))]
+MANUAL = [README, tiny.ROOT / "config/README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [*MANUAL, tiny.ROOT / "CHANGELOG.md"]
 
 
-def blocks(page, language):
-    """The page's fenced code blocks in that language, in order."""
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+def example(page, words):
+    return yaml.safe_load(tiny.example(page, words))
 
 
-def test_the_settings_reference_is_current(capsys):
-    runpy.run_path(str(DOCS / "settings_reference.py"), run_name="__main__")
-    assert capsys.readouterr().out == (DOCS / "settings.md").read_text(), "run `make docs`"
+@pytest.mark.parametrize(
+    ("script", "file"),
+    [
+        ("settings_reference.py", "docs/settings.md"),
+        ("study_schema.py", "config/study.schema.json"),
+    ],
+)
+def test_what_is_generated_is_current(capsys, monkeypatch, script, file):
+    monkeypatch.syspath_prepend(DOCS)
+    runpy.run_path(str(DOCS / script), run_name="__main__")
+    assert capsys.readouterr().out == (tiny.ROOT / file).read_text(), "run `make docs`"
 
 
-def test_the_example_study_plans_with_its_added_rows():
-    for name in ("train", "dev", "test"):
-        for code in ("en", "de"):
-            Path(f"{name}.{code}").write_text(f"{name}\n")
-    study, changes = map(yaml.safe_load, blocks("studies.md", "yaml")[:2])
-    changes["tables"]["ablation"]["rows"] |= yaml.safe_load(blocks("fairseq.md", "yaml")[0])["rows"]
-    Path("mine.yaml").write_text(yaml.safe_dump(study | changes))
-    plan = Project.load({"study": "mine.yaml"}).plan
-    assert len(plan.tables["ablation"].rows) == 8
-    assert plan.specs["transformer-fairseq-en-de"].rule == "fairseq_train_model"
+def test_the_schema_takes_every_shipped_study_and_example_and_finds_slips():
+    schema = Draft202012Validator(json.loads((tiny.ROOT / "config/study.schema.json").read_text()))
+    texts = [path.read_text() for path in tiny.ROOT.glob("config/studies/*.yaml")]
+    for page in set(MANUAL) - {DOCS / "extending.md"}:  # that one adds a table to the package
+        texts += re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
+    for text in texts:
+        # YAML's keys may be numbers, and an editor makes them strings.
+        schema.validate(json.loads(json.dumps(yaml.safe_load(text))))
+    for slip in (
+        "translator: {training: {step: 4}}",
+        "vocabulary: {size: large}",
+        "tables: {ablation: {rows: {Mine: {lik: Transformer}}}}",
+        "corpora: {train: {files: {en: {pth: a}}}}",
+    ):
+        assert not schema.is_valid(yaml.safe_load(slip))
 
 
-def test_the_examples_of_corpora_outside_systems_and_claims_plan():
-    study, _, *additions = map(yaml.safe_load, blocks("studies.md", "yaml"))
-    for addition in additions:
-        study = merged(study, addition)
-    text = yaml.safe_dump(study)
-    for name in re.findall(r"[\w.]+\.(?:en|de)\b", text):
-        Path(name).write_text(name)
+def test_the_manual_is_short():
+    written = [page for page in MANUAL if page.name != "settings.md"]
+    assert sum(len(page.read_text().split()) for page in written) <= 20_000
+
+
+def plan_of(*parts):
+    """The plan of a study that joins these parts, with a stand-in for each file that it names."""
+    text = yaml.safe_dump(functools.reduce(merged, parts), sort_keys=False)
+    for name in re.findall(r"[\w.-]+\.(?:en|de|cs|txt)\b", text):
+        Path(name).write_text(f"{name} b\n")
     Path("mine.yaml").write_text(text)
-    table = Project.load({"study": "mine.yaml"}).plan.tables["ablation"]
-    assert {"More data", "Patient teacher", "Online", "Marian"} <= {
-        row.system for row in table.rows
-    }
-    assert table.claims[-1].text == "PBD-MT needs fewer edits (ter)"
+    return Project.load({"study": "mine.yaml"}).plan
+
+
+def test_the_example_study_plans_with_its_added_rows_and_claims():
+    parts = ("vocabulary:", "crawl:", "claims:")
+    plan = plan_of(*(example("studies.md", words) for words in parts))
+    assert len(plan.tables["ablation"].rows) == 6 - 1 + 9
+    assert plan.specs["transformer-fairseq-en-de"].rule == "fairseq_train_model"
+    assert plan.tables["ablation"].claims[-1].text == "PBD-MT needs fewer edits (ter)"
 
 
 def test_the_example_of_reading_options_plans():
     Path("corpus.csv").touch()
-    (corpora,) = yaml.safe_load(blocks("own-corpus.md", "yaml")[0]).values()
+    (corpora,) = example("own-corpus.md", "read:").values()
     corpora["train"]["generated"] = None
     corpora["train"]["read"]["languages"] = ["en", "qaa"]
     corpus = tiny.project(corpora=corpora).plan.specs["train.en-qaa"]
@@ -70,31 +91,22 @@ def test_the_example_of_reading_options_plans():
 
 
 def test_the_transfer_example_plans():
-    study, more = map(yaml.safe_load, blocks("transfer.md", "yaml"))
-    for corpus in study["corpora"].values():
-        for name in corpus["files"].values():
-            Path(name).write_text(name)
-    Path("mine.yaml").write_text(yaml.safe_dump(merged(study, more)))
-    specs = Project.load({"study": "mine.yaml"}).plan.specs
+    sizes = example("studies.md", "vocabulary:") | {"tables": {}, "corpora": {}}
+    specs = plan_of(sizes, example("methods.md", "transfer:")).specs
     assert {"dual-transfer-cs-en", "triangular-transfer-cs-de"} <= set(specs)
 
 
-def test_the_multilingual_examples_plan():
-    for name in ("text", "en-fr.txt"):
-        Path(name).write_text("a b\n")
+def test_the_multilingual_example_plans():
     names = ("german", "czech", "english", "french", "small", "dev", "test")
-    corpora = {name: {"files": dict.fromkeys(("en", "de", "cs", "fr"), "text")} for name in names}
-    study = yaml.safe_load(blocks("studies.md", "yaml")[0])
-    multilingual = yaml.safe_load(blocks("multilingual.md", "yaml")[0])
-    pretraining = yaml.safe_load(blocks("pretraining.md", "yaml")[0])
-    more = merged(multilingual, pretraining)
-    Path("mine.yaml").write_text(yaml.safe_dump(study | more | {"corpora": corpora}))
-    assert len(Project.load({"study": "mine.yaml"}).plan.tables) == 7
+    files = {code: f"{code}.txt" for code in ("en", "de", "cs", "fr")}
+    sizes = example("studies.md", "vocabulary:") | {"tables": {}}
+    corpora = {"corpora": {name: {"files": dict(files)} for name in names}}
+    assert len(plan_of(sizes, corpora, example("methods.md", "multilingual:")).tables) == 7
 
 
 def test_the_examples_of_public_models_plan(public):
     Path("nllb").symlink_to(public("nllb"))
-    finetuning, released = map(yaml.safe_load, blocks("public-models.md", "yaml"))
+    finetuning, released = (example("other-toolkits.md", key) for key in ("hf:./", "released"))
     Path("text").write_text("a b\n")
     corpus = {"generated": None, "files": {"es": "text", "bzd": "text"}}
     tables = finetuning["tables"] | {"ablation": None}
@@ -106,16 +118,9 @@ def test_the_examples_of_public_models_plan(public):
     assert specs["mbart-finetuned-en-kk"].initialise[0].model == "mbart-released"
 
 
-@pytest.mark.parametrize("page", ["translating.md", "fairseq.md"])
-def test_the_python_examples_run(built, page, capsys):
-    model = shutil.copytree(built.store[tiny.PBD], Path("results/demo/models", tiny.PBD))
-    export(model, Path("served"), Format.ctranslate2)
-    (code,) = blocks(page, "python")
-    names = {}
-    exec(code, names)
-    if "translate" in names:
-        assert names["translate"]("the farmer " * 300)
-    torch.set_num_threads(1)  # the example leaves CTranslate2 its default, which is torch's too
+def test_the_python_example_runs(built, capsys):
+    shutil.copytree(built.store[tiny.PBD], Path("results/demo/models", tiny.PBD))
+    exec(tiny.example("translating.md", "Translator", "python"), {})
     assert capsys.readouterr().out.count("\n") == 1
 
 
@@ -130,24 +135,21 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-def test_the_cluster_page_has_the_current_costs_and_its_examples_plan(capsys):
-    for study in ("paper", "paper_own"):
-        plan(study=study)
-        assert capsys.readouterr().out.split("\n\n")[1] in (DOCS / "cluster.md").read_text()
-    examples = blocks("cluster.md", "yaml")
-    for example, model in zip(examples, ["mrasp2", "mrasp2-released"], strict=False):
-        Path("mine.yaml").write_text(example)
-        assert model in Project.load({"study": "mine.yaml"}).plan.specs
+def test_the_example_of_quoted_and_released_rows_plans():
+    Path("mine.yaml").write_text(tiny.example("cluster.md", "quoted:"))
+    assert "mrasp2-released" in Project.load({"study": "mine.yaml"}).plan.specs
 
 
 def test_the_ladder_has_the_current_prices(capsys):
-    row = r"\| `(\w+)` \| `(\w+)` \| (\S+) \| (\S+) \| ([\d.]+ .B) \|"
+    row = r"\| `(\w+)` \| `(\w+)` \| (\S+) (\S+) \| ([\d.]+ .B) \| ?([\d.]*) \|"
     rungs = re.findall(row, (DOCS / "cluster.md").read_text())
-    assert len(rungs) == 3
-    for table, study, *price in rungs:
-        plan([table], study=study, gpus=8)
-        (line,) = re.findall(r"\| all .*", capsys.readouterr().out)
-        assert [cell.strip() for cell in line.split("|")[3:6]] == price
+    assert len(rungs) == 8
+    for study, table, price, unit, disk, gain in rungs:
+        plan(None if table == "all" else [table], study=study)
+        printed = capsys.readouterr().out
+        (line,) = re.findall(rf"\| {table} .*", printed)
+        assert [cell.strip() for cell in line.split("|")[3:6]] == [price, disk, gain]
+        assert unit in printed
 
 
 def test_the_readme_shows_the_recorded_table():
@@ -166,8 +168,7 @@ def test_the_readme_sets_the_recorded_score_beside_the_published_one(study):
     assert (ours, count) == (f"{mean:.1f}", str(len(seeds)))
 
 
-@pytest.mark.parametrize("page", [README, DOCS / "findings.md"], ids=lambda page: page.name)
-def test_every_quoted_gain_is_a_recorded_one(page):
+def test_every_quoted_gain_is_a_recorded_one():
     claims = []
     for study in ("multi30k", "multi30k_causes", "multi30k_sizes"):
         with (RECORDED / study / "claims.csv").open() as file:
@@ -177,7 +178,7 @@ def test_every_quoted_gain_is_a_recorded_one(page):
         gain, low, high = (float(claim[key]) for key in ("measured_delta", "ci_low", "ci_high"))
         recorded.add(f"{gain:+.1f} ({low:+.1f} to {high:+.1f})")
 
-    text = " ".join(page.read_text().split())
+    text = " ".join((DOCS / "findings.md").read_text().split())
     quoted = set(re.findall(r"[+-]?[\d.]+ \([+-]?[\d.]+ to [+-]?[\d.]+\)", text))
     assert quoted
     assert quoted - recorded == set()

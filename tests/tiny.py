@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -83,6 +84,13 @@ EVERY_TABLE = {
 TRANSFORMER = "transformer-en-qaa"
 PBD = "pbd-mt-en-qaa"
 LM = "lm-en-qaa"
+
+
+def example(page, words, language="yaml"):
+    """The one block of code on that page of the docs that has these words."""
+    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    (block,) = (block for block in blocks if words in block)
+    return block
 
 
 def write_study(folder, rows=None, **changes):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pbdmt.decoding.translator import Translator
 
 __all__ = ["PbdmtError", "Translator"]
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:

@@ -38,9 +38,7 @@ def test_ter_refuses_a_line_that_would_take_minutes():
 
 
 def test_the_docs_own_metric(capsys):
-    (code,) = re.findall(
-        r"```python\n(.*?)```", (tiny.ROOT / "docs/comparing.md").read_text(), re.S
-    )
+    (code,) = re.findall(r"```python\n(.*?)```", (tiny.ROOT / "docs/results.md").read_text(), re.S)
     Path("numbers_check.py").write_text(code)
     write_lines(Path("source"), ["3 Hunde", "4 und 5", "keine", "7"])
     write_lines(Path("output"), ["3 dogs", "4 and 6", "none", "7"])

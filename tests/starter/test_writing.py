@@ -62,7 +62,7 @@ def test_a_small_texts_schedule_grows_with_it_and_short_time_drops_only_rows(ini
     few_steps, _, _ = study(100, hours=9)
     steps, rows, output = study(3000, hours=9)
     assert few_steps < steps
-    assert rows == ["Transformer", "R-Drop", "PBD-MT", "Both directions", "Combined"]
+    assert rows == ["Transformer", "R-Drop", "PBD-MT", "Both directions", "Combined", "Ensemble"]
     assert "leaves out" not in output
 
     minutes_for_all = int(re.search(r"about (\d+) minutes", output)[1])

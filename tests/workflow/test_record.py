@@ -117,7 +117,7 @@ def test_a_recorded_run_is_refused_against_another_test_set():
 
 
 def methods_without(*systems, **config):
-    rows_left_out = dict.fromkeys(["Both directions", "Combined", *systems])
+    rows_left_out = dict.fromkeys(["Both directions", "Combined", "Ensemble", *systems])
     table = {"directions": {"en-qaa": tiny.SPLITS}, "rows": rows_left_out}
     project = tiny.project(config, tables={"methods": table})
     tiny.build(project)

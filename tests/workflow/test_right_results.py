@@ -101,9 +101,9 @@ def test_what_a_parent_learned_is_neither_held_out_nor_scored_nor_chooses(finish
     )
     overlap = tiny.build(child, "methods.overlap")["methods.overlap"]
     assert read_json(overlap / "overlap.json")["test_sets"]["test.en-qaa"]["leaked"] == [1, 2]
-    best = child.plan.specs["best"]
-    store = tiny.build(child, best.dev)
-    assert ["\t".join(row) + "\n" for row in _unseen_rows(best, store)] == unseen[:3]
+    for search in child.plan.specs["best"].searches:
+        store = tiny.build(child, search.spec.dev)
+        assert ["\t".join(row) + "\n" for row in _unseen_rows(search.spec, store)] == unseen[:3]
 
 
 def own_scores():

@@ -103,7 +103,9 @@ def test_a_model_works_when_copied_away(finished):
     source = next((RESULTS / "store").glob("test.*/en.txt")).read_text().splitlines()
     subprocess.run(["cp", "-R", MODEL, "elsewhere"], check=True)
     shutil.rmtree("results")
-    assert Translator.load("elsewhere").translate(source, beam=2) == expected.splitlines()
+    assert (
+        Translator.load("elsewhere", exact=True).translate(source, beam=2) == expected.splitlines()
+    )
 
 
 def test_a_second_run_does_nothing_even_with_other_cores_and_newer_scripts(finished):

@@ -192,7 +192,8 @@ def test_adapters_start_as_nothing_and_are_all_that_learns(trained):
     whole = child.decode(Packed.of([[EOS], [EOS]]), child.encode(source)).output
     with torch.inference_mode():
         logits = IncrementalDecoder(child, source).step(torch.tensor([EOS, EOS]))
-    torch.testing.assert_close(logits, whole @ child.embedding("output").T)
+    expected = whole @ child.embedding("output").T
+    torch.testing.assert_close(logits[:, : expected.shape[1]], expected)  # the rest is padding
 
 
 def test_xlm_tells_the_halves_of_a_pair_apart(trained):

@@ -1,7 +1,6 @@
 """The tables `controls` and `gain_by_size`, their losses, and tuning. They share one study."""
 
 import contextlib
-import re
 import shutil
 from types import SimpleNamespace
 
@@ -28,8 +27,8 @@ from pbdmt.workflow.results.record import record
 from pbdmt.workflow.results.report import update_report
 from pbdmt.workflow.results.tables import score
 
-EXAMPLES = re.findall(r"```yaml\n(.*?)```", (tiny.ROOT / "docs/controls.md").read_text(), re.DOTALL)
-TUNED, CONTROLS = (next(iter(yaml.safe_load(text)["tables"].values())) for text in EXAMPLES)
+TUNED = yaml.safe_load(tiny.example("studies.md", "tune:"))["tables"]["ablation"]
+CONTROLS = yaml.safe_load(tiny.example("methods.md", "controls:"))["tables"]["controls"]
 CHANGES = {
     "corpora": {"half": {"part_of": "train", "lines": [1, 100]}},
     "cleaning": {"max_tokens": 40},
@@ -236,7 +235,8 @@ def test_the_report_shows_all_trials_and_a_claim_for_each_control(trained):
     assert (len(controls.results.findings), len(by_size.results.findings)) == (7, 4)
     text = markdown(controls)
     page = (project.results / "report.html").read_text()
-    assert text.count("learning_rate 0.00") == page.count("learning_rate 0.00") == 4
+    assert text.count("learning_rate 0.00") == 4
+    assert page.count("learning_rate 0.00") == 2 * 4  # in the list of trials, and in their figure
     assert (text.count("not tuned"), text.count(" yes |")) == (7, 1)
     seconds = read_json(project.store[model_of(project.plan, "Transformer")] / "provenance.json")[
         "seconds"

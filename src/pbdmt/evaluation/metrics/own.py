@@ -1,4 +1,4 @@
-"""A metric from a user's own Python function. What it is given is public: docs/comparing.md."""
+"""A metric from a user's own Python function. What it is given is public: docs/results.md."""
 
 import math
 from collections.abc import Sequence

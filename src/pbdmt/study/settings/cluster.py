@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from pbdmt.study.base import Settings
 
 FastPath = Literal["packed_attention", "fused_loss", "cached_weights"]
-"""Faster ways to the same result on a GPU. docs/speed.md says what each does."""
+"""Faster ways to the same result on a GPU. docs/cluster.md says what each does."""
 
 
 class Cluster(Settings):
