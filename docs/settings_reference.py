@@ -22,7 +22,7 @@ INTRODUCTION = """# Settings
 Every key of `--config` and of a study file. [studies.md](studies.md) has examples.
 `make docs` generates this page from the code."""
 
-COMMON_KEYS = {
+COMMON_KEYS: dict[type[Settings], str] = {
     Run: "study budget",
     Study: """extends corpora tables seeds models vocabulary.size
         translator.network.layers translator.network.width translator.network.dropout

@@ -101,7 +101,7 @@ def test_the_researchers_tutorial_ends_with_verdicts_and_a_table_for_a_paper():
         "tutorial.md",
         {
             "make install\nsource .venv/bin/activate\n": "",
-            "snakemake --cores 2": f"snakemake -s {shlex.quote(str(tiny.ROOT))}/Snakefile --cores 2",
+            "snakemake ": f"snakemake -s {shlex.quote(str(tiny.ROOT))}/Snakefile ",
             "results/multi30k_sizes": "results/tiny",
             "multi30k_sizes": "tiny.yaml",
             "en-de": "en-qaa",

@@ -151,8 +151,9 @@ def test_no_caption_finds_a_row_by_its_place_since_a_study_may_add_or_drop_rows(
 
 @pytest.mark.slow
 def test_the_paper_dag_dry_runs_offline():
+    config = ["study=paper", "cluster={gpu_partition: gpu}"]
     output = tiny.snakemake(
-        "-n", "--quiet", "rules", "--profile", tiny.ROOT / "slurm", config=["study=paper"]
+        "-n", "--quiet", "rules", "--profile", tiny.ROOT / "slurm", config=config
     )
     stages = "pretrain_lm|train_model|train_pbd_mt|finetune_model|train_nat"
     jobs = dict(re.findall(rf"^({stages}) +(\d+)$", output, re.MULTILINE))
@@ -246,9 +247,10 @@ def small_paper(study="paper", **more):
         },
         "figures": {"mask_matrix": {"sentences": [{"en": "ab ba", "de": "ca"}]}},
     }
-    for table, settings in read_yaml(study_file(study)).get("tables", {}).items():
-        if settings is None:
-            changes["tables"].pop(table, None)
+    if study != "paper":  # the others leave out the talk's tables
+        for table, settings in read_yaml(study_file("paper_own"))["tables"].items():
+            if settings is None:
+                changes["tables"].pop(table, None)
     Path("tiny.yaml").write_text(yaml.safe_dump(merged(changes, more), sort_keys=False))
     project = Project.load({"study": "tiny.yaml", "mirror": "mirror"})
     stand_ins.make_mirror(project.plan, "mirror")

@@ -184,7 +184,7 @@ def test_ctranslate2_translates_as_we_do(demo, quantization):
     ours = Translator.load(demo.model).translate(demo.source, beam=1)
     if quantization == "float32":
         assert theirs == ours
-    else:  # How many close choices flip depends on the CPU's int8 kernels: see docs/other-toolkits.md.
+    else:  # How many close choices flip depends on the CPU's int8 kernels.
         assert sacrebleu.corpus_bleu(theirs, [ours]).score > 95
         assert served.compute_type.startswith("int8")
 

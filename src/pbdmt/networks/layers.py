@@ -105,7 +105,7 @@ class Attention(Sublayer):
         return self._attention_dropout if self.training else 0.0
 
     def takes_packed(self, projected: Tensor) -> bool:
-        """The kernel for packed tokens works only in 16 bits, on heads of 8, 16, ... 256 numbers."""
+        """The kernel for packed tokens needs 16 bits, and heads of 8, 16, ... 256 numbers."""
         fits_kernel = self._head_width % 8 == 0 and self._head_width <= 256
         return self.packed and projected.dtype.itemsize == 2 and fits_kernel
 

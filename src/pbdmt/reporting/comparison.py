@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from os.path import commonprefix
+from os.path import commonpath
 from pathlib import Path
 from textwrap import fill
 from typing import NamedTuple
@@ -221,7 +221,8 @@ def _section(comparison: Comparison, metric: Metric) -> _MetricSection:
 def _with_short_names(comparison: Comparison, unnamed: Mapping[str, Sequence[Path]]) -> Comparison:
     """Call a system that has no name by its first file, without the folders that all share."""
     firsts = {name: files[0].absolute().parts for name, files in unnamed.items()}
-    shared = len(commonprefix([parts[:-1] for parts in firsts.values()])) if firsts else 0
+    folders = [Path(*parts[:-1]) for parts in firsts.values()]
+    shared = len(Path(commonpath(folders)).parts) if folders else 0
     short = {system.name: system.name for system in comparison.systems}
     short |= {name: printable("/".join(parts[shared:])) for name, parts in firsts.items()}
     if len(set(short.values())) < len(short):

@@ -192,7 +192,7 @@ MOST_HYPOTHESES = 1000
 
 
 class Decoding(Settings):
-    """Beam search, sampling and Mask-Predict. CTC takes each slot's best token, and has no setting."""
+    """Beam search, sampling and Mask-Predict. CTC takes each slot's best token."""
 
     beam: int = Field(default=5, ge=1, le=MOST_HYPOTHESES)
     """Hypotheses kept; 1 is greedy search. In Mask-Predict, the lengths tried."""

@@ -92,7 +92,7 @@ class Targets(Paths):
 
     @cached_property
     def _first_translations(self) -> dict[str, tuple[Decoding | Ref, set[str]]]:
-        """By a model's key: its first row's search or the job that chooses it, and its directions."""
+        """By a model's key: its first row's search or the job to choose it, and its directions."""
         found: dict[str, tuple[Decoding | Ref, set[str]]] = {}
         for ref in self.plan.of_kind(TranslationSpec):
             spec = ref.spec_as(TranslationSpec, "translation")

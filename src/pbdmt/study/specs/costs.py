@@ -68,8 +68,9 @@ def require_memory(jobs: Iterable[Ref], available: float, machine: str) -> None:
     for job in jobs:
         if isinstance(job.spec, ModelSpec) and (needed := peak_bytes(job.spec)) > available:
             raise PbdmtError(
-                f"{job} needs about {needed / 1e9:.1f} GB, and {machine} has {available / 1e9:.1f}. "
-                "Take a smaller model or a lower training.batch_tokens, or a larger machine."
+                f"{job} needs about {needed / 1e9:.1f} GB, and {machine} has "
+                f"{available / 1e9:.1f}. Take a smaller model, a lower training.batch_tokens, "
+                "or a larger machine."
             )
 
 
