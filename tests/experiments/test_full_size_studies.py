@@ -264,6 +264,7 @@ def any_language(monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_paper_study_runs_to_its_report_from_stand_ins(any_language):
     """Snakemake runs each new kind of job. The hundreds like them run in this process."""
     project = small_paper()
@@ -311,7 +312,8 @@ def test_the_paper_study_runs_to_its_report_from_stand_ins(any_language):
 
 @pytest.mark.slow
 def test_the_raw_alternative_trains_from_stand_ins(any_language):
-    project = small_paper("paper_raw", multilingual={"vocabulary": {"size": 70}})
+    trained = {"zero_shot": {"quoted": []}}  # its scores are published only as means
+    project = small_paper("paper_raw", multilingual={"vocabulary": {"size": 70}}, tables=trained)
     assert not any(
         spec.listing for spec in project.plan.specs.values() if isinstance(spec, DownloadSpec)
     )

@@ -82,6 +82,7 @@ def test_pbd_mt_keeps_up_with_mrasp2_on_the_unsupervised_pair(translate):
     assert bleu["pbd-mt"] > 0.8 * bleu["mrasp2"], bleu
 
 
+@pytest.mark.long
 def test_finetuning_beats_the_same_pairs_from_scratch(translate):
     tuned, direct = (
         translate(f"{n}-en-qac", "en", "qac")[0] for n in ("pbd-mt-finetuned", "direct")

@@ -280,6 +280,7 @@ def test_a_timed_row_is_lent_to_a_table_that_is_not_timed(trained):
     assert "ms alone" not in (project.recorded / "tables/cemat_nat.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_tables_are_scored_and_drawn(trained):
     shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
     project = load_study()

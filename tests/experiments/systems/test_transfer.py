@@ -332,6 +332,7 @@ def test_any_table_can_train_on_a_models_translations():
         )
 
 
+@pytest.mark.slow
 def test_the_tables_their_figure_and_their_published_gains(trained):
     shutil.copytree(trained.folder / "results", "results")
     project = load_study()

@@ -309,6 +309,7 @@ def test_an_ensemble_that_wins_is_one_folder_whose_best_model_exports(everything
     assert "Only the model at its top is exported" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_each_model_is_scored_and_published_with_the_search_that_won_on_dev():
     table = {
         "directions": {"en-qaa": tiny.SPLITS},
