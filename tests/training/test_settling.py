@@ -1,6 +1,7 @@
 """Finding out on the user's own device which fast paths are right and faster."""
 
 import json
+import re
 from functools import partial
 from pathlib import Path
 
@@ -58,13 +59,14 @@ def test_a_right_and_faster_path_is_taken(checked, caplog):
     assert "cached_weights is right, and 2.00 times as fast" in caplog.text
 
 
-def test_a_wrong_path_is_named_and_left_off(checked, caplog, monkeypatch):
+@pytest.mark.parametrize(("factor", "cause"), [(0.5, "wrong by"), (torch.nan, "not finite")])
+def test_a_wrong_path_is_named_and_left_off(checked, caplog, monkeypatch, factor, cause):
     def planted(ctx, gradient):
-        return 0.5 * gradient.float(), None
+        return factor * gradient.float(), None
 
     monkeypatch.setattr(cached_weights._StandIn, "backward", staticmethod(planted))
     assert checked() == ()
-    assert "cached_weights is left off: its gradient is wrong" in caplog.text
+    assert re.search(f"cached_weights is left off: .*its gradient is {cause}", caplog.text)
 
 
 def test_the_users_own_choice_goes_first(checked):

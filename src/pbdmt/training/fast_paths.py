@@ -102,6 +102,8 @@ def run_trial(job: Job) -> Trial:
     in_fp32 = {"network": NO_DROPOUT, "training": {"precision": "fp32"}}
     wanted = _gradient(_trainer(job.with_changes(paths=()), in_fp32))
     found = _gradient(_trainer(job, {"network": NO_DROPOUT}))
+    if not found.isfinite().all():
+        return Trial(failure="its gradient is not finite")
     error = float((found - wanted).norm() / wanted.norm())
     return Trial(error=error, tokens_per_second=median(speeds(_trainer(job), TIMED_UPDATES)))
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from snakemake.cli import get_profile_dir
 
-from pbdmt.errors import PbdmtError
+from pbdmt.errors import PbdmtError, at
 from pbdmt.files.yaml_files import read_yaml
 from pbdmt.study.base import Ref, merged
 from pbdmt.study.settings.cluster import Cluster
@@ -40,7 +40,11 @@ def with_site(config: Mapping[str, Any]) -> dict[str, Any]:
     if SITE not in os.environ:
         return dict(config)
     path = Path(os.environ[SITE])
-    settings = merged(read_yaml(path) or {}, config)
+    with at(path):
+        site = read_yaml(path) or {}
+        if not isinstance(site, dict):
+            raise PbdmtError("it must have the key `cluster`, with its settings under it.")
+    settings = merged(site, config)
     cluster = settings.get("cluster")
     names = ("account", "cpu_partition", "gpu_partition")
     if not cluster or (isinstance(cluster, dict) and not any(map(cluster.get, names))):
