@@ -34,6 +34,8 @@ test-slow: install fairseq
 
 test-long: install comet
 	PBDMT_COMET_ENV="$(PBDMT_COMET_ENV)" $(BIN)/pytest -m long
+	$(BIN)/snakemake --cores $(CORES) --quiet rules --config study=.ci/demo.yaml budget=0.03
+	! grep -q '>missing<' results/demo/report.html
 
 test-slurm: install
 	$(BIN)/pytest -m slurm

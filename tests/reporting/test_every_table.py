@@ -10,6 +10,8 @@ from pbdmt.files.versioned import read_json
 from pbdmt.workflow.results.record import record
 from pbdmt.workflow.results.report import update_report
 
+pytestmark = pytest.mark.slow
+
 
 def test_scores_figures_and_the_record_of_every_table(whole):
     shutil.copytree(whole.folder / "results", "results")

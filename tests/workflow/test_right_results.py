@@ -25,6 +25,8 @@ from pbdmt.study.choosing import Choice
 from pbdmt.workflow.opening import Opening
 from pbdmt.workflow.results.tables import current_table
 
+pytestmark = pytest.mark.slow
+
 COUNTING = """
 def terms(translation, references, source):
     return len(open("terms.txt").read())

@@ -23,6 +23,8 @@ from pbdmt.workflow.project import Project
 from pbdmt.workflow.results.report import update_report
 from pbdmt.workflow.staleness import Staleness
 
+pytestmark = pytest.mark.slow
+
 RESULTS = Path("results/tiny")
 TWO_ROWS = {"PBD-MT w/o encoder loss": None, "PBD-MT w/o decoder loss": None}
 PBDMT = Path(sys.executable).with_name("pbdmt")
@@ -179,7 +181,6 @@ def test_data_that_is_made_again_has_the_same_checksums(whole):
         assert project.lineage.of_content(job) == first.of_content(job), job
 
 
-@pytest.mark.slow
 def test_public_files_follow_the_plan_without_snakemakes_notes(finished):
     def public():
         paths = [*RESULTS.glob("models/*/model.safetensors"), *RESULTS.glob("translations/*/*/*")]
@@ -197,7 +198,6 @@ def test_public_files_follow_the_plan_without_snakemakes_notes(finished):
     assert public() == original
 
 
-@pytest.mark.slow
 def test_until_stops_at_a_stage_whose_jobs_need_each_other(finished):
     def child_of(model):
         return {"like": "Transformer", "with": {"initialise": [{"model": model}]}}
@@ -216,7 +216,6 @@ def test_deleted_output_stays_deleted(finished):
     assert not (RESULTS / "report.html").exists()
 
 
-@pytest.mark.slow
 def test_a_second_study_uses_the_firsts_folders_and_draws_no_empty_figure(finished):
     figure = {"global_distillation": {"direction": "en-qaa", **tiny.SPLITS}}
     Path("idea.yaml").write_text(f"extends: tiny.yaml\ntables: {figure}\n")

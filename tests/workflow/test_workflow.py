@@ -24,6 +24,8 @@ from pbdmt.files.versioned import write_json
 from pbdmt.workflow.project import Project
 from pbdmt.workflow.status import job_status
 
+pytestmark = pytest.mark.slow
+
 RESULTS = Path("results/tiny")
 MODEL = f"results/tiny/models/{TRANSFORMER}"
 TWO_ROWS = {"PBD-MT w/o encoder loss": None, "PBD-MT w/o decoder loss": None}
@@ -193,7 +195,6 @@ def test_deleted_data_is_made_again_and_retrains_nothing(finished):
     assert (len(jobs(output, "encode")), trained(output)) == (1, [])
 
 
-@pytest.mark.slow
 def test_report_trains_nothing_and_shows_what_is_missing(finished):
     study(models={PBD: {"training": {"learning_rate": 0.02}}})
     assert trained(snakemake("report")) == []
@@ -205,7 +206,6 @@ def test_report_trains_nothing_and_shows_what_is_missing(finished):
     assert len(rows("claims.csv")) == 1
 
 
-@pytest.mark.slow
 def test_report_and_record_run_every_time(finished):
     snakemake("report", "record")
     pages = [RESULTS / "report.html", Path("results/recorded/tiny/report.html")]
@@ -260,7 +260,6 @@ def test_a_killed_run_resumes_to_the_same_weights(finished, when, whom):
     assert not list((RESULTS / "resume").iterdir())
 
 
-@pytest.mark.slow
 def test_a_full_disk_is_one_message_and_loses_nothing(finished):
     def small_files_only():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -290,7 +289,6 @@ def test_bad_input_is_one_message_and_the_report_is_still_made():
     assert len(output.splitlines()) < 6
 
 
-@pytest.mark.slow
 def test_snakemakes_own_report_has_captions(finished):
     snakemake("--report", "snakemake.html")
     page = Path("snakemake.html").read_text()
@@ -298,7 +296,6 @@ def test_snakemakes_own_report_has_captions(finished):
     assert "its teacher included" in page
 
 
-@pytest.mark.slow
 @tiny.needs_shared
 @pytest.mark.parametrize("tables", ["ablation", pytest.param("*", marks=pytest.mark.long)])
 def test_the_recorded_multi30k_results_follow_from_their_translations(tables):

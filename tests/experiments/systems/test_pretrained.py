@@ -30,6 +30,8 @@ from pbdmt.training.trainer import initial_model
 from pbdmt.workflow.results.record import record
 from pbdmt.workflow.results.report import update_report
 
+pytestmark = pytest.mark.slow
+
 CHILD = {"directions": {"en-qac": tiny.SPLITS}}
 BACKWARDS = {"like": "CeMAT", "with": {"network": {"right_to_left": True}}}
 SHIFTED = {"recipes": {"CeMAT": {"pretraining": {"network": {"decoder_input": "shifted"}}}}}
@@ -191,9 +193,9 @@ def test_adapters_start_as_nothing_and_are_all_that_learns(trained):
     torch.testing.assert_close(adapter(h), h + F.linear(inner.relu(), *adapter.up.parameters()))
     whole = child.decode(Packed.of([[EOS], [EOS]]), child.encode(source)).output
     with torch.inference_mode():
-        logits = IncrementalDecoder(child, source).step(torch.tensor([EOS, EOS]))
-    expected = whole @ child.embedding("output").T
-    torch.testing.assert_close(logits[:, : expected.shape[1]], expected)  # the rest is padding
+        step = IncrementalDecoder(child, source).step(torch.tensor([EOS, EOS]))
+    expected = (whole @ child.embedding("output").T).log_softmax(1)
+    torch.testing.assert_close(step[:, : expected.shape[1]], expected)  # the rest is padding
 
 
 def test_xlm_tells_the_halves_of_a_pair_apart(trained):
@@ -280,7 +282,6 @@ def test_a_timed_row_is_lent_to_a_table_that_is_not_timed(trained):
     assert "ms alone" not in (project.recorded / "tables/cemat_nat.md").read_text()
 
 
-@pytest.mark.slow
 def test_the_tables_are_scored_and_drawn(trained):
     shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
     project = load_study()
