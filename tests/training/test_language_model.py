@@ -12,6 +12,8 @@ from pbdmt.files.versioned import read_json
 from pbdmt.networks.stored import Model
 from pbdmt.training.loop import train
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def pretrained(demo, tmp_path_factory):

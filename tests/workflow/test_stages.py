@@ -151,7 +151,7 @@ if "run_spec" in sys.orig_argv[-1]:
 """
 
 
-@pytest.mark.parametrize("is_old", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("is_old", [False, True])
 def test_a_job_that_ran_alone_outdates_what_follows_only_if_its_output_changed(finished, is_old):
     if is_old:  # such a store has no checksums
         for notes in RESULTS.glob("store/*/.lineage.json"):

@@ -161,9 +161,7 @@ def test_a_renamed_study_trains_nothing(finished):
     assert trained(output) == jobs(output, "translate") == []
 
 
-@pytest.mark.parametrize(
-    "how", [signal.SIGTERM, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_killing_pbdmt_run_saves_and_stops_training(finished, how):
     study(models={TRANSFORMER: {"training": {"steps": 10**6}}})
     command = [Path(sys.executable).with_name("pbdmt"), "run", "--config", "study=tiny.yaml"]
@@ -241,9 +239,7 @@ if "run_spec" in sys.orig_argv[-1]:
 """
 
 
-@pytest.mark.parametrize(
-    ("when", "whom"), [("step", "job"), pytest.param("save", "all", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize(("when", "whom"), [("step", "job"), ("save", "all")])
 def test_a_killed_run_resumes_to_the_same_weights(finished, when, whom):
     unbroken = Path(MODEL, "model.safetensors").read_bytes()
     Path("sitecustomize.py").write_text(SABOTAGE)

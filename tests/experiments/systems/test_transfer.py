@@ -31,6 +31,8 @@ from pbdmt.training.transfer import copy_parts
 from pbdmt.workflow.results.report import update_report
 from pbdmt.workflow.results.tables import make_table
 
+pytestmark = pytest.mark.slow
+
 CHILD = {"train": "small", "dev": "dev", "test": "test"}
 DUAL = {"direction": "qad-en", "parent": "qaa-en", **CHILD}
 STUDY = {
@@ -332,7 +334,6 @@ def test_any_table_can_train_on_a_models_translations():
         )
 
 
-@pytest.mark.slow
 def test_the_tables_their_figure_and_their_published_gains(trained):
     shutil.copytree(trained.folder / "results", "results")
     project = load_study()
