@@ -412,6 +412,71 @@ americasnlp_hch_test:
       url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/test_data/test.hch
       sha256: d03556a5cc49db184a619e4ae1e53e85360c0323fe0bc9310913bc5cd991b430
 
+americasnlp_gn_train:
+  sentences: 26032
+  credit: >-
+    AmericasNLP 2021 (Mager et al. 2021), with text from Chiruzzo et al. (2020). For research use.
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/guarani-spanish/train.es
+      sha256: 6e32965d6959230c5b4caa3866301241d45b3d414de086b5d8072eccaa80faff
+    gn:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/guarani-spanish/train.gn
+      sha256: 26b918183bf3129ed930eb59c1fbeec7e82326ad7e6b90ac9cd3c1d48b751c4b
+
+americasnlp_gn_dev:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/guarani-spanish/dev.es
+      sha256: 4500fc904aaa18850f0a5d80d3907ad6451e69ed9f3e10515ca2143a3d9689e5
+    gn:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/guarani-spanish/dev.gn
+      sha256: 3945ada591b651de1b7f5c202b717949ca5fe8bfad4223fe2ce4b51a276b37fc
+
+americasnlp_nah_train:
+  sentences: 16145
+  credit: >-
+    AmericasNLP 2021 (Mager et al. 2021), with text from Gutierrez-Vasques et al. (2016). For research use.
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/nahuatl-spanish/train.es
+      sha256: 66625048d2c5c4bef3adda1b6ae9986e585469b0f5c6e1a7274fad2e10707c3a
+    nah:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/nahuatl-spanish/train.nah
+      sha256: f41df0f2227eca674cac761e0926ac5e0fd1449ee70022a698e0cb0a0f9ea3d2
+
+americasnlp_nah_dev:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/nahuatl-spanish/dev.es
+      sha256: afa6a92c63c2d80282fae18124aea8ac238528f7da0149363a69b1caa329182d
+    nah:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/nahuatl-spanish/dev.nah
+      sha256: 44a5b439a483d31ab66e6589bf6612d4f84754535c363b0f7af111675fa05bae
+
+americasnlp_tar_train:
+  sentences: 14720
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/raramuri-spanish/train.es
+      sha256: 2d06c4735569548b1d2acde150d851a023f2f6f659237c4e206f4a715efbf418
+    tar:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/raramuri-spanish/train.tar
+      sha256: 6b65d3dc3384fe901032d4cfef83bba09df548f9d00421b9268d0e73684e8402
+
+americasnlp_tar_dev:
+  credit: *americasnlp
+  files:
+    es:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/raramuri-spanish/dev.es
+      sha256: 3386ac0f1e5d27c30dece6233ad74fb13e7cdf68ad3ec3bf695f71d78dc406ad
+    tar:
+      url: https://raw.githubusercontent.com/AmericasNLP/americasnlp2021/d3f519c6b38299d8149311e65a369047350e6849/data/raramuri-spanish/dev.tar
+      sha256: a24ec7eacb1fd2cfc62e9598b9f335d18e4d509117f028ac259806bd5d05e231
+
 # Test and development sets. Their addresses, members and checksums are those that sacreBLEU uses.
 
 wmt11:
