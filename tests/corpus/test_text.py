@@ -41,7 +41,7 @@ def test_unreadable_text_is_refused_with_its_place(content, message):
 
 
 def test_the_limit_on_a_line():
-    with pytest.raises(PbdmtError, match="line 2 has over 10,000,000 bytes"):
+    with pytest.raises(PbdmtError, match="line 2 has over 10,000,000 characters"):
         pairs(b"cat\tKatze\n" + b"a" * 10_000_001)
 
 

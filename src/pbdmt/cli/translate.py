@@ -11,26 +11,22 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from pbdmt.corpus.charsets import decode_lines, utf8_blocks, with_line_feeds
+from pbdmt.corpus.charsets import checked_lines, decoded, whole_lines
 from pbdmt.errors import PbdmtError, at, listed
 from pbdmt.startup import long_lived
 
 if TYPE_CHECKING:
     from pbdmt.decoding.sentences import Translation
 
+INPUT = "standard input"
 READ_BYTES = 2**18
 LINES_NAMED = 5
 
 
-def _lines_as_they_arrive(descriptor: int) -> Iterator[list[bytes]]:
+def _lines_as_they_arrive(descriptor: int) -> Iterator[list[str]]:
     """Yield the whole lines at hand: large batches from a file, single lines from a person."""
     blocks = iter(partial(os.read, descriptor, READ_BYTES), b"")  # it waits for no full block
-    unfinished = b""
-    for block in with_line_feeds(utf8_blocks(blocks, "standard input")):
-        *lines, unfinished = (unfinished + block).split(b"\n")
-        yield lines
-    if unfinished:
-        yield [unfinished]
+    return whole_lines(decoded(blocks, INPUT), INPUT)
 
 
 def _terms(path: Path, languages: tuple[str, str]) -> dict[str, str]:
@@ -156,7 +152,7 @@ def translate(
     lines_done = 0
     flagged = _Flagged()
     for raw_lines in _lines_as_they_arrive(sys.stdin.fileno()):
-        lines = decode_lines(raw_lines, "standard input", first=lines_done + 1)
+        lines = checked_lines(raw_lines, INPUT, first=lines_done + 1)
         for number, each in enumerate(translate_lines(lines), lines_done + 1):
             line = each.translation
             if as_json or nbest:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from pbdmt.corpus.charsets import utf8_stream
+from pbdmt.corpus.charsets import decoded
+from pbdmt.corpus.compression import blocks_of
 from pbdmt.corpus.formats.base import Format
 from pbdmt.corpus.formats.delimited import Delimited, PlainText, is_table
 from pbdmt.corpus.formats.json_files import JsonDocument, JsonLines
@@ -45,7 +46,6 @@ _UNSUPPORTED_SIGNATURES = {
     "an RTF document": r"\{\\rtf",
 }
 _MAGIC_BYTES = 16
-_SIGNATURE_BYTES = 2**16
 
 
 def _unsupported(file: InputFile, description: str) -> PbdmtError:
@@ -73,8 +73,7 @@ def format_by_signature(file: InputFile) -> Format | None:
                 return candidate
         _refuse_unsupported(file, first_bytes, _UNSUPPORTED_MAGICS)
 
-        utf8_start = utf8_stream(stream, file, file.encoding).read(_SIGNATURE_BYTES)
-    first_text = utf8_start.decode("utf-8-sig", "replace")
+        first_text = next(decoded(blocks_of(stream), file, file.encoding), "")
     for candidate in FORMATS:
         if _starts_with(candidate.signature, first_text):
             return candidate

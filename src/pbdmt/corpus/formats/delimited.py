@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from pbdmt.corpus.charsets import MAX_LINE_BYTES
+from pbdmt.corpus.charsets import MAX_LINE_CHARACTERS
 from pbdmt.corpus.formats.base import Format, Side
 from pbdmt.corpus.formats.columns import SAMPLE_ROWS, TableRow, find_header, usual_width
 from pbdmt.corpus.formats.reading import Reading
@@ -53,7 +53,7 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[TableRow]:
 
 def _parse_csv(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[TableRow]:
     """Cut lines into cells, of which those in quotation marks may hold delimiters and breaks."""
-    csv.field_size_limit(max(MAX_LINE_BYTES, csv.field_size_limit()))
+    csv.field_size_limit(max(MAX_LINE_CHARACTERS, csv.field_size_limit()))
     # The csv module would end a row at a CR, and refuse spaces after the last quotation mark.
     tidied = (line.replace("\r", " ").rstrip(" ") + "\n" for line in lines)
     reader = csv.reader(tidied, delimiter=delimiter, strict=strict, skipinitialspace=True)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from pbdmt.corpus.charsets import decode_lines, utf8_stream
+from pbdmt.corpus.charsets import checked_lines, decoded
 from pbdmt.corpus.formats.base import RecordFormat
 from pbdmt.corpus.formats.reading import Reading
 from pbdmt.corpus.formats.records import Record, flattened, keyed_by_language
@@ -36,12 +36,13 @@ class JsonDocument(RecordFormat):
 
 def _whole_text(file: InputFile) -> str:
     with file.open() as stream:
-        content = utf8_stream(stream, file, file.encoding).read(MAX_BYTES + 1)
+        content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise PbdmtError(
             f"{file} has over {MAX_BYTES:,} bytes. Save it as JSON Lines, with jq -c '.[]'."
         )
-    return "\n".join(decode_lines(content.split(b"\n"), file))
+    text = "".join(decoded(iter([content]), file, file.encoding))
+    return "\n".join(checked_lines(text.split("\n"), file))
 
 
 def _objects_in(document: Any) -> list[Any]:

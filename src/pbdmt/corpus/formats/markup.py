@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, iterparse
 
-from pbdmt.corpus.charsets import MAX_LINE_BYTES, UndecodableError, utf8_blocks
+from pbdmt.corpus.charsets import MAX_LINE_CHARACTERS, UndecodableError, decoded
 from pbdmt.corpus.compression import blocks_of, stream_of
 from pbdmt.corpus.input_file import InputFile
 from pbdmt.corpus.text import single_line
@@ -63,9 +63,11 @@ def elements(file: InputFile, tags: set[str]) -> Iterator[tuple[Element, dict[st
         parser = DefusedXMLParser(
             target=TreeBuilder(), encoding="utf-8" if overrides_declaration else None
         )
-        blocks = _without_control_characters(utf8_blocks(blocks_of(stream), file, encoding))
+        # A file in the encoding that it declares comes through byte for byte.
+        texts = decoded(blocks_of(stream), file, encoding)
+        blocks = (text.encode(errors="surrogateescape") for text in texts)
         try:
-            yield from _parse(stream_of(blocks), parser, tags, file)
+            yield from _parse(stream_of(_without_control_characters(blocks)), parser, tags, file)
         except DefusedXmlException:
             raise PbdmtError(
                 f"{file} declares XML entities, which are never read. Write their text out."
@@ -124,6 +126,6 @@ def text_without_codes(segment: Element) -> str:
 
 def as_sentence(text: str, name: object) -> str:
     """Put a segment's text on one line, with the same limit on its length as any other line."""
-    if len(text) > MAX_LINE_BYTES:
-        raise PbdmtError(f"{name} has a segment of over {MAX_LINE_BYTES:,} characters.")
+    if len(text) > MAX_LINE_CHARACTERS:
+        raise PbdmtError(f"{name} has a segment of over {MAX_LINE_CHARACTERS:,} characters.")
     return single_line(text)

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pbdmt.corpus.charsets import utf8_lines, utf8_stream
 from pbdmt.corpus.formats.tmx import translation_units
 from pbdmt.corpus.formats.wmt import segments
 from pbdmt.corpus.input_file import InputFile
@@ -57,16 +56,14 @@ def extract_lines(spec: Extract, path: Path, language: str, name: object) -> Ite
     whole = InputFile(path, str(name))
     files = whole.members(spec.member) if spec.member else [whole]
     for file in files:
-        with file.open() as stream:
-            lines = utf8_lines(utf8_stream(stream, file), file, lenient=True)
-            match spec.format:
-                case "tmx":
-                    yield from _tmx_sentences(file, language)
-                case "sgml":
-                    yield from (text for _, text in segments(lines, file))
-                case "ted":
-                    yield from _ted_sentences(lines)
-                case "tsv":
-                    yield from _tsv_column(lines, spec.column or 1)
-                case "text":
-                    yield from lines
+        match spec.format:
+            case "tmx":
+                yield from _tmx_sentences(file, language)
+            case "sgml":
+                yield from (text for _, text in segments(file.lines(), file))
+            case "ted":
+                yield from _ted_sentences(file.lines())
+            case "tsv":
+                yield from _tsv_column(file.lines(), spec.column or 1)
+            case "text":
+                yield from file.lines()
