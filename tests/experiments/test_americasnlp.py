@@ -1,5 +1,6 @@
 """The study `americasnlp` has the settings that `pbdmt init` writes for its corpora."""
 
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -26,13 +27,32 @@ def test_all_directions_share_one_parent_and_have_a_best_model(plan):
     assert {f"best-es-{code}" for code in LANGUAGES} <= set(plan.specs)
 
 
-@tiny.needs_shared
-def test_its_settings_are_inits(plan):
+@pytest.fixture(scope="module")
+def size_of(plan):
     @cache
-    def size_of(code):
+    def size(code):
         corpus = plan.study.corpora[f"americasnlp_{code}_train"]
         return survey_of_mirrored(corpus, ("es", code)).size
 
+    return size
+
+
+@tiny.needs_shared
+def test_further_pairs_change_only_the_parent_which_has_half_of_inits_schedule(plan, size_of):
+    more = Project.load({"study": "americasnlp_more"}).plan
+    for code in LANGUAGES:
+        name = f"transformer-es-{code}"
+        assert more.keys[name] == plan.keys[name]
+        others = {other: size_of(other) for other in {*LANGUAGES, "gn", "nah", "tar"} - {code}}
+        expected = Recipe(replace(SIZES[-1], share=0.5), size_of(code)).task(None, others)
+        task = more.study.tables.methods.directions[f"es-{code}"]
+        assert set(task.more) == {f"es-{other}" for other in others}
+        assert task.multilingual.training == expected["multilingual"]["training"]
+        assert task.multilingual_vocabulary.size == expected["multilingual_vocabulary"]["size"]
+
+
+@tiny.needs_shared
+def test_its_settings_are_inits(plan, size_of):
     study = read_yaml(tiny.ROOT / "config/studies/americasnlp.yaml")
     for code in LANGUAGES:
         recipe = Recipe(SIZES[-1], size_of(code))
