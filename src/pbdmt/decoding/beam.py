@@ -75,7 +75,7 @@ def drawn_continuations(
     """
     tokens = torch.arange(log_p.shape[1], device=log_p.device).expand_as(log_p)
     if settings.top_k:
-        each_alone = Beams(np.ones(len(log_p), dtype=np.int64), log_p.device)
+        each_alone = Beams.one_each(len(log_p), log_p.device)
         log_p, _, tokens = best_continuations(log_p, 0 * scores, each_alone, settings.top_k)
     cumulative = (log_p / settings.temperature).softmax(1).cumsum(1)
 
@@ -184,6 +184,6 @@ def forced_scores(decoder: Decoder, outputs: Sequence[Sequence[int]]) -> list[fl
             break
         active = active[staying]
         kept = torch.as_tensor(staying, device=log_p.device)
-        decoder.select(kept, Beams(np.ones_like(active), log_p.device), kept)
+        decoder.select(kept, Beams.one_each(len(active), log_p.device), kept)
         log_p = decoder.step(tokens[kept])
     return list((totals / lengths).tolist())

@@ -26,3 +26,7 @@ class Beams:
         self.rows = torch.as_tensor(first_rows + places * is_taken, device=device)
         # The place of each row [N], as an index into B * K.
         self.places = torch.as_tensor(np.flatnonzero(is_taken), device=device)
+
+    @classmethod
+    def one_each(cls, sentences: int, device: torch.device) -> "Beams":
+        return cls(np.ones(sentences, dtype=np.int64), device)

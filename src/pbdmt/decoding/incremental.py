@@ -11,7 +11,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -151,7 +150,7 @@ class IncrementalDecoder:
         self._entries = len(output)
         self._output_projection = F.pad(output.T, (0, -len(output) % BLOCK)).contiguous()  # [D, V]
         sentences = len(source.layout.lengths)
-        self._beams = Beams(np.ones(sentences, dtype=np.int64), output.device)
+        self._beams = Beams.one_each(sentences, output.device)
         # Where each hypothesis's tokens lie in every layer's cache. [t, N, H]
         self._cache_rows = source.tokens.new_empty(0, sentences, self._heads)
         self._cache_size = 0

@@ -1,7 +1,7 @@
 """Choosing on the development set: each model's search, and then a table's best model."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +24,11 @@ LEAST_GAIN = 0.2
 DEV_FILES = ("source.txt", "reference.txt", "translation.txt")
 
 
-def _figures(lines: Sequence[str], reference: Sequence[str], language: str) -> dict[str, float]:
-    names = ("bleu", "chrf", "length_ratio")
-    return {name: Metric(name, language, [reference]).score(lines) for name in names}
+def _figures(
+    outputs: Iterable[Sequence[str]], reference: Sequence[str], language: str
+) -> list[dict[str, float]]:
+    metrics = [Metric(name, language, [reference]) for name in ("bleu", "chrf", "length_ratio")]
+    return [{metric.name: metric.score(lines) for metric in metrics} for lines in outputs]
 
 
 def _unseen_rows(spec: SearchSpec, inputs: Inputs) -> list[Row]:
@@ -48,7 +50,7 @@ def choose_search(spec: SearchSpec, inputs: Inputs, out: Path) -> None:
     outputs = [
         translator.translate_segments(lines, source, target, each) for each in spec.decodings
     ]
-    figures = [_figures(output, reference, target) for output in outputs]
+    figures = _figures(outputs, reference, target)
     metric = deciding_metric(figures)
     merits = [each[metric] for each in figures]
     merits[0] += LEAST_GAIN
@@ -72,7 +74,7 @@ def judge(
 
     `spread` is the standard deviation of BLEU between seeds, which the intervals allow for.
     """
-    figures = {label: _figures(lines, reference, language) for label, lines in outputs.items()}
+    figures = dict(zip(outputs, _figures(outputs.values(), reference, language), strict=True))
     name = deciding_metric(figures.values())
     metric = Metric(name, language, [reference])
     draws = resamples(len(reference))

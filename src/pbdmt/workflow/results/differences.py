@@ -1,12 +1,10 @@
 """Where the two rows of each claim differ, for the report."""
 
-from collections import defaultdict
 from functools import cache
-from pathlib import Path
 
 from pbdmt.evaluation.analysis import analyse
 from pbdmt.evaluation.analysis.sentences import contrast
-from pbdmt.evaluation.outputs import Output, ScoredOutputs, System
+from pbdmt.evaluation.outputs import ScoredOutputs, System
 from pbdmt.evaluation.runs import leaked_lines
 from pbdmt.evaluation.statistics.claims import claimed_columns
 from pbdmt.evaluation.test_sets import StoredTestSets
@@ -18,9 +16,9 @@ from pbdmt.workflow.project import Project
 from pbdmt.workflow.results.tables import score_folders
 
 
-def _first_output(scored: ScoredTable, system: str, column: Column) -> tuple[int, Output]:
+def _at_first_seed(scored: ScoredTable, system: str, column: Column) -> System:
     run = next(run for run in scored.runs_of(system) if column in run.translations)
-    return run.seed, tuple(run.translations[column])
+    return System(system, [tuple(run.translations[column])])
 
 
 def row_differences(
@@ -31,22 +29,21 @@ def row_differences(
     test_sets = StoredTestSets(table, project.store)
     folders = score_folders(project, table) if uses_store else {}
     leaked = leaked_lines(table, scored.runs)
-    folder_of_output: dict[Column, dict[Output, Path]] = defaultdict(dict)
 
     @cache  # it keeps each output's statistics
     def outputs_of(column: Column) -> ScoredOutputs:
         references, source = [test_sets.reference(column)], test_sets.source(column)
-        return ScoredOutputs(column.target_language, references, source, folder_of_output[column])
+        by_output = {
+            tuple(run.translations[column]): folders[run.system, run.seed, column]
+            for run in scored.runs
+            if (run.system, run.seed, column) in folders
+        }
+        return ScoredOutputs(column.target_language, references, source, by_output)
 
     differences: dict[Claim, RowDifferences] = {}
     for claim in (judged.claim for judged in judged_claims(scored) if judged.finding):
         column = claimed_columns(table, claim)[0]
-        systems = []
-        for name in (claim.worse, claim.better):
-            seed, output = _first_output(scored, name, column)
-            systems.append(System(name, [output]))
-            if (name, seed, column) in folders:
-                folder_of_output[column][output] = folders[name, seed, column]
+        systems = [_at_first_seed(scored, name, column) for name in (claim.worse, claim.better)]
         outputs = outputs_of(column)
         counted = [index for index in range(outputs.lines) if index + 1 not in leaked[column]]
         is_main = claim.stated_by_user or not differences
