@@ -201,6 +201,28 @@ def test_test_lines_in_a_new_rows_corpus_count_for_no_row():
     assert "7 lines of later en-qaa are in the training text" in scored.caption
 
 
+@pytest.mark.parametrize(
+    "patch",
+    [
+        {"with": {"training": {"learning_rate": 0.123}}},
+        {"train": ["train", "more"]},
+        {"study": {"language_model": {"mask_ratio": 0.3}}},
+    ],
+)
+def test_a_tables_own_row_takes_a_patch_as_a_copy_of_it_does(patch):
+    def planned(new_rows):
+        table = tiny.project(rows=new_rows, corpora=MORE).plan.tables["ablation"]
+        return table, {row.system: [model.key for model in row.models] for row in table.rows}
+
+    copied, of_copy = planned({"New": {"like": "PBD-MT", **patch}})
+    changed, keys = planned({"PBD-MT": patch, "New": {"like": "PBD-MT"}})
+    assert of_copy["New"] != of_copy["PBD-MT"]
+    assert keys == of_copy | {"PBD-MT": of_copy["New"], "New": of_copy["PBD-MT"]}
+    assert list(keys) == list(of_copy)
+    assert changed.claims == copied.claims
+    assert changed.caption.endswith(("settings: PBD-MT.", "PBD-MT is trained on train, more."))
+
+
 def test_a_rows_corpus_cannot_bring_in_the_pair_that_its_table_withholds():
     row = {"like": "mRASP2", "train": {"qaa-qab": "more"}}
     with pytest.raises(PbdmtError, match="parallel text of that pair was seen"):
@@ -215,9 +237,8 @@ def test_a_rows_corpus_cannot_bring_in_the_pair_that_its_table_withholds():
         ({"New": {"files": {"tset": "out"}}}, "unknown column 'tset'"),
         ({"PBD-MT": {"files": "out"}}, "another row has this name"),
         ({"A": {"files": "out"}, "B": {"like": "A"}}, "no model to copy"),
-        ({"PBD-MT": {"train": "dev"}}, "`train` is for new rows"),
+        ({"PBD": {"train": "dev"}}, "unknown row 'PBD'.*A new row needs"),
         ({"New": {"like": "PBD-MT", "train": "trian"}}, "New: train: .*unknown corpus 'trian'"),
-        ({"PBD-MT": {"study": {"distillation": {"layer": 2}}}}, "`study` is for new rows"),
         ({"New": {"like": "PBD-MT", "study": {"decoding": {"beam": 1}}}}, "key 'decoding'"),
         ({"New": {"like": "PBD-MT", "study": {"transfer": {"positions": True}}}}, "no `transfer`"),
         (

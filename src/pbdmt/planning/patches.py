@@ -89,16 +89,16 @@ def _adding_to(specs: Specs, row_specs: Specs, mark: str) -> Callable[[Ref], Ref
 
 
 def row_of_patched_study(
-    specs: Specs, table: Table, settings: RowSettings, slug: str
+    specs: Specs, table: Table, like: str, settings: RowSettings, slug: str
 ) -> tuple[Table, Row]:
     """Return the row `like` as the patched study makes it, and the table with that row's texts."""
     study = _study_of_row(specs, table.name, settings)
     row_specs = Specs(study, specs.folder)
     built = built_table(row_specs, table.name)
     rows = {row.system: row for row in built.rows}
-    if settings.like not in rows:
+    if like not in rows:
         raise PbdmtError(
-            f"{unknown('row', settings.like, rows)} "
+            f"{unknown('row', like, rows)} "
             "Beside `train` or `study`, `like` must name one of the table's own rows."
         )
     mark = f"for-{slug.strip('-')}"
@@ -119,7 +119,7 @@ def row_of_patched_study(
             for kind, texts in table.kinds_of_data.items()
         },
     )
-    return table, with_inputs(rows[settings.like], add)
+    return table, with_inputs(rows[like], add)
 
 
 def _nested(dotted_key: str, value: Any) -> Any:

@@ -22,19 +22,6 @@ def _can_be_judged(claim: Claim, table: Table, systems: Collection[str]) -> bool
     return True
 
 
-def _check_existing_row(system: str, settings: RowSettings | None, rows: Collection[str]) -> None:
-    if system not in rows:
-        raise PbdmtError(
-            f"{unknown('row', system, rows)} A new row needs `like`, `ensemble` or `files`."
-        )
-    if settings and settings.changes:
-        raise PbdmtError("`with` is for new rows. Change this one under `models`.")
-    if settings and settings.train:
-        raise PbdmtError("`train` is for new rows. Add one that is `like` this.")
-    if settings and settings.study:
-        raise PbdmtError("`study` is for new rows. Add one that is `like` this.")
-
-
 def _free_slug(system: str, rows: Mapping[str, Row]) -> str:
     if system in rows:
         raise PbdmtError("another row has this name.")
@@ -47,11 +34,18 @@ def _with_remark(table: Table, text: str, system: str) -> Table:
     return table.with_changes(remarks={**table.remarks, text: (system,)})
 
 
-def _rows_of_changed_studies(asked: Mapping[str, RowSettings | None]) -> list[str]:
-    """The rows that have `study`, and the copies of those."""
+def _adds_a_row(settings: RowSettings | None) -> bool:
+    return bool(settings and (settings.like is not None or settings.files or settings.ensemble))
+
+
+def _departing_rows(asked: Mapping[str, RowSettings | None]) -> list[str]:
+    """The rows that have `study`, their copies, and those of the table's own that have `with`."""
     systems: list[str] = []
     for system, settings in asked.items():
-        if settings and (settings.study or settings.like in systems):
+        if settings is None:
+            continue
+        copies_one = settings.like in systems and _adds_a_row(asked[settings.like])
+        if settings.study or copies_one or (settings.changes and settings.like is None):
             systems.append(system)
     return systems
 
@@ -98,7 +92,20 @@ def _with_new_row(specs: Specs, table: Table, system: str, settings: RowSettings
 
     if settings.like not in rows:
         raise unknown("row", settings.like, rows)
-    like = rows[settings.like]
+    table, row = _patched_row(specs, table, system, rows[settings.like], settings, slug)
+    return table.with_changes(rows=(*table.rows, row))
+
+
+def _with_changed_row(specs: Specs, table: Table, system: str, settings: RowSettings) -> Table:
+    own = next(row for row in table.rows if row.system == system)
+    table, changed = _patched_row(specs, table, system, own, settings, own.slug)
+    return table.with_changes(rows=tuple(changed if row is own else row for row in table.rows))
+
+
+def _patched_row(
+    specs: Specs, table: Table, system: str, like: Row, settings: RowSettings, slug: str
+) -> tuple[Table, Row]:
+    """Return the row `like` with the patches of `settings`, and the table with its texts."""
     if like.files:
         raise PbdmtError(f"{like.system} has only files, and no model to copy.")
     if like.ensemble:
@@ -107,14 +114,14 @@ def _with_new_row(specs: Specs, table: Table, system: str, settings: RowSettings
     if patching_keys:
         original = like
         with at(" and ".join(patching_keys)):
-            table, like = row_of_patched_study(specs, table, settings, slug)
+            table, like = row_of_patched_study(specs, table, like.system, settings, slug)
         models = [[hop.model.spec for hop in row.hops] for row in (like, original)]
         if settings.study is not None and models[0] == models[1]:
             raise PbdmtError(f"study: this changes nothing that {like.system} is made from.")
     if settings.train is not None:
         corpora = ", ".join(corpora_in(settings.train))
         table = _with_remark(table, f"{system} is trained on {corpora}.", system)
-    return table.with_changes(rows=(*table.rows, _copied_row(specs, system, like, settings, slug)))
+    return table, _copied_row(specs, system, like, settings, slug)
 
 
 def _settled(
@@ -158,12 +165,22 @@ def with_rows(specs: Specs, table: Table, seeds: tuple[int, ...]) -> Table:
     """Return the table with its final rows, and only the claims and remarks that they support."""
     table_settings: TableSettings = getattr(specs.study.tables, table.name)
     asked = table_settings.rows
+    own_rows = [row.system for row in table.rows]
     for system, settings in asked.items():
         with at(f"tables.{table.name}.rows.{system}"):
-            if settings and (settings.like is not None or settings.files or settings.ensemble):
+            if settings and _adds_a_row(settings):
                 table = _with_new_row(specs, table, system, settings)
-            else:
-                _check_existing_row(system, settings, [row.system for row in table.rows])
+            elif system not in own_rows:
+                raise PbdmtError(
+                    f"{unknown('row', system, own_rows)} A new row needs `like`, `ensemble` or "
+                    "`files`."
+                )
+    # These come last, so that `like` copies the same row wherever it stands.
+    for system in own_rows:
+        settings = asked.get(system)
+        if settings and (settings.changes or settings.train or settings.study):
+            with at(f"tables.{table.name}.rows.{system}"):
+                table = _with_changed_row(specs, table, system, settings)
 
     decoding = table_settings.decoding or specs.study.decoding
     rows: dict[str, Row] = {}
@@ -180,7 +197,7 @@ def with_rows(specs: Specs, table: Table, seeds: tuple[int, ...]) -> Table:
         raise PbdmtError(f"tables.{table.name}.rows leaves no row.")
 
     remarks = [text for text, needed in table.remarks.items() if set(needed) <= set(rows)]
-    changed = _rows_of_changed_studies(asked)
+    changed = _departing_rows(asked)
     if changed:
         remarks.append(f"These rows depart from the study's settings: {'; '.join(changed)}.")
     for system, row in rows.items():

@@ -70,17 +70,17 @@ class StudyChanges(Settings):
 
 
 class RowSettings(Settings):
-    """A row to add to a table, or the seeds, tuning and decoding of one that it has."""
+    """A row to add to a table, or changes to one that it has."""
 
     like: str | None = None
     """The row that a new row copies."""
     changes: dict[str, Any] = Field(default={}, alias="with")
-    """What differs in the new row's model, as under `models`."""
+    """What differs in the row's model, as under `models`."""
     train: RowCorpora | None = None
-    """The new row's training corpora, from which its vocabulary and any teacher are learnt too.
+    """The row's training corpora, from which its vocabulary and any teacher are learnt too.
     A table of several directions takes them by direction."""
     study: StudyChanges | None = None
-    """Changes to the study for the new row alone. Unlike `with`, they reach its teacher, its
+    """Changes to the study for this row alone. Unlike `with`, they reach its teacher, its
     parents and its vocabulary."""
     files: RowFiles | None = None
     """In place of `like`, an outside system's output: a file, or a list of one for each seed. A
