@@ -28,6 +28,9 @@ tables:
         Monolingual, decoder:
           like: PBD-MT
           with: {objectives: {encoder_pbd: &decoder {monolingual: decoder}, decoder_pbd: *decoder}}
+        mRASP2, retagged:
+          like: mRASP2
+          study: {multilingual: {monolingual_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true}}}
   zero_shot:
     test: {de-cs: *dev, cs-de: *dev}
     rows: {m-Transformer: null, <<: *trials}

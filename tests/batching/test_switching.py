@@ -73,7 +73,7 @@ def switch(monkeypatch):
             Editor(VOCABULARY, room, made), {0: (Substitution(**settings), language)}
         )
         plain = Side.plain(np.array(ids * copies), np.full(copies, len(ids)))
-        side = switcher(plain, np.zeros(copies, dtype=int), np.random.default_rng(0))
+        side, _ = switcher(plain, np.zeros(copies, dtype=int), np.random.default_rng(0))
         tokens, lengths, flags = side.shown, side.lengths, side.switched
         marked = [
             VOCABULARY.tokens[i] + "*" * bool(flag) for i, flag in zip(tokens, flags, strict=True)
@@ -170,3 +170,22 @@ def test_a_part_of_a_corpus_has_just_those_lines():
     assert read(lines=[3, 200]) == read()[2:]
     with pytest.raises(PbdmtError, match="ends before line 201"):
         read(lines=[3, 201])
+
+
+def test_a_retagged_source_has_the_tag_of_the_language_that_its_words_come_from(whole):
+    model, examples = load(whole, "mrasp2")
+    (unpaired,) = [data for data in examples.datasets if data.languages == ("qac", "qac")]
+    settings = {"rate": 1, "sentences": 0.5, "one_language": True, "depth": 1, "retag": True}
+    data = unpaired.with_changes({"switching": settings})
+    batch = Examples([data], whole.store, model).batch(np.arange(50))
+    seen = set()
+    for n, flags in enumerate(batch.switched.split(batch.source.layout.lengths.tolist())):
+        source, target = (side.part(n, n + 1).tokens for side in (batch.source, batch.target))
+        assert target[0] == model.target.tag("qac")
+        seen.add((bool(flags.any()), int(source[0])))
+    assert seen == {(True, model.source.tag("en")), (False, model.source.tag("qac"))}
+
+
+def test_a_mixed_sentence_cannot_be_retagged():
+    with pytest.raises(PbdmtError, match="retag needs one_language"):
+        Substitution.parse({"rate": 0.9, "retag": True})

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
@@ -173,8 +173,9 @@ class Examples:
         y: Side,
         languages: list[tuple[str, ...]],
         origins: list[tuple[int, list[Integers]]],
+        new_tags: Mapping[int, str],
     ) -> Batch:
-        source_languages = [codes[0] for codes in languages]
+        source_languages = [new_tags.get(n, codes[0]) for n, codes in enumerate(languages)]
         target_languages = [codes[-1] for codes in languages]
 
         def as_source(tokens: Integers) -> Packed:
@@ -263,13 +264,15 @@ class Examples:
         y, target_places = self._read(TARGET, lines)
         if self.subword_dropout:
             x, y = self._with_sampled_subwords(x, y, owners, random)
+        new_tags: dict[int, str] = {}
         for switch in self.switchers:
-            x = switch(x, owners, random)
+            x, retagged = switch(x, owners, random)
+            new_tags |= retagged
         if self.noisy:
             x, y = self._noised(x, y, present, firsts, random)
         languages = [self.datasets[owner].languages for owner in owners.tolist()]
         origins = [(n, [source_places[n], target_places[n]]) for n in lines]
-        return self._batch(x, y, languages, origins)
+        return self._batch(x, y, languages, origins, new_tags)
 
     def heaviest(self, tokens: int) -> Batch:
         """A made-up batch that needs at least the memory of any real one within this budget."""
@@ -286,4 +289,4 @@ class Examples:
         has_target = len(heaviest.languages) == 2
         y = x if has_target else Side.plain(ids[:0], np.zeros_like(x.lengths))
         places = [np.zeros_like(ids) for _ in heaviest.languages]
-        return self._batch(x, y, [heaviest.languages] * count, origins=[(0, places)])
+        return self._batch(x, y, [heaviest.languages] * count, origins=[(0, places)], new_tags={})

@@ -116,8 +116,18 @@ class Switcher:
             found[going[is_foreign]] = reached[is_foreign]
         return found
 
-    def __call__(self, side: Side, owners: Integers, random: Generator) -> Side:
-        """`owners` [B] is each sentence's dataset, in ascending order."""
+    def _new_tags(self, owners: Integers, draws: _Draws) -> dict[int, str]:
+        retagging = [owner for owner, rule in self.rules.items() if rule.settings.retag]
+        sentences = np.flatnonzero(np.isin(owners, retagging) & draws.touched).tolist()
+        return {sentence: self.lexicon.languages[draws.into[sentence]] for sentence in sentences}
+
+    def __call__(
+        self, side: Side, owners: Integers, random: Generator
+    ) -> tuple[Side, dict[int, str]]:
+        """Also returns the language of each sentence that is retagged, by its number.
+
+        `owners` [B] is each sentence's dataset, in ascending order.
+        """
         languages = np.zeros(owners[-1] + 1, dtype=np.int64)
         first_too_rare = np.zeros_like(languages)
         for owner, rule in self.rules.items():
@@ -136,4 +146,4 @@ class Switcher:
             draws.further_steps[chosen],
             draws.choices[:, chosen],
         )
-        return self.editor.switch(side, words, new)[0]
+        return self.editor.switch(side, words, new)[0], self._new_tags(owners, draws)

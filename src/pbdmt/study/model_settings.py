@@ -261,6 +261,14 @@ class Substitution(Versioned):
     """Replace only so many of a language's most frequent dictionary words."""
     depth: int = Field(default=1, ge=1, le=3)
     """The most dictionary entries followed in a row. Each further one is half as likely."""
+    retag: bool = False
+    """Give a sentence the tag of the language that was drawn for it. It needs `one_language`."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.retag and not self.one_language:
+            raise ValueError("retag needs one_language.")
+        return self
 
 
 class TeacherCache(Settings):
