@@ -31,6 +31,9 @@ tables:
         mRASP2, retagged:
           like: mRASP2
           study: {multilingual: {monolingual_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true}}}
+        mRASP2, retagged and masked:
+          like: mRASP2
+          study: {multilingual: {monolingual_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true, mask_rest: true}}}
   zero_shot:
     test: {de-cs: *dev, cs-de: *dev}
     rows: {m-Transformer: null, <<: *trials}

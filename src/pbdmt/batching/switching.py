@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from pbdmt.batching.side import NO_WORD, Editor, Side
+from pbdmt.batching.side import NO_WORD, Editor, Flags, Side
 from pbdmt.corpus.dictionaries.lexicon import Lexicon
 from pbdmt.corpus.subwords.token_store import Integers
 from pbdmt.study.model_settings import Substitution
@@ -116,10 +116,10 @@ class Switcher:
             found[going[is_foreign]] = reached[is_foreign]
         return found
 
-    def _new_tags(self, owners: Integers, draws: _Draws) -> dict[int, str]:
-        retagging = [owner for owner, rule in self.rules.items() if rule.settings.retag]
-        sentences = np.flatnonzero(np.isin(owners, retagging) & draws.touched).tolist()
-        return {sentence: self.lexicon.languages[draws.into[sentence]] for sentence in sentences}
+    def _touched_with(self, setting: str, owners: Integers, draws: _Draws) -> Flags:
+        """The touched sentences [B] of the datasets that have this setting on."""
+        having = [owner for owner, rule in self.rules.items() if getattr(rule.settings, setting)]
+        return np.isin(owners, having) & draws.touched
 
     def __call__(
         self, side: Side, owners: Integers, random: Generator
@@ -146,4 +146,9 @@ class Switcher:
             draws.further_steps[chosen],
             draws.choices[:, chosen],
         )
-        return self.editor.switch(side, words, new)[0], self._new_tags(owners, draws)
+        side, _ = self.editor.switch(side, words, new)
+        is_masked = side.untouched & self._touched_with("mask_rest", owners, draws)[side.sentences]
+        if is_masked.any():  # a release's vocabulary may have no mask
+            side = side.showing(is_masked, self.editor.mask)
+        retagged = np.flatnonzero(self._touched_with("retag", owners, draws)).tolist()
+        return side, {number: self.lexicon.languages[draws.into[number]] for number in retagged}

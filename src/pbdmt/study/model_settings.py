@@ -263,6 +263,8 @@ class Substitution(Versioned):
     """The most dictionary entries followed in a row. Each further one is half as likely."""
     retag: bool = False
     """Give a sentence the tag of the language that was drawn for it. It needs `one_language`."""
+    mask_rest: bool = False
+    """Mask the words that are not replaced, so that the model cannot learn to copy them."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

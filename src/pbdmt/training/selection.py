@@ -14,6 +14,8 @@ from pbdmt.training.resume import Progress, ResumeState
 from pbdmt.training.trainer import Trainer
 from pbdmt.training.validation import Validator
 
+log = logging.getLogger(__name__)
+
 
 def validation_steps(settings: Training) -> set[int]:
     """Return evenly spaced steps, of which the last is the end of training.
@@ -34,9 +36,6 @@ def selected_steps(validations: Sequence[Mapping[str, float]], settings: Trainin
     elif settings.select != "last":
         ranked.sort(key=lambda figures: -figures[settings.select])
     return [int(figures["step"]) for figures in ranked[: settings.average]]
-
-
-log = logging.getLogger(__name__)
 
 
 def _dev_figures(progress: Progress, validate: Validator) -> dict[str, float]:
