@@ -1,6 +1,6 @@
-# The trials on real text behind `distillation.monolingual` and `distillation.switched_words`.
+# The trials on real text behind `distillation.monolingual`, `distillation.switched_words` and `multilingual.word_by_word`.
 extends: multi30k
-description: What a teacher should say of monolingual examples and switched words, scored on the development set alone.
+description: How monolingual examples and switched words should be taught, scored on the development set alone.
 
 distillation: {switched_words: true}
 
@@ -28,12 +28,12 @@ tables:
         Monolingual, decoder:
           like: PBD-MT
           with: {objectives: {encoder_pbd: &decoder {monolingual: decoder}, decoder_pbd: *decoder}}
-        mRASP2, retagged:
+        mRASP2, word by word:
           like: mRASP2
-          study: {multilingual: {monolingual_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true}}}
-        mRASP2, retagged and masked:
-          like: mRASP2
-          study: {multilingual: {monolingual_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true, mask_rest: true}}}
+          study: {multilingual: {word_by_word: true}}
+        PBD-MT, word by word:
+          like: PBD-MT
+          study: {multilingual: {word_by_word: true}, distillation: {switched_words: false}}
   zero_shot:
     test: {de-cs: *dev, cs-de: *dev}
     rows: {m-Transformer: null, <<: *trials}

@@ -17,7 +17,7 @@ from pbdmt.batching.switching import Switcher
 from pbdmt.corpus.dictionaries.dictionary import FILE
 from pbdmt.corpus.dictionaries.lexicon import Lexicon, build_lexicon
 from pbdmt.corpus.subwords.segmenters import Spaces
-from pbdmt.corpus.subwords.vocabulary import SPECIALS, Vocabulary
+from pbdmt.corpus.subwords.vocabulary import EOS, MASK, SPECIALS, Vocabulary
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.objectives.base import Forward
 from pbdmt.objectives.self_distillation import self_distillation_loss
@@ -34,7 +34,8 @@ PAIRS = {
     "en-de": "the der\nthe unseen\ndog hund\ncat\tkatze\nsunflower sonnenblume\n",
     "en-fr": "the le\ndog chien\ncat chat\n",
 }
-VOCABULARY = Vocabulary([*SPECIALS, *dict.fromkeys(" ".join(TEXT.values()).split())], Spaces())
+PIECES = dict.fromkeys(" ".join(TEXT.values()).split())
+VOCABULARY = Vocabulary([*SPECIALS, MASK, *PIECES], Spaces())
 
 
 class Joined(Spaces):
@@ -115,6 +116,17 @@ def test_deeper_entries_are_rarer_and_never_in_the_sentences_own_language(switch
     assert switch("chat", "fr", rate=1, depth=3) == shares({"cat*": 6 / 7, "Katze*": 1 / 7})
 
 
+def test_what_is_not_replaced_is_masked_in_the_touched_sentences_alone(switch):
+    found = switch("sun@@ flower flower .", rate=0.8, sentences=0.5, mask_rest=True)
+    assert found == shares(
+        {
+            "sun@@ flower flower .": 0.5,
+            "Sonnen@@* blu@@* me* <mask> <mask>": 0.4,
+            "<mask> <mask> <mask> <mask>": 0.1,
+        }
+    )
+
+
 def test_a_sentence_never_outgrows_the_network(switch):
     assert switch("sun@@ flower", rate=1, room=3) == {"sun@@ flower": 1}
 
@@ -184,6 +196,34 @@ def test_a_retagged_source_has_the_tag_of_the_language_that_its_words_come_from(
         assert target[0] == model.target.tag("qac")
         seen.add((bool(flags.any()), int(source[0])))
     assert seen == {(True, model.source.tag("en")), (False, model.source.tag("qac"))}
+
+
+def test_a_language_without_pairs_cannot_be_copied_from_its_source(whole):
+    model, examples = load(whole, "mrasp2")
+    batch = examples.batch(np.arange(len(examples) - 50, len(examples)))
+    assert batch.languages == [("qac", "qac")] * 50
+    left = set(batch.source.tokens[~batch.switched].tolist())
+    assert left == {model.source.tag("en"), model.source.special(MASK), EOS}
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, True),
+        ({"word_by_word": False}, False),
+        ({"parallel": {"en-qac": "more"}}, False),
+        ({"dictionaries": {"en-qac": None}}, False),
+    ],
+)
+def test_sources_are_word_by_word_only_if_a_dictionary_has_a_language_without_pairs(
+    changes, expected
+):
+    others = dict.fromkeys(tiny.EVERY_TABLE["tables"].keys() - {"supervised"})
+    plan = tiny.whole(multilingual=changes, tables=others).plan
+    for name in ("mrasp2", "pbd-mt"):
+        monolingual = [data for data in plan.specs[name].data if len(set(data.languages)) == 1]
+        found = [(data.switching.retag, data.switching.mask_rest) for data in monolingual]
+        assert found == [(expected, expected)] * 2
 
 
 def test_a_mixed_sentence_cannot_be_retagged():

@@ -148,7 +148,7 @@ class Switcher:
         )
         side, _ = self.editor.switch(side, words, new)
         is_masked = side.untouched & self._touched_with("mask_rest", owners, draws)[side.sentences]
-        if is_masked.any():  # a release's vocabulary may have no mask
+        if is_masked.any():  # only then does the vocabulary need a mask
             side = side.showing(is_masked, self.editor.mask)
         retagged = np.flatnonzero(self._touched_with("retag", owners, draws)).tolist()
         return side, {number: self.lexicon.languages[draws.into[number]] for number in retagged}
