@@ -1,4 +1,5 @@
-# These settings are what `pbdmt init --hours 1` writes for one core that sustains 130 GFLOP/s.
+# These settings are what `pbdmt init --hours 1` writes where training sustains 130 GFLOP/s,
+# as one core can, and a second core takes the short jobs.
 description: WMT20's 60,000 pairs from Upper Sorbian to German, with no other text.
 full_size: true
 

@@ -1,7 +1,5 @@
 """The study `sorbian` has the settings that `pbdmt init` writes for its corpus."""
 
-import os
-
 import tiny
 from starter.helpers import survey_of_mirrored
 
@@ -17,7 +15,7 @@ from pbdmt.workflow.project import Project
 @tiny.needs_shared
 def test_sorbian_has_what_init_writes_for_one_core_hour(monkeypatch, tmp_path):
     monkeypatch.setattr(Machine, "flops_per_second", lambda *_: 130e9)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
+    monkeypatch.setattr("pbdmt.starter.machine.available_cpu_count", lambda: 2)
     corpus = Project.load({"study": "sorbian"}).plan.study.corpora["sorbian_train"]
     survey = survey_of_mirrored(corpus, ("hsb", "de"))
 

@@ -1,7 +1,5 @@
 """`pbdmt init`, on a machine of a fixed speed."""
 
-import os
-
 import pytest
 from typer.testing import CliRunner
 
@@ -13,7 +11,7 @@ from pbdmt.workflow.project import Project
 @pytest.fixture
 def init(monkeypatch):
     monkeypatch.setattr(Machine, "flops_per_second", lambda *_: 5e10)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    monkeypatch.setattr("pbdmt.starter.machine.available_cpu_count", lambda: 2)
 
     def init(*options, pair="en-qaa", folder="mine", budget=0.01):
         done = CliRunner().invoke(
