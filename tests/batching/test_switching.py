@@ -198,32 +198,15 @@ def test_a_retagged_source_has_the_tag_of_the_language_that_its_words_come_from(
     assert seen == {(True, model.source.tag("en")), (False, model.source.tag("qac"))}
 
 
-def test_a_language_without_pairs_cannot_be_copied_from_its_source(whole):
+def test_a_word_by_word_source_leaves_nothing_to_copy(whole):
     model, examples = load(whole, "mrasp2")
-    batch = examples.batch(np.arange(len(examples) - 50, len(examples)))
-    assert batch.languages == [("qac", "qac")] * 50
+    (unpaired,) = [data for data in examples.datasets if data.languages == ("qac", "qac")]
+    settings = {"depth": 1, "one_language": True, "retag": True, "mask_rest": True}
+    data = unpaired.with_changes({"switching": settings})
+    batch = Examples([data], whole.store, model).batch(np.arange(50))
     left = set(batch.source.tokens[~batch.switched].tolist())
     assert left == {model.source.tag("en"), model.source.special(MASK), EOS}
-
-
-@pytest.mark.parametrize(
-    ("changes", "expected"),
-    [
-        ({}, True),
-        ({"word_by_word": False}, False),
-        ({"parallel": {"en-qac": "more"}}, False),
-        ({"dictionaries": {"en-qac": None}}, False),
-    ],
-)
-def test_sources_are_word_by_word_only_if_a_dictionary_has_a_language_without_pairs(
-    changes, expected
-):
-    others = dict.fromkeys(tiny.EVERY_TABLE["tables"].keys() - {"supervised"})
-    plan = tiny.whole(multilingual=changes, tables=others).plan
-    for name in ("mrasp2", "pbd-mt"):
-        monolingual = [data for data in plan.specs[name].data if len(set(data.languages)) == 1]
-        found = [(data.switching.retag, data.switching.mask_rest) for data in monolingual]
-        assert found == [(expected, expected)] * 2
+    assert model.source.special(MASK) not in batch.target.tokens
 
 
 def test_a_mixed_sentence_cannot_be_retagged():

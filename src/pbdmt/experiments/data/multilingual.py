@@ -174,23 +174,9 @@ class MultilingualData:
         """Return the monolingual text, as one dataset for each language."""
         return tuple(self.dataset(text, [language]) for language, text in self.monolingual.items())
 
-    def _needs_word_by_word(self) -> bool:
-        """A language without pairs is learned from switched sentences alone.
-
-        As mRASP2 makes them, they keep their tag and every word that the dictionary lacks. They
-        then teach the model to copy that language, and not to translate it.
-        """
-        in_dictionaries = set(chain.from_iterable(map(sides, self.settings.dictionaries)))
-        paired = set(chain.from_iterable(map(sides, self.parallel)))
-        return self.settings.word_by_word and bool(in_dictionaries - paired)
-
     def switched_sentences(self) -> tuple[Dataset, ...]:
         """Return the monolingual text as pairs: a code-switched sentence, and the real one."""
         switching = Switching(lexicon=self.lexicon, **dict(self.settings.monolingual_substitution))
-        if self._needs_word_by_word():
-            switching = switching.with_changes(
-                one_language=True, depth=1, retag=True, mask_rest=True
-            )
         return tuple(
             self.dataset(text, [language, language]).with_changes(switching=switching)
             for language, text in self.monolingual.items()

@@ -194,9 +194,6 @@ class MultilingualSettings(Settings):
     """Random aligned substitution (RAS), on parallel sources in a dictionary's first language."""
     monolingual_substitution: Substitution = Substitution(rate=0.9, depth=3)
     """Aligned augmentation, which makes the sources of monolingual text."""
-    word_by_word: bool = True
-    """If a dictionary's language has no pairs, make those sources with `one_language`, `retag`
-    and `mask_rest`. Without them the model often writes the wrong language."""
     contrastive_weight: NonNegativeFloat = 1.0
     """The factor on the contrastive loss."""
     pretraining: PretrainingSettings = PretrainingSettings()
