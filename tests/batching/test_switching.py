@@ -184,12 +184,16 @@ def test_a_part_of_a_corpus_has_just_those_lines():
         read(lines=[3, 201])
 
 
-def test_a_retagged_source_has_the_tag_of_the_language_that_its_words_come_from(whole):
+def retagged_batch(whole, **changes):
     model, examples = load(whole, "mrasp2")
     (unpaired,) = [data for data in examples.datasets if data.languages == ("qac", "qac")]
-    settings = {"rate": 1, "sentences": 0.5, "one_language": True, "depth": 1, "retag": True}
+    settings = {"depth": 1, "one_language": True, "retag": True, **changes}
     data = unpaired.with_changes({"switching": settings})
-    batch = Examples([data], whole.store, model).batch(np.arange(50))
+    return model, Examples([data], whole.store, model).batch(np.arange(50))
+
+
+def test_a_retagged_source_has_the_tag_of_the_language_that_its_words_come_from(whole):
+    model, batch = retagged_batch(whole, rate=1, sentences=0.5)
     seen = set()
     for n, flags in enumerate(batch.switched.split(batch.source.layout.lengths.tolist())):
         source, target = (side.part(n, n + 1).tokens for side in (batch.source, batch.target))
@@ -199,11 +203,7 @@ def test_a_retagged_source_has_the_tag_of_the_language_that_its_words_come_from(
 
 
 def test_a_word_by_word_source_leaves_nothing_to_copy(whole):
-    model, examples = load(whole, "mrasp2")
-    (unpaired,) = [data for data in examples.datasets if data.languages == ("qac", "qac")]
-    settings = {"depth": 1, "one_language": True, "retag": True, "mask_rest": True}
-    data = unpaired.with_changes({"switching": settings})
-    batch = Examples([data], whole.store, model).batch(np.arange(50))
+    model, batch = retagged_batch(whole, mask_rest=True)
     left = set(batch.source.tokens[~batch.switched].tolist())
     assert left == {model.source.tag("en"), model.source.special(MASK), EOS}
     assert model.source.special(MASK) not in batch.target.tokens
