@@ -36,6 +36,12 @@ tables:
         PBD-MT, word by word:
           like: PBD-MT
           study: {multilingual: *word_by_word, distillation: {switched_words: false}}
+        mRASP2, masked:
+          like: mRASP2
+          study: {multilingual: {unpaired_substitution: {rate: 0.9, depth: 3, mask_rest: true}}}
+        mRASP2, own:
+          like: mRASP2
+          study: {multilingual: {unpaired_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true, mask_rest: true}}}
   zero_shot:
     test: {de-cs: *dev, cs-de: *dev}
     rows: {m-Transformer: null, <<: *trials}

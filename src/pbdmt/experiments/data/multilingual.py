@@ -176,11 +176,16 @@ class MultilingualData:
 
     def switched_sentences(self) -> tuple[Dataset, ...]:
         """Return the monolingual text as pairs: a code-switched sentence, and the real one."""
-        switching = Switching(lexicon=self.lexicon, **dict(self.settings.monolingual_substitution))
-        return tuple(
-            self.dataset(text, [language, language]).with_changes(switching=switching)
-            for language, text in self.monolingual.items()
-        )
+        paired = set(chain.from_iterable(map(sides, self.parallel)))
+        datasets = []
+        for language, text in self.monolingual.items():
+            settings = self.settings.monolingual_substitution
+            if language not in paired:
+                settings = self.settings.unpaired_substitution or settings
+            switching = Switching(lexicon=self.lexicon, **dict(settings))
+            dataset = self.dataset(text, [language, language])
+            datasets.append(dataset.with_changes(switching=switching))
+        return tuple(datasets)
 
     def columns(self, test_sets: Mapping[str, Sequence[str]]) -> dict[Column, Ref]:
         for direction in test_sets:

@@ -194,6 +194,8 @@ class MultilingualSettings(Settings):
     """Random aligned substitution (RAS), on parallel sources in a dictionary's first language."""
     monolingual_substitution: Substitution = Substitution(rate=0.9, depth=3)
     """Aligned augmentation, which makes the sources of monolingual text."""
+    unpaired_substitution: Substitution | None = None
+    """The same for a language without pairs, if it is to differ."""
     contrastive_weight: NonNegativeFloat = 1.0
     """The factor on the contrastive loss."""
     pretraining: PretrainingSettings = PretrainingSettings()
