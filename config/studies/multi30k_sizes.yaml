@@ -43,3 +43,13 @@ tables:
         language_model: *on_10k
     dev: multi30k_val
     test: test_2016_flickr
+  gain_by_teacher:
+    direction: en-de
+    train: first_3k
+    dev: multi30k_val
+    test: [test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr]
+    teachers:
+      brief: {training: {steps: 400, warmup: 27}}
+      usual: {}
+      # About twice its student's size, as the paper's is.
+      large: {network: {layers: {encoder: 5}, width: 192, feed_forward: 768}}

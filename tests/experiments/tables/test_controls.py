@@ -1,4 +1,4 @@
-"""The tables `controls` and `gain_by_size`, their losses, and tuning. They share one study."""
+"""The tables `controls`, `gain_by_size` and `gain_by_teacher`, their losses, and tuning."""
 
 import contextlib
 import shutil
@@ -18,7 +18,7 @@ from pbdmt.files.versioned import read_json, write_json
 from pbdmt.networks.stored import Model
 from pbdmt.objectives.assemble import loss_functions
 from pbdmt.objectives.base import Forward
-from pbdmt.reporting.figures.gain_by_size import GAIN_BY_SIZE
+from pbdmt.reporting.figures.gain_curves import GAIN_BY_SIZE, GAIN_BY_TEACHER
 from pbdmt.reporting.tables import markdown
 from pbdmt.study.base import merged
 from pbdmt.study.specs import costs
@@ -47,6 +47,11 @@ CHANGES = {
             "test": "test",
             "monolingual": {"en": "train"},
             "sizes": {100: {"train": "half"}, 200: {"train": "train"}},
+        },
+        "gain_by_teacher": {
+            "direction": "en-qaa",
+            **tiny.SPLITS,
+            "teachers": {"long": {"training": {"steps": 12}}, "brief": {"training": {"steps": 3}}},
         },
     },
 }
@@ -186,7 +191,8 @@ def test_a_recorded_row_takes_no_seed_from_another_winner(trained):
     def record_seed(seed, scores):
         others = {row.system: None for row in trained.plan.tables["controls"].rows[1:]}
         project = load_study(
-            seeds=[seed], tables={"gain_by_size": None, "controls": {"rows": others}}
+            seeds=[seed],
+            tables={"gain_by_size": None, "gain_by_teacher": None, "controls": {"rows": others}},
         )
         rig_trials(trained.plan, project.store, scores)
         tiny.build(project)
@@ -231,7 +237,7 @@ def test_a_size_knows_only_its_own_pairs(trained):
 def test_the_report_shows_all_trials_and_a_claim_for_each_control(trained):
     shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
     project = load_study()
-    controls, by_size = update_report(project)
+    controls, by_size, _ = update_report(project)
     assert (len(controls.results.findings), len(by_size.results.findings)) == (7, 4)
     text = markdown(controls)
     page = (project.results / "report.html").read_text()
@@ -243,6 +249,7 @@ def test_the_report_shows_all_trials_and_a_claim_for_each_control(trained):
     ]
     assert controls.minutes("Transformer") == {"cpu": seconds / 60}
     assert "figure-gain_by_size" in page
+    assert "figure-gain_by_teacher" in page
 
 
 def test_a_users_claim_over_all_sizes_stays_out_of_the_figure(trained):
@@ -255,3 +262,28 @@ def test_a_users_claim_over_all_sizes_stays_out_of_the_figure(trained):
     assert "Overall" in set(scored.results.findings["claim"])
     first_line, *_ = GAIN_BY_SIZE.draw(scored).axes[0].lines
     assert len(first_line.get_xdata()) == len(table.columns)
+
+
+def test_students_of_several_teachers_differ_in_nothing_else(trained):
+    long, brief = (
+        model_of(trained.plan, f"PBD-MT, {label} teacher", "gain_by_teacher").spec
+        for label in ("long", "brief")
+    )
+    assert long.with_changes(objectives=brief.objectives) == brief
+    for student, steps in [(long, 12), (brief, 3)]:
+        for loss in ("encoder_pbd", "decoder_pbd"):
+            folder = trained.store[student.objectives[loss].teacher]
+            assert read_json(folder / "metrics.json")["steps"] == steps
+
+
+def test_each_gain_is_drawn_at_its_teachers_compute(trained):
+    shutil.copytree(trained.folder, ".", dirs_exist_ok=True)
+    project = load_study()
+    table = project.plan.tables["gain_by_teacher"]
+    scored = score(project, table, finished_runs(project.plan, project.store, table))
+    scored.results.findings["measured_delta"] = [2.0, 1.0]  # the long teacher's row comes first
+    curve, *_ = GAIN_BY_TEACHER.draw(scored).axes[0].lines
+    specs = project.plan.specs
+    baseline = costs.cost(specs[model_of(project.plan, "Transformer", table.name)]).flops
+    brief = costs.cost(specs["lm-brief-by-teacher-en-qaa"]).flops / baseline
+    assert curve.get_xydata().ravel() == pytest.approx([brief, 1.0, 4 * brief, 2.0])

@@ -5,7 +5,7 @@ from functools import partial
 
 from pbdmt.reporting.figures.base import Drawing, Probe
 from pbdmt.reporting.figures.dual_transfer_size import DUAL_TRANSFER_SIZE
-from pbdmt.reporting.figures.gain_by_size import GAIN_BY_SIZE
+from pbdmt.reporting.figures.gain_curves import GAIN_BY_SIZE, GAIN_BY_TEACHER
 from pbdmt.reporting.figures.global_distillation import GLOBAL_DISTILLATION
 from pbdmt.reporting.figures.mask_matrix import MASK_MATRIX
 from pbdmt.reporting.figures.pretraining import PRETRAINING
@@ -18,6 +18,7 @@ PAPER_FIGURES = [
     TOKEN_PROBABILITIES,
     DUAL_TRANSFER_SIZE,
     GAIN_BY_SIZE,
+    GAIN_BY_TEACHER,
     PRETRAINING,
 ]
 """In the order in which the report shows them."""
