@@ -45,6 +45,9 @@ tables:
         mRASP2, own and all masked:
           like: mRASP2
           study: {multilingual: {monolingual_substitution: {mask_rest: true}, unpaired_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true, mask_rest: true}}}
+        mRASP2, scrambled:
+          like: mRASP2
+          study: {multilingual: {unpaired_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true, scramble_rest: true}}}
   zero_shot:
     test: {de-cs: *dev, cs-de: *dev}
     rows: {m-Transformer: null, <<: *trials}

@@ -265,6 +265,8 @@ class Substitution(Versioned):
     """Give a sentence the tag of the language that was drawn for it. It needs `one_language`."""
     mask_rest: bool = False
     """Mask the words that are not replaced, so that the model cannot learn to copy them."""
+    scramble_rest: bool = False
+    """Put random tokens of the batch in their place, so that it learns not to copy any."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
