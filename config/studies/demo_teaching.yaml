@@ -5,6 +5,7 @@ shared_teachers: true  # as its recorded seeds were trained
 seeds: [1, 2, 3]
 
 distillation: {switched_words: true}
+multilingual: {word_by_word: false}
 
 tables:
   unsupervised:

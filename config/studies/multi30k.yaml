@@ -49,6 +49,7 @@ multilingual:
     en-fr:
       url: https://raw.githubusercontent.com/kodenii/CoSDA-ML/677865375c0db5a3a6af20d31cf9478b308b4acc/dataset/Panlex/dict/fr2.txt
       sha256: 044952e1ab346efbc843a1204bcf5dd774e48c78254173ee36c16e36f0021d6d
+  word_by_word: false  # as the paper has it
   vocabulary: {size: 5000}
   sampling: {temperature: 5, monolingual_share: 0.3}
   translator: {network: {dropout: 0.1}, training: {steps: 3000, validations: 3}}

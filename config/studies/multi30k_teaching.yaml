@@ -1,4 +1,4 @@
-# The trials on real text behind `distillation.monolingual`, `distillation.switched_words` and word-by-word sources.
+# The trials on real text behind `distillation.monolingual`, `distillation.switched_words` and `multilingual.word_by_word`.
 extends: multi30k
 description: How monolingual examples and switched words should be taught, scored on the development set alone.
 
@@ -30,24 +30,10 @@ tables:
           with: {objectives: {encoder_pbd: &decoder {monolingual: decoder}, decoder_pbd: *decoder}}
         mRASP2, word by word:
           like: mRASP2
-          study:
-            multilingual: &word_by_word
-              monolingual_substitution: {depth: 1, one_language: true, retag: true, mask_rest: true}
+          study: {multilingual: {word_by_word: true}}
         PBD-MT, word by word:
           like: PBD-MT
-          study: {multilingual: *word_by_word, distillation: {switched_words: false}}
-        mRASP2, masked:
-          like: mRASP2
-          study: {multilingual: {unpaired_substitution: {rate: 0.9, depth: 3, mask_rest: true}}}
-        mRASP2, own:
-          like: mRASP2
-          study: {multilingual: {unpaired_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true, mask_rest: true}}}
-        mRASP2, own and all masked:
-          like: mRASP2
-          study: {multilingual: {monolingual_substitution: {mask_rest: true}, unpaired_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true, mask_rest: true}}}
-        mRASP2, scrambled:
-          like: mRASP2
-          study: {multilingual: {unpaired_substitution: {rate: 0.9, depth: 1, one_language: true, retag: true, scramble_rest: true}}}
+          study: {multilingual: {word_by_word: true}, distillation: {switched_words: false}}
   zero_shot:
     test: {de-cs: *dev, cs-de: *dev}
     rows: {m-Transformer: null, <<: *trials}

@@ -48,6 +48,7 @@ language_model:
   self_distillation_weight: 0.5
 
 multilingual:
+  word_by_word: false  # as the paper has it
   parallel: {
     en-af: pc32, en-ar: pc32, en-be: pc32, en-bg: pc32, en-cs: pc32, en-de: pc32, en-el: pc32,
     en-eo: pc32, en-es: pc32, en-et: pc32, en-fi: pc32, en-fr: pc32, en-gu: pc32, en-he: pc32,

@@ -147,14 +147,11 @@ class Switcher:
             draws.choices[:, chosen],
         )
         side, _ = self.editor.switch(side, words, new)
-        is_masked = side.untouched & self._touched_with("mask_rest", owners, draws)[side.sentences]
-        if is_masked.any():  # only then does the vocabulary need a mask
-            side = side.showing(is_masked, self.editor.mask)
-        is_scrambled = (
-            side.untouched & self._touched_with("scramble_rest", owners, draws)[side.sentences]
-        )
+        is_left = side.untouched
+        is_scrambled = is_left & self._touched_with("scramble_rest", owners, draws)[side.sentences]
         if is_scrambled.any():
-            any_tokens = random.choice(side.tokens[side.untouched], len(side.tokens))
+            # Masks would not do: the model would still copy a real word that it cannot translate.
+            any_tokens = random.choice(side.tokens[is_left], len(side.tokens))
             side = side.showing(is_scrambled, any_tokens)
         retagged = np.flatnonzero(self._touched_with("retag", owners, draws)).tolist()
         return side, {number: self.lexicon.languages[draws.into[number]] for number in retagged}

@@ -263,10 +263,9 @@ class Substitution(Versioned):
     """The most dictionary entries followed in a row. Each further one is half as likely."""
     retag: bool = False
     """Give a sentence the tag of the language that was drawn for it. It needs `one_language`."""
-    mask_rest: bool = False
-    """Mask the words that are not replaced, so that the model cannot learn to copy them."""
     scramble_rest: bool = False
-    """Put random tokens of the batch in their place, so that it learns not to copy any."""
+    """Put random tokens of the batch in place of the words that are left, so that the model
+    learns to copy none."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -20,6 +20,10 @@ from pbdmt.study.specs.vocabularies import ReleasedVocabularySpec, VocabularySpe
 from pbdmt.study.tables import Column
 
 
+def _languages_of(pairs: Iterable[str]) -> set[str]:
+    return set(chain.from_iterable(map(sides, pairs)))
+
+
 def _in_both_directions(texts: Mapping[str, Ref], key: str) -> dict[str, Ref]:
     by_direction = {}
     for pair, text in texts.items():
@@ -59,8 +63,7 @@ class MultilingualData:
             dev = {pair: raw_text(specs, name, sides(pair)) for pair, name in settings.dev.items()}
             self.dev = _in_both_directions(dev, "dev")
         self.training_texts = (*pairs.values(), *self.monolingual.values())
-        paired_languages = chain.from_iterable(map(sides, pairs))
-        self.languages = tuple(sorted({*paired_languages, *self.monolingual}))
+        self.languages = tuple(sorted({*_languages_of(pairs), *self.monolingual}))
         self.vocabulary = self._vocabulary()
 
     def _vocabulary(self) -> Ref:
@@ -175,16 +178,23 @@ class MultilingualData:
         return tuple(self.dataset(text, [language]) for language, text in self.monolingual.items())
 
     def switched_sentences(self) -> tuple[Dataset, ...]:
-        """Return the monolingual text as pairs: a code-switched sentence, and the real one."""
-        paired = set(chain.from_iterable(map(sides, self.parallel)))
+        """Return the monolingual text as pairs: a code-switched sentence, and the real one.
+
+        Such a source keeps its tag, and every word that the dictionaries lack. A language without
+        pairs has no other examples, so the model would learn to copy where it should translate.
+        """
+        usual = Switching(lexicon=self.lexicon, **dict(self.settings.monolingual_substitution))
+        word_by_word = usual.with_changes(
+            one_language=True, depth=1, retag=True, scramble_rest=True
+        )
+        unpaired = _languages_of(self.settings.dictionaries) - _languages_of(self.parallel)
         datasets = []
         for language, text in self.monolingual.items():
-            settings = self.settings.monolingual_substitution
-            if language not in paired:
-                settings = self.settings.unpaired_substitution or settings
-            switching = Switching(lexicon=self.lexicon, **dict(settings))
-            dataset = self.dataset(text, [language, language])
-            datasets.append(dataset.with_changes(switching=switching))
+            is_word_by_word = self.settings.word_by_word and language in unpaired
+            switching = word_by_word if is_word_by_word else usual
+            datasets.append(
+                self.dataset(text, [language, language]).with_changes(switching=switching)
+            )
         return tuple(datasets)
 
     def columns(self, test_sets: Mapping[str, Sequence[str]]) -> dict[Column, Ref]:

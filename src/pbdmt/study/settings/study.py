@@ -194,8 +194,9 @@ class MultilingualSettings(Settings):
     """Random aligned substitution (RAS), on parallel sources in a dictionary's first language."""
     monolingual_substitution: Substitution = Substitution(rate=0.9, depth=3)
     """Aligned augmentation, which makes the sources of monolingual text."""
-    unpaired_substitution: Substitution | None = None
-    """The same for a language without pairs, if it is to differ."""
+    word_by_word: bool = True
+    """For a language without pairs, make those sources with `one_language`, `retag` and
+    `scramble_rest`, at a `depth` of 1. Otherwise models often write the wrong language."""
     contrastive_weight: NonNegativeFloat = 1.0
     """The factor on the contrastive loss."""
     pretraining: PretrainingSettings = PretrainingSettings()
