@@ -26,6 +26,11 @@ FURTHER_TABLES = {
 }
 
 
+def seeded_project():
+    """With mRASP2's monolingual examples as the paper has them."""
+    return tiny.whole(tables=FURTHER_TABLES, multilingual={"word_by_word": False})
+
+
 def keys_by_stage(study):
     """One hash for all the keys of a stage, since the studies have thousands."""
     plan = Project.load({"study": study}).plan
@@ -60,7 +65,7 @@ def test_the_shipped_studies_keep_their_keys(study):
 
 def test_each_kind_of_model_keeps_its_seeded_losses():
     pinned = json.loads(PINNED.read_text())["losses"]
-    found = last_losses(tiny.whole(tables=FURTHER_TABLES), list(pinned))
+    found = last_losses(seeded_project(), list(pinned))
     for name, losses in pinned.items():
         assert found[name] == pytest.approx(losses, rel=1e-3), name
 
@@ -68,7 +73,7 @@ def test_each_kind_of_model_keeps_its_seeded_losses():
 if __name__ == "__main__":
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        project = tiny.whole(tables=FURTHER_TABLES)
+        project = seeded_project()
         values = {
             "keys": {study: keys_by_stage(study) for study in STUDIES},
             "losses": last_losses(project, first_model_of_each_kind(project.plan)),

@@ -17,7 +17,7 @@ from pbdmt.batching.switching import Switcher
 from pbdmt.corpus.dictionaries.dictionary import FILE
 from pbdmt.corpus.dictionaries.lexicon import Lexicon, build_lexicon
 from pbdmt.corpus.subwords.segmenters import Spaces
-from pbdmt.corpus.subwords.vocabulary import EOS, MASK, SPECIALS, Vocabulary
+from pbdmt.corpus.subwords.vocabulary import SPECIALS, Vocabulary
 from pbdmt.networks.masked_lm import MaskedLM
 from pbdmt.objectives.base import Forward
 from pbdmt.objectives.self_distillation import self_distillation_loss
@@ -35,7 +35,7 @@ PAIRS = {
     "en-fr": "the le\ndog chien\ncat chat\n",
 }
 PIECES = dict.fromkeys(" ".join(TEXT.values()).split())
-VOCABULARY = Vocabulary([*SPECIALS, MASK, *PIECES], Spaces())
+VOCABULARY = Vocabulary([*SPECIALS, *PIECES], Spaces())
 
 
 class Joined(Spaces):
@@ -116,14 +116,13 @@ def test_deeper_entries_are_rarer_and_never_in_the_sentences_own_language(switch
     assert switch("chat", "fr", rate=1, depth=3) == shares({"cat*": 6 / 7, "Katze*": 1 / 7})
 
 
-def test_what_is_not_replaced_is_masked_in_the_touched_sentences_alone(switch):
-    found = switch("sun@@ flower flower .", rate=0.8, sentences=0.5, mask_rest=True)
+def test_what_is_left_is_drawn_from_the_batch_in_the_touched_sentences_alone(switch):
+    # Half of the batch's lines stay, so of its tokens that are left, "." makes 2/3 and "cat" 1/3.
+    found = switch("cat .", rate=1, sentences=0.5, scramble_rest=True)
     assert found == shares(
-        {
-            "sun@@ flower flower .": 0.5,
-            "Sonnen@@* blu@@* me* <mask> <mask>": 0.4,
-            "<mask> <mask> <mask> <mask>": 0.1,
-        }
+        {"cat .": 1 / 2}
+        | {f"{word}* .": 1 / 4 * 2 / 3 for word in ("Katze", "chat")}
+        | {f"{word}* cat": 1 / 4 * 1 / 3 for word in ("Katze", "chat")}
     )
 
 
@@ -184,16 +183,11 @@ def test_a_part_of_a_corpus_has_just_those_lines():
         read(lines=[3, 201])
 
 
-def retagged_batch(whole, **changes):
+def test_a_retagged_source_has_the_tag_of_the_language_that_its_words_come_from(whole):
     model, examples = load(whole, "mrasp2")
     (unpaired,) = [data for data in examples.datasets if data.languages == ("qac", "qac")]
-    settings = {"depth": 1, "one_language": True, "retag": True, **changes}
-    data = unpaired.with_changes({"switching": settings})
-    return model, Examples([data], whole.store, model).batch(np.arange(50))
-
-
-def test_a_retagged_source_has_the_tag_of_the_language_that_its_words_come_from(whole):
-    model, batch = retagged_batch(whole, rate=1, sentences=0.5)
+    data = unpaired.with_changes({"switching": {"rate": 1, "sentences": 0.5}})
+    batch = Examples([data], whole.store, model).batch(np.arange(50))
     seen = set()
     for n, flags in enumerate(batch.switched.split(batch.source.layout.lengths.tolist())):
         source, target = (side.part(n, n + 1).tokens for side in (batch.source, batch.target))
@@ -202,11 +196,23 @@ def test_a_retagged_source_has_the_tag_of_the_language_that_its_words_come_from(
     assert seen == {(True, model.source.tag("en")), (False, model.source.tag("qac"))}
 
 
-def test_a_word_by_word_source_leaves_nothing_to_copy(whole):
-    model, batch = retagged_batch(whole, mask_rest=True)
-    left = set(batch.source.tokens[~batch.switched].tolist())
-    assert left == {model.source.tag("en"), model.source.special(MASK), EOS}
-    assert model.source.special(MASK) not in batch.target.tokens
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, ["qac"]),
+        ({"word_by_word": False}, []),
+        ({"parallel": {"en-qac": "more"}}, []),
+        ({"dictionaries": {"en-qac": None}}, []),
+    ],
+)
+def test_only_a_language_with_a_dictionary_and_no_pairs_is_learnt_word_by_word(changes, expected):
+    others = dict.fromkeys(tiny.EVERY_TABLE["tables"].keys() - {"supervised"})
+    plan = tiny.whole(multilingual=changes, tables=others).plan
+    for name in ("mrasp2", "pbd-mt"):
+        switched = [data for data in plan.specs[name].data if data.switching]
+        for setting in ("retag", "scramble_rest"):
+            found = [data.languages[0] for data in switched if getattr(data.switching, setting)]
+            assert found == expected
 
 
 def test_a_mixed_sentence_cannot_be_retagged():

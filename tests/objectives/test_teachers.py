@@ -114,7 +114,10 @@ def alone(teacher, tokens, language):
 
 def test_a_monolingual_token_learns_the_row_of_the_clean_word_that_it_stands_for(whole):
     teacher = Model.load(whole.store["lm"])
-    _, examples = load(whole, "pbd-mt")
+    model, examples = load(whole, "pbd-mt")
+    # The words that are left must show, so that their positions can be checked.
+    copied = {"switching": {"retag": False, "scramble_rest": False}}
+    examples = Examples([examples.datasets[-1].with_changes(copied)], whole.store, model)
     batch = examples.batch(np.arange(len(examples) - 4, len(examples)), (1,))
     source, target = ExactTeacher(teacher, TeachingRules(("qac-qac",), "both"))(batch)
     clean = [alone(teacher, y, "qac") for y in sentences(batch.target)]

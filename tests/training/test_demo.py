@@ -65,7 +65,9 @@ def test_zero_shot_output_is_in_the_language_asked_for(translate, source, target
 
 @pytest.mark.parametrize(("source", "target"), [("qac", "en"), ("en", "qac")])
 def test_a_language_without_pairs_is_learnt_from_its_text_and_dictionary(translate, source, target):
-    assert translate("pbd-mt", source, target)[0] > 3
+    bleu, on_target = translate("pbd-mt", source, target)
+    assert on_target > 0.9
+    assert bleu > 3
 
 
 @pytest.mark.long
