@@ -1,6 +1,6 @@
 description: Multi30k from English to German as Wu et al. (2021) have it, in lower-cased Moses tokens.
 full_size: true
-seeds: [1, 2, 3]
+seeds: [1, 2, 3, 4, 5]
 metrics: [pretokenized_bleu]  # theirs
 
 held_out: [multi30k_val_tok, test_2016_flickr_tok, test_2017_flickr_tok, test_2017_mscoco_tok, test_2018_flickr_tok]
@@ -28,6 +28,5 @@ tables:
     rows:  # delete a line to train that row too
       Multi-300k: null
       CBBGCA: null
-      PBD-MT: null
       PBD-MT w/o encoder loss: null
       PBD-MT w/o decoder loss: null
