@@ -30,3 +30,9 @@ tables:
       CBBGCA: null
       PBD-MT w/o encoder loss: null
       PBD-MT w/o decoder loss: null
+      PBD-MT, light:  # the paper's layer, and lighter losses
+        like: PBD-MT
+        study: {distillation: {layer: -3, weight: 0.3}}
+        seeds: [1]
+    claims:
+      - {better: "PBD-MT, light", worse: Transformer}
