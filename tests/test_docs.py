@@ -170,7 +170,7 @@ def test_the_readme_sets_the_recorded_score_beside_the_published_one(study):
 
 def test_every_quoted_gain_is_a_recorded_one():
     claims = []
-    for study in ("multi30k", "multi30k_causes", "multi30k_sizes"):
+    for study in ("multi30k", "multi30k_causes", "multi30k_sizes", "multi30k_tiny"):
         with (RECORDED / study / "claims.csv").open() as file:
             claims += csv.DictReader(file)
     recorded = set()
