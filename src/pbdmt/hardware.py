@@ -76,8 +76,8 @@ def matmul_type(precision: str, device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         gpu_has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if gpu_has_bf16 else torch.float16
-    cpu_has_bf16 = torch.cpu.get_capabilities().get("avx512_bf16")
-    return torch.bfloat16 if cpu_has_bf16 else torch.float32
+    is_cpu_with_bf16 = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.bfloat16 if is_cpu_with_bf16 else torch.float32
 
 
 def precision_name(dtype: torch.dtype) -> str:
