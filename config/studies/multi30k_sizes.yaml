@@ -53,3 +53,27 @@ tables:
       usual: {}
       # About twice its student's size, as the paper's is.
       large: {network: {layers: {encoder: 5}, width: 192, feed_forward: 768}}
+  controls:  # each method gets four trials, among which are its usual settings
+    direction: en-de
+    train: first_3k
+    dev: multi30k_val
+    test: [test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr]
+    tune: {}
+    rows:
+      Transformer:
+        tune:
+          network.dropout: [0.1, 0.2]
+          objectives.translation.label_smoothing: [0.1, 0.2]
+      Transformer, equal compute:
+        tune: {network.dropout: [0.1, 0.2]}
+      R-Drop:
+        tune:
+          network.dropout: [0.1, 0.2]
+          objectives.translation.alpha: [2, 5]
+      PBD-MT:  # of two layers, only the first is a middle one
+        tune:
+          objectives.encoder_pbd.weight, objectives.decoder_pbd.weight: [1, 2]
+          objectives.encoder_pbd.temperature, objectives.decoder_pbd.temperature: [1, 1.5]
+      Real-token losses: null
+      Ordinary MLM teacher: null
+      Ordinary MLM teacher, partial: null
