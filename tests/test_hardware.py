@@ -1,4 +1,9 @@
-"""A GPU that torch counts and cannot use. The answers are those that torch gives on such nodes."""
+"""The heap, and a GPU that torch counts and cannot use, as torch answers on such nodes."""
+
+import platform
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -36,3 +41,31 @@ def test_a_translation_job_that_slurm_gave_a_gpu_does_not_fall_back_to_the_cpu()
     promised = Placement(1, 1, promised=True)
     with pytest.raises(PbdmtError, match="torch sees 0"), one_device(promised, threads=1):
         pass
+
+
+PAGE_FLAGS_OF_A_TENSOR = """
+import re, sys, torch
+from pbdmt.hardware import tune_process
+
+if sys.argv[1] == "tuned":
+    tune_process()
+tensor = torch.ones(2**24)
+middle = tensor[2**23].data_ptr()
+maps = open("/proc/self/smaps").read()
+for start, end, flags in re.findall(r"^(\\w+)-(\\w+) .*?^VmFlags:(.*?)$", maps, re.M | re.S):
+    if int(start, 16) <= middle < int(end, 16):
+        print(flags)
+"""
+
+
+@pytest.mark.parametrize("process", ["tuned", "plain"])
+def test_only_a_tuned_process_asks_for_huge_pages_for_its_tensors(process):
+    library, version = platform.libc_ver()
+    if library != "glibc" or tuple(map(int, version.split(".")[:2])) < (2, 35):
+        pytest.skip("only glibc 2.35 or later keeps so large a block in its heap")
+    if not Path("/sys/kernel/mm/transparent_hugepage").exists():
+        pytest.skip("this kernel has no huge pages")
+    command = [sys.executable, "-c", PAGE_FLAGS_OF_A_TENSOR, process]
+    flags = subprocess.check_output(command, text=True).split()
+    assert "wr" in flags
+    assert ("hg" in flags) == (process == "tuned")

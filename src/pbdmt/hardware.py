@@ -1,6 +1,7 @@
 """The device, the number type, and the process-wide settings that make torch fast."""
 
 import ctypes
+import mmap
 import os
 import re
 import sys
@@ -35,6 +36,8 @@ ONEDNN_KERNELS = 512
 It compiles one for each shape. This holds all that a run meets, since networks/products.py keeps
 the shapes few. A larger cache fragments the heap.
 """
+HUGE_PAGED_BYTES = 10**9
+"""So much of the heap asks for huge pages. It is under the size that glibc would map apart."""
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -178,16 +181,24 @@ def map_on_cores(work: Callable[[T], U], items: Sequence[T], device: torch.devic
         torch.set_num_threads(threads)  # or else later threads would start with one
 
 
-def _reuse_freed_memory() -> None:
-    """Stop glibc from handing large blocks back to the kernel, since new ones cost page faults."""
+def _tune_heap() -> None:
+    """Keep freed blocks in glibc's heap, since new ones cost page faults, and in huge pages."""
     if sys.platform != "linux":
         return
-    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)  # not every C library has it
-    if mallopt:
-        m_trim_threshold = -1  # these are malloc.h's numbers
-        m_mmap_threshold = -3
-        mallopt(m_trim_threshold, 2**31 - 1)
-        mallopt(m_mmap_threshold, 2**30)
+    libc = ctypes.CDLL(None)
+    if not hasattr(libc, "mallopt"):  # not every C library has it
+        return
+    m_trim_threshold = -1  # these are malloc.h's numbers
+    m_mmap_threshold = -3
+    libc.mallopt(m_trim_threshold, 2**31 - 1)
+    libc.mallopt(m_mmap_threshold, 2**30)
+    # oneDNN's kernels scatter the tensors over the heap, so that finding their pages takes time.
+    # This block makes the heap grow, and takes no memory. Once freed, it is where tensors go.
+    libc.valloc.restype = ctypes.c_void_p
+    size = ctypes.c_size_t(HUGE_PAGED_BYTES)
+    block = ctypes.c_void_p(libc.valloc(size))
+    libc.madvise(block, size, mmap.MADV_HUGEPAGE)
+    libc.free(block)
 
 
 def tune_process(threads: int | None = None) -> None:
@@ -201,7 +212,7 @@ def tune_process(threads: int | None = None) -> None:
     torch.backends.cuda.enable_cudnn_sdp(False)
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, str(ONEDNN_KERNELS))
-    _reuse_freed_memory()
+    _tune_heap()
 
 
 def describe_run(device: torch.device, dtype: torch.dtype, seconds: float) -> dict[str, Any]:
