@@ -65,7 +65,7 @@ tables:
           network.dropout: [0.1, 0.2]
           objectives.translation.label_smoothing: [0.1, 0.2]
       Transformer, equal compute:
-        tune: {network.dropout: [0.1, 0.2]}
+        with: {network: {dropout: 0.2}}  # as the Transformer's trials chose
       R-Drop:
         tune:
           network.dropout: [0.1, 0.2]
