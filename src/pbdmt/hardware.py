@@ -33,8 +33,8 @@ PEAK_TFLOPS = {
 ONEDNN_KERNELS = 512
 """How many compiled kernels oneDNN keeps.
 
-It compiles one for each shape. This holds all that a run meets, since networks/products.py keeps
-the shapes few. A larger cache fragments the heap.
+It compiles one for each shape. networks/products.py keeps the linear layers' shapes few, so only
+attention's are ever compiled again. A larger cache fragments the heap.
 """
 HUGE_PAGED_BYTES = 10**9
 """So much of the heap asks for huge pages. It is under the size that glibc would map apart."""
