@@ -1,7 +1,6 @@
 """The device, the number type, and the process-wide settings that make torch fast."""
 
 import ctypes
-import mmap
 import os
 import re
 import sys
@@ -197,7 +196,8 @@ def _tune_heap() -> None:
     libc.valloc.restype = ctypes.c_void_p
     size = ctypes.c_size_t(HUGE_PAGED_BYTES)
     block = ctypes.c_void_p(libc.valloc(size))
-    libc.madvise(block, size, mmap.MADV_HUGEPAGE)
+    madv_hugepage = 14  # mman.h's number, which a Python built on old headers lacks
+    libc.madvise(block, size, madv_hugepage)
     libc.free(block)
 
 
