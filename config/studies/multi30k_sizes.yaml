@@ -27,7 +27,7 @@ tables:
     direction: en-de
     train: first_3k
     dev: multi30k_val
-    test: [test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr]
+    test: &test_sets [test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr]
     rows:  # delete a line to train that row too
       Multi-300k: null
       CBBGCA: null
@@ -47,7 +47,7 @@ tables:
     direction: en-de
     train: first_3k
     dev: multi30k_val
-    test: [test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr]
+    test: *test_sets
     teachers:
       brief: {training: {steps: 400, warmup: 27}}
       usual: {}
@@ -57,7 +57,7 @@ tables:
     direction: en-de
     train: first_3k
     dev: multi30k_val
-    test: [test_2016_flickr, test_2017_flickr, test_2017_mscoco, test_2018_flickr]
+    test: *test_sets
     tune: {}
     rows:
       Transformer:
