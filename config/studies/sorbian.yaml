@@ -1,5 +1,5 @@
-# These settings are what `pbdmt init --hours 1` writes where training sustains 130 GFLOP/s,
-# as one core can, and a second core takes the short jobs.
+# These settings are what `pbdmt init --hours 1` writes where training sustains 160 GFLOP/s,
+# as one core with bf16 can, and a second core takes the short jobs.
 description: WMT20's 60,000 pairs from Upper Sorbian to German, with no other text.
 full_size: true
 
@@ -8,12 +8,12 @@ held_out: [sorbian_devel, sorbian_devel_test]
 vocabulary: {size: 6000}
 
 translator:
-  network: {layers: {encoder: 4, decoder: 2}, width: 192, feed_forward: 768, heads: 4, dropout: 0.07}
-  training: {steps: 6900, warmup: 460, batch_tokens: 3072, weight_decay: 0.12, optimiser: muon, learning_rate: 0.006, validations: 4}
+  network: {layers: {encoder: 4, decoder: 2}, width: 192, feed_forward: 768, heads: 4, position_scale: 3, dropout: 0.09}
+  training: {steps: 8400, warmup: 560, batch_tokens: 3072, weight_decay: 0.12, optimiser: muon, learning_rate: 0.006, validations: 4}
 
 language_model:
-  network: {layers: {encoder: 5}, width: 192, feed_forward: 768, heads: 4, dropout: 0.05}
-  training: {steps: 6900, warmup: 460, batch_tokens: 3072, weight_decay: 0.12, optimiser: muon, learning_rate: 0.003, validations: 4, select: loss}
+  network: {layers: {encoder: 5}, width: 192, feed_forward: 768, heads: 4, position_scale: 3, dropout: 0.05}
+  training: {steps: 8400, warmup: 560, batch_tokens: 3072, weight_decay: 0.12, optimiser: muon, learning_rate: 0.003, validations: 4, select: loss}
 
 distillation: {layer: 1, normalise: true, cache: {entries: 64}}
 

@@ -14,7 +14,7 @@ from pbdmt.workflow.project import Project
 
 @tiny.needs_shared
 def test_sorbian_has_what_init_writes_for_one_core_hour(monkeypatch, tmp_path):
-    monkeypatch.setattr(Machine, "flops_per_second", lambda *_: 130e9)
+    monkeypatch.setattr(Machine, "flops_per_second", lambda *_: 160e9)
     monkeypatch.setattr("pbdmt.starter.machine.available_cpu_count", lambda: 2)
     corpus = Project.load({"study": "sorbian"}).plan.study.corpora["sorbian_train"]
     survey = survey_of_mirrored(corpus, ("hsb", "de"))

@@ -238,7 +238,7 @@ class Stack(nn.Module):
             self.positions = embedding_table(max_positions, network.width)
         else:
             make_table = marian_sinusoids if network.positions == "marian" else sinusoids
-            table = make_table(max_positions, network.width)
+            table = network.position_scale * make_table(max_positions, network.width)
             self.register_buffer("positions", table, persistent=False)
         self.input_norm = nn.LayerNorm(network.width) if network.embedding_norm else nn.Identity()
         self.layers = nn.ModuleList(Layer(network, reads_source) for _ in range(layers))

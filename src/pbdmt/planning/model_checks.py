@@ -76,6 +76,7 @@ def _check_fairseq_can_train(model: ModelSpec) -> None:
         "one training set and one development set": len(model.data) == len(model.dev) == 1,
         "a plain decoder, and no language tags": has_plain_decoder,
         "no adapters, encoder_head or right_to_left": not has_extra_parts,
+        "network.position_scale: 1": network.position_scale == 1,
         "no part of Marian, mBART or BART": not network.has_public_conventions,
         "no update_tokens or batch_sentences": not has_other_batches,
         "the whole schedule as its stage": training.stage == (0, 1),

@@ -20,6 +20,8 @@ EPOCHS_REMEMBERED = 3
 """Weight decay shrinks an update's trace to 1/e in so many epochs, if the limits below allow."""
 LEAST_WEIGHT_DECAY = 0.05
 MOST_WEIGHT_DECAY = 0.5
+POSITION_SCALE = 3
+"""At our rates, token embeddings grow to about three times the length of a plain position's."""
 SMALL_TEXT_TOKENS = 250_000
 SMALL_TEXT_BATCH_TOKENS = 1024
 
@@ -76,6 +78,7 @@ class Size:
             "width": self.width,
             "feed_forward": self.feed_forward,
             "heads": self.heads,
+            "position_scale": POSITION_SCALE,
             "dropout": round(self.dropout * self.share, 2),  # fewer epochs overfit less
         }
 

@@ -33,6 +33,8 @@ class Network(Settings):
     """Layer normalisation before each block, or after its residual sum."""
     positions: Literal["sinusoidal", "learned", "marian"] = "sinusoidal"
     """The kind of position embedding. `marian` is sinusoidal too, with other frequencies."""
+    position_scale: PositiveFloat = 1.0
+    """Multiply sinusoidal positions by this, since token embeddings outgrow them in training."""
     max_positions: int = Field(default=256, ge=4)
     """The longest sentence, in tokens, that the network takes."""
     activation: Literal["relu", "gelu", "swish"] = "relu"
@@ -91,6 +93,13 @@ class Network(Settings):
             raise ValueError("a masked_decoder goes beside a decoder whose input is shifted.")
         if self.right_to_left and self.decoder_input != "shifted":
             raise ValueError("only a decoder whose input is shifted can write right_to_left.")
+        # Only then can an export move the scale into the weights.
+        is_usual = (self.positions, self.norm, self.embedding_norm) == ("sinusoidal", "pre", False)
+        if self.position_scale != 1 and not is_usual:
+            raise ValueError(
+                "position_scale must be 1, unless positions is sinusoidal, norm is pre, and there "
+                "is no embedding_norm."
+            )
         has_one_shifted_decoder = (
             self.layers.keys() == {"encoder", "decoder"} and self.decoder_input == "shifted"
         )
