@@ -192,6 +192,7 @@ def test_ctranslate2_translates_as_we_do(demo, quantization):
 @pytest.mark.parametrize(
     "settings",
     [
+        {"position_scale": 3},
         {"norm": "post", "tie_output": False, "share_embeddings": False},
         {
             "positions": "learned",

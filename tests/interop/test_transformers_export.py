@@ -23,6 +23,8 @@ TARGETS = text("qaa", 3, seed=5)
 OUR_NETWORKS = {
     "default": ({}, "m2m_100"),
     "untied": ({"tie_output": False, "share_embeddings": False}, "m2m_100"),
+    "scaled positions": ({"position_scale": 3}, "m2m_100"),
+    "scaled and untied": ({"position_scale": 3, "tie_output": False}, "m2m_100"),
     "two decoders": ({"layers": {"encoder": 1, "decoder": 2, "masked_decoder": 1}}, "m2m_100"),
     "like mRASP2": (
         {"positions": "learned", "embedding_norm": True, "activation": "gelu"},

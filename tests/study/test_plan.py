@@ -173,6 +173,10 @@ def test_a_job_whose_key_left_the_plan_fails():
         ({"vocabulary": 4000}, "vocabulary: expected lines of `key: value`, not 4000"),
         ({"translator": None}, "translator: this key is required"),
         ({"translator": {"network": {"heads": 3}}}, "divisible by 3 heads"),
+        (
+            {"translator": {"network": {"position_scale": 3, "norm": "post"}}},
+            "position_scale must be 1",
+        ),
         ({"translator": {"network": {"max_positions": 16}}}, "lower cleaning.max_tokens"),
         (
             {"translator": {"network": {"layers": {"decoder": None}}}},

@@ -244,6 +244,7 @@ def export(
     _require_new(out)
     loaded = Model.load(model)
     _require_exportable(model, loaded.config)
+    loaded = loaded.with_unscaled_positions()
     if (model / MEMBERS).exists():
         print(
             f"{model} is an ensemble. Only the model at its top is exported, which is the best of "

@@ -140,6 +140,27 @@ class Model:
             return layout.positions < end_mark - 1
         return (first_word <= layout.positions) & (layout.positions < end_mark)
 
+    def with_unscaled_positions(self) -> "Model":
+        """Return a translator of the same logits whose `position_scale` k is 1, as others' is.
+
+        A norm ignores its input's scale, so all else that is added to the states shrinks by k too.
+        """
+        k = self.config.network.position_scale
+        if k == 1:
+            return self
+        weights = self.network.state_dict()
+        for name, weight in weights.items():
+            is_embedding = name.startswith("embeddings.") and name != "embeddings.bias"
+            ends_a_block = re.search(r"(attention\.out|feed_forward\.down|adapter\.up)\.", name)
+            if is_embedding or ends_a_block:
+                weights[name] = weight / k
+            elif name.startswith("decoder.output_norm."):  # the logits are H E', so H must grow
+                weights[name] = weight * k
+        config = self.config.with_changes({"network": {"position_scale": 1}})
+        network = Model.new(config, self.source, self.target).network.eval()
+        network.load_state_dict(weights)
+        return replace(self, config=config, network=network)
+
     def save(self, folder: Path) -> None:
         hashes = {"source": self.source.hash, "target": self.target.hash}
         for vocabulary in (self.source, self.target):
