@@ -1,4 +1,4 @@
-# Every setting is what `pbdmt init` writes for these corpora, which a test checks.
+# Every setting but `position_scale` is what `pbdmt init` writes for these corpora, which a test checks.
 description: AmericasNLP 2021, from Spanish into Aymara, Bribri, Asháninka and Wixarika.
 
 held_out: [

@@ -1,4 +1,4 @@
-# Every setting is what `pbdmt init` writes for these corpora, but the parent has half its schedule.
+# Every setting but `position_scale` is what `pbdmt init` writes for these corpora, though the parent has half its schedule.
 extends: americasnlp.yaml
 description: AmericasNLP 2021, with Guarani, Nahuatl and Rarámuri as further pairs for the parent.
 

@@ -1,4 +1,4 @@
-# Every model has the settings that `pbdmt init` writes for so many pairs.
+# Every model has the settings that `pbdmt init` writes for so many pairs, but for `position_scale`.
 description: PBD's gain over `init`'s Transformer on the first few thousand pairs of Multi30k, from English to German.
 seeds: [1, 2, 3]
 

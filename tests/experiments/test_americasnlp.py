@@ -52,7 +52,7 @@ def test_further_pairs_change_only_the_parent_which_has_half_of_inits_schedule(p
 
 
 @tiny.needs_shared
-def test_its_settings_are_inits(plan, size_of):
+def test_its_settings_are_inits_but_for_the_position_scale(plan, size_of):
     study = read_yaml(tiny.ROOT / "config/studies/americasnlp.yaml")
     for code in LANGUAGES:
         recipe = Recipe(SIZES[-1], size_of(code))
@@ -60,8 +60,9 @@ def test_its_settings_are_inits(plan, size_of):
         others = {other: size_of(other) for other in LANGUAGES if other != code}
         assert recipe.task(None, others).items() <= task.items()
         assert task["vocabulary"] == recipe.vocabulary(recipe.pairs)
-        assert merged(study["translator"], task["translator"]) == recipe.translator()
-        assert merged(study["language_model"], task["language_model"]) == recipe.language_model()
+        for model in ("translator", "language_model"):
+            ours = merged(study[model], task[model])
+            assert merged(ours, {"network": {"position_scale": 3}}) == getattr(recipe, model)()
         assert study["distillation"] == recipe.distillation()
         assert study["decoding"] == recipe.decoding()
         assert study["tables"]["methods"]["searches"] == recipe.searches()

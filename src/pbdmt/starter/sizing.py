@@ -21,7 +21,7 @@ EPOCHS_REMEMBERED = 3
 LEAST_WEIGHT_DECAY = 0.05
 MOST_WEIGHT_DECAY = 0.5
 POSITION_SCALE = 3
-"""At our rates, token embeddings grow to about three times the length of a plain position's."""
+"""At our rates, token embeddings soon outgrow plain positions. This did better than 1 or 8."""
 SMALL_TEXT_TOKENS = 250_000
 SMALL_TEXT_BATCH_TOKENS = 1024
 
