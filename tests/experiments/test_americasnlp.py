@@ -54,15 +54,17 @@ def test_further_pairs_change_only_the_parent_which_has_half_of_inits_schedule(p
 @tiny.needs_shared
 def test_its_settings_are_inits_but_for_the_position_scale(plan, size_of):
     study = read_yaml(tiny.ROOT / "config/studies/americasnlp.yaml")
+    scaled = {"network": {"position_scale": 3}}
     for code in LANGUAGES:
         recipe = Recipe(SIZES[-1], size_of(code))
         task = study["tables"]["methods"]["directions"][f"es-{code}"]
         others = {other: size_of(other) for other in LANGUAGES if other != code}
         assert recipe.task(None, others).items() <= task.items()
         assert task["vocabulary"] == recipe.vocabulary(recipe.pairs)
-        for model in ("translator", "language_model"):
-            ours = merged(study[model], task[model])
-            assert merged(ours, {"network": {"position_scale": 3}}) == getattr(recipe, model)()
+        translator = merged(study["translator"], task["translator"])
+        teacher = merged(study["language_model"], task["language_model"])
+        assert merged(scaled, translator) == recipe.translator()
+        assert merged(scaled, teacher) == recipe.language_model()
         assert study["distillation"] == recipe.distillation()
         assert study["decoding"] == recipe.decoding()
         assert study["tables"]["methods"]["searches"] == recipe.searches()
