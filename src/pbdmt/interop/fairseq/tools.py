@@ -22,6 +22,12 @@ from pbdmt.study.model_settings import Decoding
 from pbdmt.study.objectives.translation import CrossEntropy
 from pbdmt.study.specs.models import ModelSpec
 
+KEEP_FREED_MEMORY = (
+    "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000"
+    ":glibc.malloc.top_pad=268435456:glibc.malloc.hugetlb=1"
+)
+"""As in our own processes. Otherwise the kernel clears new pages for every update's logits."""
+
 
 @dataclass(frozen=True)
 class Fairseq:
@@ -36,7 +42,9 @@ class Fairseq:
             )
 
     def _variables(self) -> dict[str, str]:
-        return os.environ | {
+        return {
+            "GLIBC_TUNABLES": KEEP_FREED_MEMORY,
+            **os.environ,
             "OMP_NUM_THREADS": str(self.threads),
             "MKL_NUM_THREADS": str(self.threads),
             # fairseq pickles its settings. It is only ever given files that it or we wrote.
