@@ -24,13 +24,19 @@ EPOCHS = 10
 BUDGETS = (0.25, 0.5, 0.75, 1.0)
 """Shares of our schedule. Each is a run of its own, since a model is good only once its rate has
 fallen."""
+LENGTH_PENALTIES = (1.0, 1.5)
+"""Theirs and ours. Each model counts with its better one, so that the search favours neither."""
 
 
 def _bleu(model: Model, project: Project) -> float:
     """Our decoder translates for both toolkits, since it gives fairseq-generate's output."""
     lines, references = dev_set(project, DEV)
-    translations = Translator(model).translate(lines, as_is=True)
-    return Metric("pretokenized_bleu", "de", [references]).score(translations)
+    translator = Translator(model, exact=True)
+    metric = Metric("pretokenized_bleu", "de", [references])
+    return max(
+        metric.score(translator.translate(lines, as_is=True, length_penalty=penalty))
+        for penalty in LENGTH_PENALTIES
+    )
 
 
 def _mean(models: list[Model]) -> Model:
