@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.peers.task import Setup
+from pbdmt.interop.fairseq.tools import KEEP_FREED_MEMORY
 
 PATIENCE = 300.0
 """Seconds for one turn, after which a peer counts as hung."""
@@ -22,7 +23,8 @@ class PeerFailed(Exception):
 
 def _variables() -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name not in OUR_TUNING}
-    return inherited | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+    one_core = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+    return inherited | one_core | {"GLIBC_TUNABLES": KEEP_FREED_MEMORY}
 
 
 def complaint(lines: list[str]) -> str:
