@@ -21,8 +21,8 @@ THEIR_MODEL = "transformer-fairseq-en-de"
 DEV = "multi30k_val_tok.de-en"
 EPOCHS = 10
 """They stop after so many without a better development loss, and average the last so many."""
-BUDGETS = (0.25, 0.5, 0.75, 1.0)
-"""Shares of our schedule. Each is a run of its own, since a model is good only once its rate has
+BUDGETS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
+"""Multiples of our schedule. Each is a run of its own, since a model is good only once its rate has
 fallen."""
 LENGTH_PENALTIES = (1.0, 1.5)
 """Theirs and ours. Each model counts with its better one, so that the search favours neither."""
