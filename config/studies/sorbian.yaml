@@ -29,3 +29,10 @@ tables:
       PBD-MT: null
       PBD-MT w/o encoder loss: null
       PBD-MT w/o decoder loss: null
+      Transformer, whole schedule:  # what init writes for ten hours, of which it needs about three
+        like: Transformer
+        study:
+          vocabulary: {size: 8000}
+          translator:
+            network: {width: 256, feed_forward: 1024, dropout: 0.15}
+            training: {steps: 11000, warmup: 734, batch_tokens: 4096, weight_decay: 0.23, learning_rate: 0.004}
