@@ -31,9 +31,11 @@ tables:
         mRASP2, word by word:
           like: mRASP2
           study: {multilingual: {word_by_word: true}}
+          seeds: [1, 2, 3]
         PBD-MT, word by word:
           like: PBD-MT
           study: {multilingual: {word_by_word: true}, distillation: {switched_words: false}}
+          seeds: [1, 2, 3]
   zero_shot:
     test: {de-cs: *dev, cs-de: *dev}
     rows: {m-Transformer: null, <<: *trials}
