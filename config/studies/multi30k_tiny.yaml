@@ -34,5 +34,9 @@ tables:
         like: PBD-MT
         study: {distillation: {layer: -3, weight: 0.3}}
         seeds: [1]
+      Transformer, twice the updates:  # it reaches the development BLEU of their recipe in fairseq
+        like: Transformer
+        with: {training: {steps: 8800, warmup: 400}}
+        seeds: [1]
     claims:
       - {better: "PBD-MT, light", worse: Transformer}
