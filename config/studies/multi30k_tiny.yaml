@@ -37,6 +37,6 @@ tables:
       Transformer, twice the updates:  # it reaches the development BLEU of their recipe in fairseq
         like: Transformer
         with: {training: {steps: 8800, warmup: 400}}
-        seeds: [1]
+        seeds: [1, 2, 3]
     claims:
       - {better: "PBD-MT, light", worse: Transformer}
