@@ -1,5 +1,6 @@
 """The docs' examples run, their links lead somewhere, and their figures are the recorded ones."""
 
+import collections
 import csv
 import functools
 import json
@@ -158,14 +159,22 @@ def test_the_readme_shows_the_recorded_table():
 
 
 @pytest.mark.parametrize("study", ["multi30k_tiny", "sorbian"])
-def test_the_readme_sets_the_recorded_score_beside_the_published_one(study):
+def test_the_readme_sets_each_recorded_transformer_beside_the_published_one(study):
     with (RECORDED / study / "scores.csv").open() as file:
-        seeds = [row for row in csv.DictReader(file) if row["published"]]
-    mean = statistics.mean(float(row["value"]) for row in seeds)
-    (line,) = re.findall(rf"\| `{study}` \|.*", README.read_text())
-    _, _, published, ours, count, _ = line.strip("| ").split(" | ")
-    assert published.split()[0] == seeds[0]["published"]
-    assert (ours, count) == (f"{mean:.1f}", str(len(seeds)))
+        scores = list(csv.DictReader(file))
+    published = next(score for score in scores if score["published"])
+    seeds = collections.defaultdict(list)
+    for score in scores:
+        comparable = all(score[key] == published[key] for key in ("test_set", "metric"))
+        if comparable and score["system"].startswith("Transformer"):
+            seeds[score["system"]].append(float(score["value"]))
+
+    shown = {}
+    for line in re.findall(rf"\| `{study}` \|.*", README.read_text()):
+        _, row, _, theirs, ours, count, _ = line.strip("| ").split(" | ")
+        assert theirs.split()[0] == published["published"]
+        shown[row] = (ours, int(count))
+    assert shown == {row: (f"{statistics.mean(s):.1f}", len(s)) for row, s in seeds.items()}
 
 
 def test_every_quoted_gain_is_a_recorded_one():

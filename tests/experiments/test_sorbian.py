@@ -9,11 +9,12 @@ from pbdmt.starter.draft import Draft
 from pbdmt.starter.fitting import fit_to_time
 from pbdmt.starter.machine import Machine
 from pbdmt.starter.recipe import Recipe
+from pbdmt.study.base import merged
 from pbdmt.workflow.project import Project
 
 
 @tiny.needs_shared
-def test_sorbian_has_what_init_writes_for_one_core_hour(monkeypatch, tmp_path):
+def test_sorbian_has_what_init_writes_for_one_core_hour_and_for_ten(monkeypatch, tmp_path):
     monkeypatch.setattr(Machine, "flops_per_second", lambda *_: 160e9)
     monkeypatch.setattr("pbdmt.starter.machine.available_cpu_count", lambda: 2)
     corpus = Project.load({"study": "sorbian"}).plan.study.corpora["sorbian_train"]
@@ -28,3 +29,9 @@ def test_sorbian_has_what_init_writes_for_one_core_hour(monkeypatch, tmp_path):
     assert study["translator"] == recipe.translator()
     assert study["language_model"] == recipe.language_model()
     assert study["distillation"] == recipe.distillation()
+
+    recipe = Recipe(fit_to_time(draft, Machine(), 10 * 3600).size, survey.size)
+    row = study["tables"]["ablation"]["rows"]["Transformer, whole schedule"]
+    longer = merged(study, row["study"])
+    assert longer["vocabulary"] == recipe.vocabulary(recipe.pairs)
+    assert longer["translator"] == recipe.translator()
