@@ -100,6 +100,11 @@ def test_one_command_makes_the_public_layout(finished):
     )
 
 
+def test_a_run_without_the_first_seed_ends_by_naming_its_own_model(finished):
+    output = snakemake(f"{MODEL}.seed2", config=["seeds=[2]"])
+    assert f"pbdmt translate {MODEL}.seed2 < input.txt" in output
+
+
 def test_a_model_works_when_copied_away(finished):
     expected = (RESULTS / "translations/ablation/transformer/test.en-qaa.seed1.txt").read_text()
     source = next((RESULTS / "store").glob("test.*/en.txt")).read_text().splitlines()

@@ -12,6 +12,7 @@ from pbdmt.evaluation.metrics import scorer_named
 from pbdmt.files.versioned import read_json
 from pbdmt.study.base import sides
 from pbdmt.study.choosing import deciding_metric
+from pbdmt.study.specs.translations import TranslationSpec
 from pbdmt.study.specs.winners import CHOICE
 from pbdmt.study.tables import Column, Table
 from pbdmt.workflow.project import Project
@@ -26,14 +27,18 @@ def _say(*lines: str) -> None:
 def _development_scores(
     project: Project, table: Table, column: Column
 ) -> dict[Path, dict[str, float]]:
-    """The scores of each published model that translates this column on its own."""
+    """The scores of each row's first published model, if that translates this column alone."""
     scores = {}
     for row in table.rows:
-        chain = row.chains.get(row.key(column), ())
+        key = row.key(column)
+        chain = row.chains.get(key, ())
         if len(chain) != 1 or chain[0].joined:
             continue
-        model = project.public_model(chain[0].model)
-        metrics_file = project.store[chain[0].model] / "metrics.json"
+        # That chain is of seed 1, which a row need not have.
+        translation = project.plan.named[row.translation(table.name, key, row.seeds[0])]
+        (hop,) = translation.spec_as(TranslationSpec, "translation").chains[key]
+        model = project.public_model(hop.model)
+        metrics_file = project.store[hop.model] / "metrics.json"
         if model.exists() and metrics_file.exists():
             dev = read_json(metrics_file)["dev"]
             names = {"bleu", "chrf"} & dev.keys()
