@@ -40,3 +40,4 @@ tables:
         seeds: [1, 2, 3]
     claims:
       - {better: "PBD-MT, light", worse: Transformer}
+      - {better: PBD-MT, worse: "Transformer, twice the updates"}  # which takes about as long
