@@ -40,15 +40,16 @@ tables:
           like: PBD-MT
           study: {multilingual: {word_by_word: true}, distillation: {switched_words: false, monolingual: decoder}}
           seeds: [2]
+    claims:
+      - &word_by_word {better: "PBD-MT, word by word", worse: "mRASP2, word by word"}
   zero_shot:
     test: {de-cs: *dev, cs-de: *dev}
     rows: {m-Transformer: null, <<: *trials}
+    claims: [*word_by_word]
   unsupervised:
     test: {en-fr: *dev, fr-en: *dev}
     rows: {m-Transformer: null, mRASP: null, <<: *trials}
-    claims:
-      - &word_by_word {better: "PBD-MT, word by word", worse: "mRASP2, word by word"}
-      - {<<: *word_by_word, metric: off_target}
+    claims: [*word_by_word, {<<: *word_by_word, metric: off_target}]
   finetune: null
   nat: null
   ablation: null
