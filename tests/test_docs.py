@@ -179,8 +179,8 @@ def test_the_readme_sets_each_recorded_transformer_beside_the_published_one(stud
 
 def test_every_quoted_gain_is_a_recorded_one():
     claims = []
-    for path in RECORDED.glob("multi30k*/claims.csv"):
-        with path.open() as file:
+    for suffix in ("", "_causes", "_sizes", "_teaching", "_tiny"):
+        with (RECORDED / f"multi30k{suffix}" / "claims.csv").open() as file:
             claims += csv.DictReader(file)
     recorded = set()
     for claim in claims:
